@@ -1,0 +1,3 @@
+from featcore.cli import main
+
+main()

@@ -1,0 +1,32 @@
+"""Array types, and the base of the records that pass between stages."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Floats = NDArray[np.floating[Any]]
+Integers = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+
+
+class ReadOnly:
+    """Makes a frozen dataclass's arrays read-only, so that one cached result can serve everyone."""
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if isinstance(value, np.ndarray):
+                view = value.view()  # the caller's own array stays writable
+                view.flags.writeable = False
+                object.__setattr__(self, name, view)
+
+
+def share(part: Array | float, whole: Array | float) -> Floats:
+    """part ÷ whole. A rate with no denominator is undefined (NaN), not 0."""
+    return np.divide(part, np.where(whole, whole, np.nan))
+
+
+def defined(value: Array | float) -> float | None:
+    """A plain number, or None for one that is undefined."""
+    return float(value) if np.isfinite(value) else None

@@ -1,0 +1,135 @@
+"""Matches scored and judged: everything that a threshold can then be applied to for free."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from featcore.arrays import Floats, ReadOnly, defined
+from featcore.curves import Sweep, sweep
+from featcore.errors import InputError
+from featcore.keys.base import AnswerKey
+from featcore.matches import Judgement, Matches, judge
+from featcore.methods import Method
+from featcore.scores import SCORES, Scale, scale_of
+from featcore.settings import Settings
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation(ReadOnly):
+    method: Method
+    settings: Settings
+    key: AnswerKey
+    matches: Matches
+    judgement: Judgement
+    scores: Floats
+    """One for each keypoint of A."""
+    scale: Scale
+    sweep: Sweep
+
+    @property
+    def problem(self) -> str | None:
+        """Why there is nothing to match, if that is so."""
+        for side, features in (("A", self.matches.a), ("B", self.matches.b)):
+            if not len(features):
+                name = f" ({features.photo.name})" if features.photo.name else ""
+                return (
+                    f"{self.method.label} finds no usable keypoints in photo {side}{name}: "
+                    "it is too plain, too blurred or too small."
+                )
+        return None
+
+    def at(self, threshold: float | None = None) -> "Result":
+        """The counts at one threshold; without one, at the score's default."""
+        threshold = self.scale.default if threshold is None else check_threshold(threshold)
+        curves = self.sweep
+        cut = curves.cut(threshold)
+        return Result(
+            evaluation=self,
+            threshold=threshold,
+            keypoints_a=len(self.matches.a),
+            keypoints_b=len(self.matches.b),
+            correct=curves.correct,
+            incorrect=curves.incorrect,
+            kept=int(curves.kept[cut]),
+            kept_correct=int(curves.kept_correct[cut]),
+            kept_incorrect=int(curves.kept_incorrect[cut]),
+            kept_unjudged=int(curves.kept_unjudged[cut]),
+            lost=int(curves.lost[cut]),
+            precision=defined(curves.precision[cut]),
+            recall=defined(curves.recall[cut]),
+            roc_auc=curves.roc_auc,
+            average_precision=curves.average_precision,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """An evaluation at one threshold. Rates are None where they are undefined."""
+
+    evaluation: Evaluation
+    threshold: float
+    keypoints_a: int
+    keypoints_b: int
+    correct: int
+    incorrect: int
+    kept: int
+    kept_correct: int
+    kept_incorrect: int
+    kept_unjudged: int
+    lost: int
+    precision: float | None
+    recall: float | None
+    roc_auc: float | None
+    average_precision: float | None
+
+    @property
+    def key(self) -> AnswerKey:
+        return self.evaluation.key
+
+    @property
+    def kept_points(self) -> tuple[Floats, Floats]:
+        """The kept matches, best first, as (n, 2) points in original pixels of A and of B."""
+        matches, rows = self.evaluation.matches, self.evaluation.sweep.kept_rows(self.threshold)
+        return (
+            matches.a.photo.to_original(matches.xy_a[rows]),
+            matches.b.photo.to_original(matches.xy_b[rows]),
+        )
+
+    def summary(self) -> dict[str, Any]:
+        """What `featcore match --json` prints."""
+        evaluation = self.evaluation
+        return {
+            "method": evaluation.method.name,
+            **vars(evaluation.settings),
+            **{name: value for name, value in vars(self).items() if name != "evaluation"},
+            "dropped_a": evaluation.matches.a.dropped,
+            "dropped_b": evaluation.matches.b.dropped,
+            "key": self.key.summary(),
+            "problem": evaluation.problem,
+        }
+
+    def __repr__(self) -> str:
+        return f"Result({self.summary()})"
+
+
+def evaluate(matches: Matches, key: AnswerKey, method: Method, settings: Settings) -> Evaluation:
+    judgement = judge(matches, key, settings.tolerance)
+    score = SCORES[settings.score]
+    scores = score.compute(matches)
+    scale = scale_of(score, scores, matches)
+    counted = matches.exists & ~judgement.outside if settings.overlap_only else matches.exists
+    passes = matches.neighbours.mutual if settings.mutual else np.ones(len(matches), bool)
+    curves = sweep(scores, judgement.verdict, counted, passes, scale.top)
+    return Evaluation(method, settings, key, matches, judgement, scores, scale, curves)
+
+
+def check_threshold(given: float | str) -> float:
+    try:
+        threshold = float(given)
+    except (TypeError, ValueError):
+        threshold = math.nan
+    if not 0 <= threshold < math.inf:
+        raise InputError(f"threshold must be a number, 0 or more, not {str(given)[:40]!r}.")
+    return threshold

@@ -1,0 +1,101 @@
+"""The method table. Controls, CLI options, links and contract tests all derive from it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from featcore.descriptors.orb import OrbDescriptor
+from featcore.descriptors.rootsift import RootSiftDescriptor
+from featcore.descriptors.sift import SiftDescriptor
+from featcore.detectors.orb import OrbDetector
+from featcore.detectors.sift import SiftDetector
+from featcore.errors import InputError
+from featcore.features import Descriptor, Detector
+from featcore.parameters import Parameter, Parameters
+
+Part = TypeVar("Part", bound=Parameters)
+
+DETECTORS: dict[str, Detector] = {
+    "sift": SiftDetector(),
+    "orb": OrbDetector(),
+}
+
+DESCRIPTORS: dict[str, Descriptor] = {
+    "sift": SiftDescriptor(),
+    "rootsift": RootSiftDescriptor(),
+    "orb": OrbDescriptor(),
+}
+
+# Name: (label, detector, descriptor). Any other pairing goes by "detector+descriptor".
+METHODS: dict[str, tuple[str, str, str]] = {
+    "sift": ("SIFT", "sift", "sift"),
+    "rootsift": ("RootSIFT", "sift", "rootsift"),
+    "orb": ("ORB", "orb", "orb"),
+}
+
+
+@dataclass(frozen=True)
+class Method:
+    """A detector and a descriptor, with their parameters set."""
+
+    name: str
+    label: str
+    detector_name: str
+    descriptor_name: str
+    detector: Detector
+    descriptor: Descriptor
+
+
+def parameters_of(name: str, part: Parameters) -> dict[str, Parameter]:
+    """A table entry's parameters under their full names, such as `sift.contrast`."""
+    return {
+        f"{name}.{field}": replace(description, default=getattr(part, field))
+        for field, description in part.described().items()
+    }
+
+
+PARAMETERS: dict[str, Parameter] = {
+    full_name: description
+    for name, part in (*DETECTORS.items(), *DESCRIPTORS.items())
+    for full_name, description in parameters_of(name, part).items()
+}
+
+
+def method_name(detector: str, descriptor: str) -> str:
+    named = (name for name, (_, *parts) in METHODS.items() if parts == [detector, descriptor])
+    return next(named, f"{detector}+{descriptor}")
+
+
+def choose_method(name: str, parameters: Mapping[str, object] | None = None) -> Method:
+    """The method called `name`, with those of the `parameters` that belong to its two parts."""
+    name = name.strip().lower()
+    detector, _, descriptor = name.partition("+")
+    if name in METHODS:
+        label, detector, descriptor = METHODS[name]
+    elif detector in DETECTORS and descriptor in DESCRIPTORS:
+        label = f"{DETECTORS[detector].label} + {DESCRIPTORS[descriptor].label}"
+    else:
+        raise InputError(
+            f"Unknown method {name[:40]!r}: choose from {', '.join(METHODS)}, "
+            "or join a detector and a descriptor, as in orb+sift."
+        )
+    return Method(
+        name,
+        label,
+        detector,
+        descriptor,
+        configure(detector, DETECTORS[detector], parameters or {}),
+        configure(descriptor, DESCRIPTORS[descriptor], parameters or {}),
+    )
+
+
+def configure(name: str, part: Part, parameters: Mapping[str, object]) -> Part:
+    """The table entry `part`, with those of the `parameters` that are its own."""
+    changes = {}
+    for full_name, given in parameters.items():
+        if full_name not in PARAMETERS:
+            raise InputError(f"Unknown parameter {full_name!r}: `featcore methods` lists them.")
+        owner, _, field = full_name.partition(".")
+        if owner == name and field in part.described():
+            changes[field] = PARAMETERS[full_name].read(full_name, given)
+    return replace(part, **changes) if changes else part

@@ -1,0 +1,78 @@
+"""The score table: ways to rank matches. Lower is better, and `score < threshold` is kept."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from featcore.arrays import Floats
+from featcore.matches import Matches
+
+RATIO_THRESHOLD = 0.75
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The thresholds that a score offers, from 0 to `top`. The top keeps every match."""
+
+    top: float
+    step: float
+    default: float
+
+
+@dataclass(frozen=True)
+class Score:
+    label: str
+    axis: str
+    """What the score is, short enough for an axis title."""
+    compute: Callable[[Matches], Floats]
+    scale: Scale | None
+    """None where the unit is the descriptor's own, so that the scale depends on the matches."""
+
+
+def ratio(matches: Matches) -> Floats:
+    """Lowe's ratio, of unsquared distances."""
+    return _divide(matches.neighbours.d1, matches.neighbours.d2)
+
+
+def distance(matches: Matches) -> Floats:
+    return matches.neighbours.d1
+
+
+SCORES = {
+    "ratio": Score(
+        "Ratio", "Ratio d1 ÷ d2 (nearest ÷ second nearest)", ratio, Scale(1, 0.005, RATIO_THRESHOLD)
+    ),
+    "distance": Score("Distance", "Distance d1 to the nearest descriptor", distance, None),
+}
+
+
+def scale_of(score: Score, values: Floats, matches: Matches) -> Scale:
+    """A score's own scale, or one that spans its values.
+
+    No fixed distance suits every descriptor, so the default is the step nearest to the cut that
+    keeps as many matches as the default ratio does.
+    """
+    if score.scale:
+        return score.scale
+    ordered = np.sort(values[matches.exists])
+    highest = float(ordered.max(initial=0)) or 1.0
+    step = round_step(highest / 200)
+    top = round((highest // (10 * step) + 1) * 10 * step, 12)
+    cut = np.append(ordered, top)[np.count_nonzero(ratio(matches) < RATIO_THRESHOLD)]
+    return Scale(top, step, round(max(round(cut / step), 1) * step, 12))
+
+
+def round_step(roughly: float) -> float:
+    """The largest of 1, 2 or 5 times a power of ten that is at most `roughly`."""
+    exponent = math.floor(math.log10(roughly))
+    steps = (float(f"{digit}e{exponent}") for digit in (5, 2, 1))
+    return next((step for step in steps if step <= roughly), roughly)
+
+
+def _divide(nearest: Floats, other: Floats) -> Floats:
+    """1 where there is nothing to compare with, or where both are perfect: no evidence."""
+    return np.divide(
+        nearest, other, out=np.ones(len(nearest)), where=(other > 0) & (other < np.inf)
+    )

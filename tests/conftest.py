@@ -1,0 +1,48 @@
+import os
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import settings
+from PIL import Image
+
+from featcore.samples import load_sample
+
+settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = os.environ.get("FEATCORE_TEST_DATA")
+    if not folder:
+        pytest.skip("FEATCORE_TEST_DATA does not name the folder of real test data")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def yosemite(data):
+    return [data / "yosemite" / name for name in ("yosemite1.jpg", "yosemite2.jpg", "H1to2p")]
+
+
+@pytest.fixture(scope="session")
+def motorcycle():
+    return load_sample("motorcycle")
+
+
+@pytest.fixture(scope="session")
+def scene(motorcycle):
+    """A small real photo."""
+    return motorcycle.a.pixels[60:380, 150:590]
+
+
+@pytest.fixture(scope="session")
+def planar(scene, tmp_path_factory):
+    """Two photo files and their homography's file, made without featcore."""
+    folder = tmp_path_factory.mktemp("planar")
+    a_to_b = np.array([[1.1, 0.08, -60], [-0.05, 1.15, -15], [2e-4, 1e-4, 1]])
+    Image.fromarray(scene).save(folder / "a.png")
+    Image.fromarray(cv2.warpPerspective(scene, a_to_b, (380, 290))).save(folder / "b.png")
+    np.savetxt(folder / "key.txt", a_to_b)
+    return folder / "a.png", folder / "b.png", folder / "key.txt"
