@@ -1,0 +1,67 @@
+"""The neighbour search and `match_pair` against OpenCV and faiss.
+
+python -m benchmarks.matching [PHOTO_A PHOTO_B]
+"""
+
+import sys
+import tracemalloc
+
+import cv2
+import faiss
+import numpy as np
+
+import featcore
+from benchmarks.timing import race, report
+from featcore.arrays import Array
+from featcore.samples import load_sample
+
+
+def descriptors(extractor: cv2.Feature2D, grey: Array, count: int) -> Array:
+    """Real descriptors, from as many enlargements of the photo as it takes."""
+    found: list[Array] = []
+    while sum(map(len, found)) < count:
+        zoom = 1 + 0.3 * len(found)
+        found.append(extractor.detectAndCompute(cv2.resize(grey, None, None, zoom, zoom), None)[1])
+    return np.vstack(found)[:count]
+
+
+def race_search(name: str, extractor: cv2.Feature2D, greys: list[Array], count: int) -> None:
+    a, b = (descriptors(extractor, grey, count) for grey in greys)
+    matcher = cv2.BFMatcher(extractor.defaultNorm())
+    knn = faiss.knn_hamming if a.dtype == np.uint8 else faiss.knn
+    rivals = {
+        "featcore.nearest_neighbours": lambda: featcore.nearest_neighbours(a, b),
+        "faiss, both ways": lambda: (knn(a, b, 2), knn(b, a, 1)),
+        "BFMatcher, both ways": lambda: (matcher.knnMatch(a, b, 2), matcher.match(b, a)),
+    }
+    is_large = count > 10_000
+    times = race(rivals, rounds=1, repeats=1) if is_large else race(rivals)
+    report(f"Two neighbours and the mutual flag, {count:,} × {count:,} {name}", times)
+    if is_large:
+        tracemalloc.start()
+        featcore.nearest_neighbours(a, b)
+        print(f"  extra memory: {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB")
+        tracemalloc.stop()
+
+
+def race_pair(greys: list[Array]) -> None:
+    sift = cv2.SIFT.create(4000)
+    rivals = {
+        "OpenCV's bare extraction": lambda: [sift.detectAndCompute(grey, None) for grey in greys],
+        "featcore.match_pair": lambda: featcore.match_pair(*greys, key=np.eye(3)),
+    }
+    report("SIFT on two {1} × {0} photos, given a key".format(*greys[0].shape), race(rivals))
+
+
+def main() -> None:
+    pair = load_sample("motorcycle")
+    photos = [featcore.load_image(path, 1280) for path in sys.argv[1:]] or [pair.a.rgb, pair.b.rgb]
+    greys = [cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY) for photo in photos]
+    race_pair(greys)
+    for count in (400, 4000, 20_000):
+        race_search("SIFT", cv2.SIFT.create(), greys, count)
+    race_search("ORB", cv2.ORB.create(4000), greys, 4000)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The live view: what Python sends once, and the JavaScript that then follows the threshold."""

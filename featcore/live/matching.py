@@ -1,0 +1,74 @@
+"""The Matching page's live view."""
+
+from typing import Any
+
+from featcore.evaluation import Evaluation
+from featcore.features import Keypoints
+from featcore.live.view import (
+    SWEEP_SERIES,
+    Chart,
+    Cut,
+    Point,
+    View,
+    render,
+    score_slider,
+    series_of,
+)
+from featcore.matches import Verdict
+from featcore.plots.curves import Curve, roc_figure
+from featcore.plots.histogram import split_histogram
+from featcore.plots.style import PALETTE
+from featcore.scores import SCORES, ratio
+from featcore.tables import median_score, rival_filters, threshold_steps
+
+
+def matching_view(evaluation: Evaluation) -> View:
+    sweep, filters = evaluation.sweep, rival_filters(evaluation)
+    series = series_of(sweep, "", (*SWEEP_SERIES, "kept_unjudged", "false_positive_rate"))
+    for number, rival in enumerate(filters):
+        columns = ("kept", "kept_correct", "kept_incorrect", "precision")
+        series |= series_of(rival.sweep, f"filter{number}.", columns, rival.cuts)
+    incorrect = sweep.scores_of(Verdict.INCORRECT)
+    html = render(
+        "matching.html",
+        evaluation=evaluation,
+        score=SCORES[evaluation.settings.score],
+        filters=filters,
+        steps=threshold_steps(evaluation),
+        median_correct=median_score(sweep, Verdict.CORRECT),
+        median_incorrect=median_score(sweep, Verdict.INCORRECT),
+        first_incorrect=incorrect[0] if len(incorrect) else None,
+    )
+    operating_point = Point("false_positive_rate", "recall", PALETTE[0])
+    charts = {
+        "histogram": Chart(split_histogram(evaluation), shows_threshold=True),
+        "roc": Chart(roc_figure([Curve(evaluation.method.label, sweep)]), [operating_point]),
+    }
+    cuts = [Cut(sweep.scores, series)]
+    return View(html, score_slider(evaluation), cuts, charts, matches_layer(evaluation))
+
+
+def matches_layer(evaluation: Evaluation) -> dict[str, Any]:
+    """The matches in the sweep's order, so that the kept ones are those before the cut."""
+    matches, judgement, rows = evaluation.matches, evaluation.judgement, evaluation.sweep.rows
+    per_match = {
+        **vars(matches.neighbours),
+        "ratio": ratio(matches),
+        "score": evaluation.scores,
+        "verdict": judgement.verdict,
+        "truth": judgement.true_xy,
+        "error": judgement.error,
+        "outside": judgement.outside,
+    }
+    return {
+        "kind": "matches",
+        "a": keypoint_columns(matches.a.keypoints[rows]),
+        "b": keypoint_columns(matches.b.keypoints),
+        "row": rows,
+        "passes": evaluation.sweep.passes,
+        **{name: column[rows] for name, column in per_match.items()},
+    }
+
+
+def keypoint_columns(keypoints: Keypoints) -> dict[str, Any]:
+    return {"xy": keypoints.xy, "scale": keypoints.scale, "angle": keypoints.angle}

@@ -1,0 +1,64 @@
+// A Plotly figure drawn once, with cursors that move over it as plain elements.
+
+function child(parent, className) {
+  return parent.appendChild(Object.assign(document.createElement("div"), { className }));
+}
+
+export class Chart {
+  constructor(element, { figure, points, shows_threshold }, slider, plotly) {
+    Object.assign(this, { figure, slider });
+    this.plot = child(element, "plot");
+    this.area = child(element, "plot-area");
+    const { t, r, b, l } = figure.layout.margin;
+    this.area.style.inset = `${t}px ${r}px ${b}px ${l}px`;
+    this.points = points.map((point) => {
+      const marker = child(this.area, point.hollow ? "marker hollow" : "marker");
+      marker.style.color = point.colour;
+      return { ...point, marker };
+    });
+    if (shows_threshold) this.addCursor();
+
+    this.resizes = new ResizeObserver(async () => this.draw(await plotly));
+    this.resizes.observe(element);
+  }
+
+  addCursor() {
+    const { area, slider } = this;
+    this.veil = child(area, `veil ${slider.scale.keeps}`);
+    area.classList.add("draggable");
+    const follow = (event) => slider.moveToFraction(event.offsetX / area.clientWidth);
+    area.onpointerdown = (event) => {
+      area.setPointerCapture(event.pointerId);
+      if (event.pointerType === "mouse") follow(event); // a finger may only mean to scroll
+    };
+    area.onpointermove = (event) => area.hasPointerCapture(event.pointerId) && follow(event);
+    area.onpointerup = follow;
+    area.onlostpointercapture = slider.onRelease;
+  }
+
+  draw(Plotly) {
+    const { clientWidth: width, clientHeight: height } = this.plot;
+    if (!width || !height) return;
+    this.purge = () => Plotly.purge(this.plot);
+    const font = { ...this.figure.layout.font, family: getComputedStyle(this.plot).fontFamily };
+    const layout = { ...this.figure.layout, width, height, font };
+    const config = { displayModeBar: false, staticPlot: Boolean(this.veil), showTips: false };
+    Plotly.react(this.plot, this.figure.data, layout, config);
+  }
+
+  update(lookUp) {
+    if (this.veil) this.veil.style.setProperty("--at", `${100 * this.slider.fraction}%`);
+    const { xaxis, yaxis } = this.figure.layout;
+    const along = (value, { range: [low, high] }) => (100 * (value - low)) / (high - low);
+    for (const { x, y, marker } of this.points) {
+      const [left, bottom] = [along(lookUp(x), xaxis), along(lookUp(y), yaxis)];
+      marker.hidden = Number.isNaN(left + bottom);
+      Object.assign(marker.style, { left: `${left}%`, bottom: `${bottom}%` });
+    }
+  }
+
+  destroy() {
+    this.resizes.disconnect();
+    this.purge?.();
+  }
+}

@@ -1,0 +1,52 @@
+// Thousands of small marks: a dot, a cross or a dash. They are stamped straight into pixels,
+// because one canvas call for each would miss the frame.
+
+import { COLOURS, CORRECT, SHADOW } from "./marks.js";
+
+const SHAPES = ["M0 0h.01", "M-2-2L2 2M2-2L-2 2", "M-1.5 0h3"];
+const REACH = 4;
+
+// A mark's visible pixels, as offsets into a sheet of the given width.
+function stamp(verdict, reach, sheetWidth) {
+  const side = 2 * reach + 1;
+  const context = new OffscreenCanvas(side, side).getContext("2d");
+  context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, side / 2, side / 2);
+  const width = verdict === CORRECT ? 3.4 : 1.6;
+  for (const [strokeStyle, lineWidth] of [[SHADOW, width + 1], [COLOURS[verdict], width]]) {
+    Object.assign(context, { strokeStyle, lineWidth, lineCap: "round" });
+    context.stroke(new Path2D(SHAPES[verdict]));
+  }
+  const pixels = new Uint32Array(context.getImageData(0, 0, side, side).data.buffer);
+  const visible = Int32Array.from(pixels.keys()).filter((k) => pixels[k] >>> 24 > 24);
+  return {
+    offsets: visible.map((k) => (Math.floor(k / side) - reach) * sheetWidth + (k % side) - reach),
+    colours: Uint32Array.from(visible, (k) => pixels[k]),
+  };
+}
+
+export class Dots {
+  constructor({ width, height }) {
+    this.ratio = devicePixelRatio;
+    this.sheet = new ImageData(width, height);
+    this.pixels = new Uint32Array(this.sheet.data.buffer);
+    this.reach = Math.ceil(REACH * this.ratio);
+    this.stamps = SHAPES.map((_, verdict) => stamp(verdict, this.reach, width));
+  }
+
+  add([x, y], verdict) {
+    const { pixels, reach, ratio, sheet } = this;
+    const column = Math.min(Math.max(Math.floor(x * ratio), reach), sheet.width - reach - 1);
+    const centre = Math.floor(y * ratio) * sheet.width + column;
+    const { offsets, colours } = this.stamps[verdict];
+    for (let k = 0; k < offsets.length; k++) {
+      const at = centre + offsets[k];
+      if (colours[k] >>> 24 >= pixels[at] >>> 24) pixels[at] = colours[k]; // the more opaque wins
+    }
+  }
+
+  // Replaces whatever the canvas held.
+  paint(context) {
+    context.putImageData(this.sheet, 0, 0);
+    this.pixels.fill(0);
+  }
+}

@@ -1,0 +1,105 @@
+// One photo in its box on the stage: zoom, pan, and the way between photo and screen.
+
+const MOST_PIXELS_PER_PIXEL = 24;
+
+export class Pane {
+  constructor(image, camera) {
+    this.image = image;
+    this.camera = camera; // outlives the pane, so that a new view keeps the zoom
+    camera.zoom ??= 1;
+    camera.x ??= 0;
+    camera.y ??= 0;
+  }
+
+  place(box) {
+    this.box = box;
+    this.fit = Math.min(box.width / this.image.width, box.height / this.image.height);
+    this.settle();
+  }
+
+  // Keep the photo in its box, and derive the mapping. Pixel centres lie on integers.
+  settle() {
+    const { box, camera, image } = this;
+    const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+    camera.zoom = clamp(camera.zoom, 1, Math.max(MOST_PIXELS_PER_PIXEL / this.fit, 1));
+    this.scale = this.fit * camera.zoom;
+    const within = (centre, room, extent) => {
+      const half = Math.min(room / this.scale, extent) / 2;
+      return clamp(centre, half, extent - half);
+    };
+    camera.x = within(camera.x, box.width, image.width);
+    camera.y = within(camera.y, box.height, image.height);
+    this.left = box.x + box.width / 2 - camera.x * this.scale;
+    this.top = box.y + box.height / 2 - camera.y * this.scale;
+  }
+
+  toScreen(x, y) {
+    return [this.left + (x + 0.5) * this.scale, this.top + (y + 0.5) * this.scale];
+  }
+
+  // The screen position of row `i` of a flat array of (x, y).
+  at(xy, i) {
+    return this.toScreen(xy[2 * i], xy[2 * i + 1]);
+  }
+
+  toPhoto(x, y) {
+    return [(x - this.left) / this.scale - 0.5, (y - this.top) / this.scale - 0.5];
+  }
+
+  get middle() {
+    return [this.box.x + this.box.width / 2, this.box.y + this.box.height / 2];
+  }
+
+  shows([x, y]) {
+    const { box } = this;
+    return x >= box.x && x <= box.x + box.width && y >= box.y && y <= box.y + box.height;
+  }
+
+  pan(dx, dy) {
+    this.camera.x -= dx / this.scale;
+    this.camera.y -= dy / this.scale;
+    this.settle();
+  }
+
+  zoom(factor, about = this.middle) {
+    const anchor = this.toPhoto(...about);
+    this.camera.zoom *= factor;
+    this.settle();
+    const [x, y] = this.toScreen(...anchor);
+    this.pan(about[0] - x, about[1] - y);
+  }
+
+  reveal(point) {
+    if (!this.shows(point)) this.pan(this.middle[0] - point[0], this.middle[1] - point[1]);
+  }
+
+  // The row of `xy` nearest to a screen point, among those that `counts` accepts.
+  nearest(xy, [x, y], counts = () => true) {
+    let best = { row: -1, distance: Infinity };
+    for (let row = 0; row < xy.length / 2; row++) {
+      const [px, py] = this.at(xy, row);
+      const distance = Math.hypot(px - x, py - y);
+      if (distance < best.distance && counts(row)) best = { row, distance };
+    }
+    return best;
+  }
+
+  clipped(context, paint) {
+    const { x, y, width, height } = this.box;
+    context.save();
+    context.beginPath();
+    context.rect(x, y, width, height);
+    context.clip();
+    paint();
+    context.restore();
+  }
+
+  paint(context, image = this.image) {
+    const { width, height } = this.image;
+    this.clipped(context, () => {
+      context.imageSmoothingEnabled = this.scale < 4;
+      context.imageSmoothingQuality = "medium";
+      context.drawImage(image, this.left, this.top, width * this.scale, height * this.scale);
+    });
+  }
+}

@@ -1,0 +1,85 @@
+// The photos on one canvas, and a layer's drawing on another, so a drag repaints only the drawing.
+
+import { Dots } from "./dots.js";
+import { listen } from "./gestures.js";
+import { badge } from "./marks.js";
+import { Pane } from "./pane.js";
+
+const GAP = 8;
+
+export class Stage {
+  constructor(root, images, memory, requestPaint) {
+    this.element = root.querySelector("[data-stage]");
+    this.requestPaint = requestPaint;
+    memory.cameras ??= images.map(() => ({}));
+    this.panes = images.map((image, i) => new Pane(image, memory.cameras[i]));
+    [this.back, this.front] = [0, 1].map(() =>
+      this.element.appendChild(document.createElement("canvas")).getContext("2d"),
+    );
+    for (const button of root.querySelectorAll("[data-zoom]")) {
+      button.onclick = () => this.zoom(Number(button.dataset.zoom));
+    }
+    listen(this);
+    this.arrange();
+    this.resizes = new ResizeObserver(() => this.arrange());
+    this.resizes.observe(this.element);
+  }
+
+  // Side by side or stacked, whichever shows the photos larger.
+  arrange() {
+    const [width, height] = [this.element.clientWidth || 99, this.element.clientHeight || 99];
+    const count = this.panes.length;
+    const cells = [
+      { width: (width - GAP * (count - 1)) / count, height, across: 1 },
+      { width, height: (height - GAP * (count - 1)) / count, across: 0 },
+    ];
+    const { image } = this.panes[0];
+    const fit = (cell) => Math.min(cell.width / image.width, cell.height / image.height);
+    const { across, ...cell } = fit(cells[0]) >= fit(cells[1]) ? cells[0] : cells[1];
+    this.panes.forEach((pane, i) => {
+      const [x, y] = across ? [i * (cell.width + GAP), 0] : [0, i * (cell.height + GAP)];
+      pane.place({ x, y, ...cell });
+    });
+    for (const context of [this.back, this.front]) {
+      context.canvas.width = Math.round(width * devicePixelRatio);
+      context.canvas.height = Math.round(height * devicePixelRatio);
+      context.scale(devicePixelRatio, devicePixelRatio);
+    }
+    this.dots = new Dots(this.front.canvas);
+    this.size = [width, height];
+    this.moved();
+  }
+
+  zoom(factor) {
+    for (const pane of this.panes) pane.zoom(factor);
+    this.moved();
+  }
+
+  tap(pane, point) {
+    this.layer.tap?.(this.panes.indexOf(pane), point);
+    this.requestPaint();
+  }
+
+  moved() {
+    this.backIsStale = true;
+    this.element.dataset.zoomed = this.panes.some((pane) => pane.camera.zoom > 1);
+    this.requestPaint();
+  }
+
+  paint(cuts) {
+    if (this.backIsStale) {
+      this.back.clearRect(0, 0, ...this.size);
+      this.panes.forEach((pane, i) => pane.paint(this.back, this.layer.backdrop?.(i)));
+      this.backIsStale = false;
+    }
+    this.front.clearRect(0, 0, ...this.size);
+    this.layer.paint(this.front, cuts);
+    this.panes.forEach(({ box, left, top }, i) => {
+      badge(this.front, [Math.max(box.x, left) + 14, Math.max(box.y, top) + 14], "AB"[i]);
+    });
+  }
+
+  destroy() {
+    this.resizes.disconnect();
+  }
+}

@@ -1,0 +1,81 @@
+// Joins the live view to Streamlit.
+//
+// Streamlit resends all of a component's data when any of it changes, so Python sends parts that
+// change at different rates through separate mounts: the photos, the view, and a small state.
+
+import { View } from "./view.js";
+import { loadImage, parse } from "./wire.js";
+
+const KEY_PRESS_PAUSE = 120;
+
+const plotly = new Promise((resolve) => {
+  const src = new URL("plotly.min.js", import.meta.url);
+  const onload = () => resolve(window.Plotly);
+  document.head.append(Object.assign(document.createElement("script"), { src, onload }));
+});
+const styled = new Promise((onload) => {
+  const href = new URL("view.css", import.meta.url);
+  document.head.append(Object.assign(document.createElement("link"), { rel: "stylesheet", href, onload }));
+});
+
+const parts = {};
+// The browser owns the thresholds. Python's echo of one may be older than the hand that moves it.
+let thresholds = {};
+let revision, shown, timer;
+
+export async function receive({ data, parentElement, setTriggerValue }) {
+  const part = parse(new TextDecoder().decode(data));
+  if (part.slot === "link") return showLink(part.link);
+  if (part.id && parts[part.slot]?.id === part.id && parts[part.slot].parentElement === parentElement) return;
+  parts[part.slot] = Object.assign(part, { parentElement, send: setTriggerValue });
+
+  if (part.slot === "photos") {
+    part.memory = {};
+    part.images = await Promise.all(part.urls.map(loadImage));
+  }
+  if (part.slot === "state") {
+    showLink(part.link);
+    if (part.revision !== revision) {
+      ({ revision, thresholds } = part);
+      const slider = shown?.view.slider;
+      slider?.move(thresholds[slider.scale.name] ?? slider.scale.default);
+    }
+  }
+  await styled;
+  showView();
+}
+
+function showView() {
+  const { view: part, photos, state } = parts;
+  if (!part || !state || shown?.part === part) return;
+  if (part.photos && !(part.photos === photos?.id && photos.images)) return;
+
+  shown?.view.destroy();
+  const name = part.view.slider?.name;
+  const root = Object.assign(document.createElement("div"), { className: "featcore" });
+  part.parentElement.querySelector(".featcore")?.remove();
+  part.parentElement.append(root);
+  const view = new View(root, part.view, {
+    images: photos?.images,
+    memory: part.photos ? photos.memory : {},
+    plotly,
+    threshold: thresholds[name],
+    onRelease: (value) => {
+      thresholds[name] = value;
+      report();
+    },
+  });
+  shown = { part, view };
+  // A release just before a page change may never have reached Python.
+  if (thresholds[name] !== state.thresholds[name]) report();
+}
+
+function report() {
+  clearTimeout(timer);
+  timer = setTimeout(() => parts.state.send("report", { thresholds }), KEY_PRESS_PAUSE);
+}
+
+// Replacing the address, where st.query_params would push one, keeps the Back button useful.
+function showLink(query) {
+  history.replaceState(history.state, "", location.pathname + (query && `?${query}`));
+}

@@ -1,0 +1,132 @@
+"""What a live view consists of, and its form on the wire.
+
+The browser computes no metric. It finds where the threshold cuts a sorted array, and reads every
+number it shows from a *series*: an array with one entry for each possible cut.
+"""
+
+import base64
+import io
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, is_dataclass
+from typing import Any, Literal
+
+import jinja2
+import numpy as np
+from PIL import Image
+
+from featcore import wording
+from featcore.arrays import Array, Floats
+from featcore.curves import Sweep
+from featcore.evaluation import Evaluation
+from featcore.images import Photo
+from featcore.plots.style import Figure
+from featcore.scores import SCORES
+
+_templates = jinja2.Environment(
+    loader=jinja2.PackageLoader("featcore.live"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.filters |= {"percent": wording.percent, "decimal": wording.decimal}
+
+SWEEP_SERIES = ("kept", "kept_correct", "kept_incorrect", "lost", "precision", "recall")
+
+
+@dataclass(frozen=True)
+class Slider:
+    name: str
+    """Views whose sliders have the same name share one threshold."""
+    default: float
+    high: float
+    step: float
+    low: float = 0.0
+    keeps: Literal["below", "above"] = "below"
+    logarithmic: bool = False
+    """If so, `step` is in powers of ten."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cut:
+    """Values in the order in which the threshold lets them in, and the series that follow."""
+
+    values: Floats
+    series: Mapping[str, Array]
+
+
+@dataclass(frozen=True)
+class Point:
+    """A marker whose coordinates are two series."""
+
+    x: str
+    y: str
+    colour: str
+    hollow: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    figure: Figure
+    points: Sequence[Point] = ()
+    shows_threshold: bool = False
+    """Whether the x axis is the threshold's, so that it gets a cursor and can be dragged."""
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    html: str
+    slider: Slider | None = None
+    cuts: Sequence[Cut] = ()
+    charts: Mapping[str, Chart] = field(default_factory=dict)
+    layer: Mapping[str, Any] | None = None
+    """What is painted over the photos. Its `kind` names a module in `static/layers`."""
+
+
+def render(template: str, **context: Any) -> str:
+    return _templates.get_template(template).render(context)
+
+
+def score_slider(evaluation: Evaluation) -> Slider:
+    name, scale = evaluation.settings.score, evaluation.scale
+    if SCORES[name].scale is None:  # one descriptor's distances mean nothing to another
+        name += f".{evaluation.method.descriptor_name}"
+    return Slider(name, scale.default, scale.top, scale.step)
+
+
+def series_of(sweep: Sweep, prefix: str, names: Sequence[str], cuts: Any = ...) -> dict[str, Array]:
+    return {prefix + name: getattr(sweep, name)[cuts] for name in names}
+
+
+def encode_photo(photo: Photo) -> str:
+    return data_url(photo.pixels, "JPEG", quality=88, subsampling=0)
+
+
+def data_url(pixels: Array, file_format: str = "PNG", **options: Any) -> str:
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, file_format, **options)
+    return f"data:image/{file_format.lower()};base64,{base64.b64encode(file.getbuffer()).decode()}"
+
+
+def to_json(content: Any) -> str:
+    """JSON in which arrays are base64, as `static/wire.js` reads them."""
+    return json.dumps(content, default=_encode, separators=(",", ":"))
+
+
+def _encode(value: Any) -> Any:
+    if isinstance(value, Cut):  # full precision, so that both sides cut at the same place
+        return {"values": _typed(value.values, "<f8"), "series": value.series}
+    if is_dataclass(value) and not isinstance(value, type):
+        return vars(value)
+    if isinstance(value, np.generic):
+        return value.item()
+    if value.dtype.kind == "f":
+        return _typed(value, "<f4")
+    return _typed(value, "<i2" if np.abs(value).max(initial=0) < 2**15 else "<i4")
+
+
+def _typed(array: Array, dtype: str) -> dict[str, str]:
+    with np.errstate(over="ignore"):  # a point on the horizon may become infinite
+        content = array.astype(dtype).tobytes()
+    return {"dtype": dtype[1:], "base64": base64.b64encode(content).decode()}

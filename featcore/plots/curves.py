@@ -1,0 +1,61 @@
+"""ROC and precision-recall curves."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from featcore.arrays import Floats
+from featcore.curves import Sweep
+from featcore.plots.style import PALETTE, RULE, Figure, axis, figure
+
+# Just past 0 and 1, so that a curve along the edge is drawn whole.
+RATE_RANGE = (-0.02, 1.02)
+RESOLUTION = 600
+
+
+@dataclass(frozen=True)
+class Curve:
+    label: str
+    sweep: Sweep
+    colour: str = PALETTE[0]
+    dash: str = "solid"
+
+
+def roc_figure(curves: Sequence[Curve]) -> Figure:
+    chance = {
+        "type": "scatter",
+        "mode": "lines",
+        "name": "Chance",
+        "x": [0, 1],
+        "y": [0, 1],
+        "line": {"color": RULE, "width": 1, "dash": "dot"},
+        "hoverinfo": "skip",
+    }
+    traces = [_line(each, each.sweep.false_positive_rate, each.sweep.recall) for each in curves]
+    x, y = axis("False positive rate", *RATE_RANGE), axis("True positive rate", *RATE_RANGE)
+    return figure([chance, *traces], x, y)
+
+
+def precision_recall_figure(curves: Sequence[Curve]) -> Figure:
+    traces = [_line(each, each.sweep.recall, each.sweep.precision) for each in curves]
+    return figure(traces, axis("Recall", *RATE_RANGE), axis("Precision", *RATE_RANGE))
+
+
+def _line(curve: Curve, x: Floats, y: Floats) -> dict[str, Any]:
+    sweep = curve.sweep
+    cuts = sweep.cuts[np.isfinite((x + y)[sweep.cuts])]
+    # Thousands of points fall on the same pixel; drawing them all would only slow the page.
+    pixels = np.rint(np.column_stack([x[cuts], y[cuts]]) * RESOLUTION)
+    cuts = cuts[np.diff(pixels, axis=0, append=np.nan).any(axis=1)]
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "name": curve.label,
+        "x": x[cuts],
+        "y": y[cuts],
+        "customdata": np.append(sweep.scores, sweep.top)[cuts],
+        "hovertemplate": "%{x:.3f}, %{y:.3f} at threshold %{customdata:.3g}",
+        "line": {"color": curve.colour, "dash": curve.dash, "width": 2.2},
+    }

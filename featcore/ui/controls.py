@@ -1,0 +1,79 @@
+"""The sidebar's widgets, each derived from the description of its parameter."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import streamlit as st
+
+from featcore.methods import METHODS, parameters_of
+from featcore.samples import SAMPLES
+from featcore.scores import SCORES
+from featcore.ui.choices import CONTROLS, method_label
+from featcore.ui.session import choices
+
+MOST_SLIDER_STEPS = 90
+
+
+def control(
+    name: str, label_of: Callable[[Any], str] = str, options: Iterable[Any] | None = None
+) -> None:
+    """Draw the widget for one choice. `Choices` holds the value, so it outlives the widget."""
+    parameter, key, chosen = CONTROLS[name], f"control:{name}", choices()
+    value: Any = list(chosen[name]) if isinstance(parameter.default, tuple) else chosen[name]
+    if st.session_state.get(key) != value:
+        st.session_state[key] = value
+
+    def adopt() -> None:
+        chosen[name] = st.session_state[key]
+
+    common: dict[str, Any] = {"key": key, "help": parameter.help or None, "on_change": adopt}
+    if parameter.choices:
+        current = value if isinstance(value, list) else [value]
+        offered = list(dict.fromkeys([*(options or parameter.choices), *current]))
+        select: Any = st.multiselect if isinstance(value, list) else st.selectbox
+        select(parameter.label, offered, format_func=label_of, **common)
+    elif parameter.between:
+        low, high, step = map(type(value), (*parameter.between, parameter.step or 1))
+        number = st.slider if (high - low) / step <= MOST_SLIDER_STEPS else st.number_input
+        digits = "%g" if isinstance(value, float) else "%d"
+        number(parameter.label, low, high, step=step, format=digits, **common)
+    else:
+        st.toggle(parameter.label, **common)
+
+
+def photos() -> None:
+    control("sample", lambda name: SAMPLES[name].label)
+    st.caption(SAMPLES[choices()["sample"]].credit)
+
+
+def method() -> None:
+    control("method", method_label, METHODS)
+
+
+def score() -> None:
+    control("score", score_label)
+
+
+def score_label(name: str) -> str:
+    return SCORES[name].label
+
+
+def filters() -> None:
+    for name in ("mutual", "overlap_only", "tolerance"):
+        control(name)
+
+
+def method_parameters() -> None:
+    chosen = choices().method
+    with st.expander(f"{chosen.label} parameters"):
+        for name in (
+            *parameters_of(chosen.detector_name, chosen.detector),
+            *parameters_of(chosen.descriptor_name, chosen.descriptor),
+        ):
+            control(name)
+
+
+def budget() -> None:
+    with st.expander("Keypoints and size"):
+        for name in ("max_keypoints", "max_size", "distinct"):
+            control(name)

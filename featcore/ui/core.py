@@ -1,0 +1,86 @@
+"""The cached core that pages call. Each stage is cached on its own, by content and parameters."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeVar
+
+from featcore import pipeline
+from featcore.evaluation import Evaluation, evaluate
+from featcore.features import Descriptor, Detector, Features, Keypoints, extract
+from featcore.images import Photo
+from featcore.live import matching, roc
+from featcore.live.view import View
+from featcore.matches import Matches
+from featcore.methods import Method
+from featcore.pairs import Pair
+from featcore.samples import load_sample
+from featcore.settings import Settings
+from featcore.ui.cache import Cache
+
+Outcome = TypeVar("Outcome")
+Timed = tuple[Outcome, float]
+"""A stage's result, and the seconds that it and the stages before it took."""
+
+cached = Cache(max_bytes=400_000_000)
+
+_sample = cached(load_sample)
+
+
+@cached
+def sample(name: str, max_size: int) -> Pair:
+    return _sample(name).within(max_size)
+
+
+@cached
+def _keypoints(photo: Photo, detector: Detector, limit: int) -> Timed[Keypoints]:
+    return _timed(lambda: detector.detect(photo, limit))
+
+
+@cached
+def _features(
+    photo: Photo, detector: Detector, descriptor: Descriptor, limit: int, distinct: bool
+) -> Timed[Features]:
+    found, seconds = _keypoints(photo, detector, limit)
+    return _timed(
+        lambda: extract(photo, found.distinct() if distinct else found, descriptor), seconds
+    )
+
+
+@cached
+def _match(a: Features, b: Features) -> Timed[Matches]:
+    return _timed(lambda: pipeline.match(a, b))
+
+
+def _matches(pair: Pair, method: Method, settings: Settings) -> Timed[Matches]:
+    recipe = method.detector, method.descriptor, settings.max_keypoints, settings.distinct
+    (a, seconds_a), (b, seconds_b) = _features(pair.a, *recipe), _features(pair.b, *recipe)
+    matches, seconds = _match(a, b)
+    return matches, seconds + seconds_a + seconds_b
+
+
+@cached
+def evaluation(pair: Pair, method: Method, settings: Settings) -> Evaluation:
+    return evaluate(_matches(pair, method, settings)[0], pair.key, method, settings)
+
+
+matching_view = cached(matching.matching_view)
+
+
+@cached
+def roc_view(
+    pair: Pair, methods: tuple[Method, ...], scores: tuple[str, ...], settings: Settings
+) -> View:
+    """The first method and the first score lead: the slider holds their threshold."""
+    evaluations = [
+        evaluation(pair, method, replace(settings, score=score))
+        for method in methods
+        for score in scores
+    ]
+    seconds = {method.name: _matches(pair, method, settings)[1] for method in methods}
+    return roc.roc_view(evaluations, evaluations[0], seconds)
+
+
+def _timed(stage: Callable[[], Outcome], earlier: float = 0.0) -> Timed[Outcome]:
+    start = time.perf_counter()
+    return stage(), earlier + time.perf_counter() - start

@@ -1,0 +1,22 @@
+"""The visitor's session."""
+
+import streamlit as st
+
+from featcore.pairs import Pair
+from featcore.ui import core
+from featcore.ui.choices import Choices
+from featcore.ui.text import plain
+
+
+def choices() -> Choices:
+    """The visitor's choices, which start as those in the link they came by."""
+    if "choices" not in st.session_state:
+        st.session_state.choices = Choices()
+        for notice in st.session_state.choices.follow_link(st.query_params.to_dict())[:5]:
+            st.toast(plain(f"Part of the link was ignored. {notice}"), duration="long")
+    current: Choices = st.session_state.choices
+    return current
+
+
+def pair() -> Pair:
+    return core.sample(choices()["sample"], choices()["max_size"])

@@ -1,0 +1,49 @@
+"""What surrounds every page: navigation, style, and the handling of bad input."""
+
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import streamlit as st
+
+from featcore.errors import InputError
+from featcore.ui import assets, core, live
+from featcore.ui.choices import Choices
+from featcore.ui.text import plain
+
+HERE = Path(__file__).parent
+HOME = "matching"
+PAGES = {"matching": "Matching", "roc": "ROC"}
+
+
+def run(pages_folder: Path) -> None:
+    pages = [
+        st.Page(pages_folder / f"{name}.py", title=title, url_path=name, default=name == HOME)
+        for name, title in PAGES.items()
+    ]
+    page = st.navigation(pages, position="top")
+    st.set_page_config(
+        f"{page.title} · featcore", HERE / "icon.svg", layout="wide", initial_sidebar_state=264
+    )
+    st.logo(HERE / "logo.svg", icon_image=HERE / "icon.svg", size="large")
+    st.html(HERE / "shell.css")
+    live.show_link(page.title)
+    try:
+        page.run()
+    except InputError as error:
+        st.error(plain(str(error)))
+
+
+@asynccontextmanager
+async def warm_start(_: object) -> AsyncIterator[None]:
+    """Prepare the first page while the first visitor's browser is still opening."""
+
+    def warm() -> None:
+        default = Choices()
+        pair = core.sample(default["sample"], default["max_size"])
+        core.matching_view(core.evaluation(pair, default.method, default.settings))
+        assets.compressed("plotly.min.js")
+
+    threading.Thread(target=warm).start()
+    yield

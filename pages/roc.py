@@ -1,0 +1,31 @@
+"""Methods and scores compared by their curves."""
+
+import streamlit as st
+
+from featcore.methods import METHODS, choose_method
+from featcore.ui import controls, core, live, session
+from featcore.ui.choices import method_label
+from featcore.ui.text import heading
+
+heading(
+    "ROC",
+    "Each curve is one method and score at every threshold: the nearer the top, the better it "
+    "tells correct matches from incorrect ones. Drag the threshold and see how differently the "
+    "same value treats each method.",
+)
+with st.sidebar:
+    controls.photos()
+    controls.control("methods", method_label, METHODS)
+    controls.control("scores", controls.score_label)
+    controls.filters()
+    controls.budget()
+
+choices, pair = session.choices(), session.pair()
+# The method and score of the other pages come first, so that the slider holds their threshold.
+names = sorted(choices["methods"], key=lambda name: name != choices["method"])
+scores = sorted(choices["scores"], key=lambda name: name != choices["score"])
+if names and scores:
+    methods = tuple(choose_method(name, choices.parameters) for name in names)
+    live.show(core.roc_view(pair, methods, tuple(scores), choices.settings))
+else:
+    st.info("Choose at least one method and one score in the sidebar.")

@@ -1,0 +1,101 @@
+import os
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.lab import CHROMIUM, chromium, serve
+
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not CHROMIUM:
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop("The browser tests need Chromium on PATH, or named in FEATCORE_CHROMIUM")
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def server(browser):
+    with serve() as running:
+        yield running
+
+
+class Lab:
+    """One visitor's page, with the moves that tests share."""
+
+    def __init__(self, page):
+        self.page = page
+        self.slider = page.get_by_role("slider", name="Threshold")
+        self.exact = page.get_by_label("Exact value")
+
+    def __getitem__(self, test_id):
+        return self.page.get_by_test_id(test_id)
+
+    def spot(self, locator, across, down=0.5):
+        locator.scroll_into_view_if_needed()
+        box = locator.bounding_box()
+        return box["x"] + across * box["width"], box["y"] + down * box["height"]
+
+    def on_photo(self, side, xy, size):
+        """The screen position of a pixel, with the photos side by side and not zoomed."""
+        box = self.page.locator("[data-stage]").bounding_box()
+        cell = (box["width"] - 8) / 2
+        scale = min(cell / size[0], box["height"] / size[1])
+        return (
+            box["x"] + side * (cell + 8) + cell / 2 + (xy[0] + 0.5 - size[0] / 2) * scale,
+            box["y"] + box["height"] / 2 + (xy[1] + 0.5 - size[1] / 2) * scale,
+        )
+
+    def type_threshold(self, text):
+        self.exact.fill(str(text))
+        self.exact.press("Enter")
+
+    def choose(self, label, option):
+        self.page.get_by_role("combobox", name=label, exact=True).click()
+        self.page.get_by_role("option", name=option, exact=True).click()
+
+    def go_to(self, title):
+        self.page.get_by_role("link", name=title, exact=True).click()
+        expect(self.page.get_by_role("heading", level=1)).to_have_text(title)
+
+    def drawing(self, canvas=1):
+        self.page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+        return self.page.locator("[data-stage] canvas").nth(canvas).evaluate("c => c.toDataURL()")
+
+    def expect_counts(self, result):
+        expect(self["kept"]).to_have_text(str(result.kept))
+        expect(self["kept-correct"]).to_have_text(str(result.kept_correct))
+        expect(self["kept-incorrect"]).to_have_text(str(result.kept_incorrect))
+
+
+@pytest.fixture
+def visit(browser, server):
+    """Opens pages, and fails the test on a script error or a request to another host."""
+    contexts, faults = [], []
+
+    def check_host(request):
+        if urlsplit(request.url).hostname not in (None, "127.0.0.1"):
+            faults.append(request.url)
+
+    def open_page(path="/", *, url=None, ready=".featcore", size=(1366, 768), **options):
+        contexts.append(
+            browser.new_context(viewport={"width": size[0], "height": size[1]}, **options)
+        )
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("request", check_host)
+        page.goto((url or server.url) + path)
+        page.wait_for_selector(ready)
+        return Lab(page)
+
+    yield open_page
+    for context in contexts:
+        faults += [
+            each.inner_text() for each in context.pages[0].get_by_test_id("stException").all()
+        ]
+        context.close()
+    assert not faults

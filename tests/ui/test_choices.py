@@ -1,0 +1,36 @@
+from urllib.parse import parse_qsl
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from featcore.ui.choices import CONTROLS, Choices
+
+
+def test_a_link_restores_the_choices():
+    sent, received = Choices(), Choices()
+    chosen = {"method": "orb+sift", "mutual": True, "sift.contrast": 0.015, "scores": []}
+    for name, value in chosen.items():
+        sent[name] = value
+    sent.move_threshold("distance.sift", 123.456)
+    assert received.follow_link(dict(parse_qsl(sent.to_link(), keep_blank_values=True))) == []
+    assert (received.values, received.thresholds) == (sent.values, sent.thresholds)
+
+
+def test_a_bad_value_falls_back_and_the_rest_is_used():
+    choices = Choices()
+    notices = choices.follow_link({"max_keypoints": "99999999", "method": "orb", "colour": "red"})
+    assert len(notices) == 2
+    assert choices.values == {"method": "orb"}
+
+
+@given(
+    st.dictionaries(
+        st.sampled_from([*CONTROLS, "threshold.ratio"]) | st.text(),
+        st.text() | st.floats().map(str),
+    )
+)
+def test_any_link_leaves_usable_choices(query):
+    choices = Choices()
+    choices.follow_link(query)
+    assert choices.method.label
+    assert choices.settings.max_keypoints <= 10_000
