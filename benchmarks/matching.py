@@ -3,7 +3,6 @@
 python -m benchmarks.matching [PHOTO_A PHOTO_B]
 """
 
-import sys
 import tracemalloc
 
 import cv2
@@ -11,9 +10,8 @@ import faiss
 import numpy as np
 
 import featcore
-from benchmarks.timing import race, report
+from benchmarks.timing import grey_pair, race, report
 from featcore.arrays import Array
-from featcore.samples import load_sample
 
 
 def descriptors(extractor: cv2.Feature2D, grey: Array, count: int) -> Array:
@@ -54,9 +52,7 @@ def race_pair(greys: list[Array]) -> None:
 
 
 def main() -> None:
-    pair = load_sample("motorcycle")
-    photos = [featcore.load_image(path, 1280) for path in sys.argv[1:]] or [pair.a.rgb, pair.b.rgb]
-    greys = [cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY) for photo in photos]
+    greys = grey_pair()
     race_pair(greys)
     for count in (400, 4000, 20_000):
         race_search("SIFT", cv2.SIFT.create(), greys, count)

@@ -1,11 +1,23 @@
 """Timing rivals side by side."""
 
 import statistics
+import sys
 import time
 from collections.abc import Callable, Mapping
 
+from featcore.arrays import Array
+from featcore.images import load_photo
+from featcore.samples import load_sample
+
 # OpenMP's and BLAS's idle threads spin for a while, which would slow whoever runs next.
 SETTLE_SECONDS = 0.15
+
+
+def grey_pair() -> list[Array]:
+    """The two photos named on the command line, or else the motorcycle."""
+    pair = load_sample("motorcycle")
+    photos = [load_photo(path, 1280) for path in sys.argv[1:]] or [pair.a, pair.b]
+    return [photo.grey for photo in photos]
 
 
 def race(

@@ -11,7 +11,7 @@ import click
 
 from featcore.errors import InputError
 from featcore.exports import matches_csv, readable_summary
-from featcore.methods import DESCRIPTORS, DETECTORS, METHODS, PARAMETERS
+from featcore.methods import DESCRIPTORS, DETECTORS, METHODS, PARAMETERS, PRESETS
 from featcore.parameters import spell
 from featcore.pipeline import match_pair
 from featcore.settings import Settings
@@ -70,14 +70,23 @@ def app(streamlit_options: tuple[str, ...]) -> None:
     metavar="NAME=VALUE",
     help="Change a parameter of the method. `featcore methods` lists them.",
 )
+@click.option("--preset", type=click.Choice(list(PRESETS)), help="Start from these parameters.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @click.option("--csv", type=click.Path(path_type=Path), metavar="FILE", help="Write every match.")
 def match(
-    a: str, b: str, changes: tuple[str, ...], as_json: bool, csv: Path | None, **options: Any
+    a: str,
+    b: str,
+    changes: tuple[str, ...],
+    preset: str | None,
+    as_json: bool,
+    csv: Path | None,
+    **options: Any,
 ) -> None:
     """Match photo A to photo B, and count the correct and incorrect matches."""
     _refuse_to_overwrite(csv, inputs=(a, b, options["key"]))
-    parameters = dict(change.partition("=")[::2] for change in changes)
+    parameters = PRESETS.get(preset or "", {}) | dict(
+        change.partition("=")[::2] for change in changes
+    )
     result = match_pair(a, b, parameters=parameters, **options)
     if csv:
         _write(csv, matches_csv(result))

@@ -12,7 +12,7 @@ from featcore.errors import InputError
 from featcore.keys.base import AnswerKey
 from featcore.matches import Judgement, Matches, judge
 from featcore.methods import Method
-from featcore.scores import SCORES, Scale, scale_of
+from featcore.scores import SCORES, Scale, ratio, scale_of
 from featcore.settings import Settings
 
 
@@ -121,6 +121,8 @@ def evaluate(matches: Matches, key: AnswerKey, method: Method, settings: Setting
     scale = scale_of(score, scores, matches)
     counted = matches.exists & ~judgement.outside if settings.overlap_only else matches.exists
     passes = matches.neighbours.mutual if settings.mutual else np.ones(len(matches), bool)
+    if settings.ratio_cut < 1:
+        passes = passes & (ratio(matches) < settings.ratio_cut)
     curves = sweep(scores, judgement.verdict, counted, passes, scale.top)
     return Evaluation(method, settings, key, matches, judgement, scores, scale, curves)
 

@@ -51,6 +51,7 @@ def readable_summary(result: Result) -> str:
         "Keypoints": f"{len(a)} in A, {len(b)} in B",
         "Answer key": f"{result.key.kind}. {result.key.reason}",
         "Filter": f"{settings.score} < {result.threshold:g}"
+        + (f", ratio < {settings.ratio_cut:g}" if settings.ratio_cut < 1 else "")
         + (", cross-checked" if settings.mutual else ""),
         "Kept": f"{result.kept}: {result.kept_correct} correct, "
         f"{result.kept_incorrect} incorrect, {result.kept_unjudged} unjudged",

@@ -1,6 +1,7 @@
 """Keypoints and their descriptors, and what a detector and a descriptor must do."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from featcore.arrays import Array, Floats, Integers, Mask, ReadOnly
 from featcore.images import Photo
-from featcore.parameters import Parameters
+from featcore.parameters import Parameters, parameter
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +23,7 @@ class Keypoints(ReadOnly):
     angle: Floats
     """Direction in radians, from the x axis towards the y axis."""
     response: Floats
-    """Strength, in the detector's own unit."""
+    """Strength, in the unit of the detector's threshold."""
     family: str = ""
     """Names the descriptor in `native`."""
     native: Array | None = None
@@ -36,6 +37,12 @@ class Keypoints(ReadOnly):
             name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)
         }
         return replace(self, **columns)
+
+    @staticmethod
+    def joined(parts: Sequence["Keypoints"]) -> "Keypoints":
+        columns = ((each.xy, each.scale, each.angle, each.response) for each in parts)
+        xy, scale, angle, response = map(np.concatenate, zip(*columns, strict=True))
+        return Keypoints(xy, scale, angle, response)
 
     def strongest(self, limit: int) -> Self:
         return self[np.argsort(-self.response, kind="stable")[:limit]]
@@ -61,12 +68,30 @@ class Features(ReadOnly):
         return len(self.keypoints)
 
 
+def relative_threshold(default: float) -> float:
+    """The `threshold` of a detector whose responses are shares of the largest."""
+    explanation = "As a share of the largest response in the photo."
+    return parameter(default, "Minimum response", explanation, between=(1e-6, 1), step=1e-4)
+
+
 class Detector(Parameters, ABC):
     label: ClassVar[str]
+    response_label: ClassVar[str] = "Response ÷ largest response"
+    describes_too: ClassVar[bool] = False
+    """If so, spare keypoints would cost as much as wanted ones."""
+    uses_all_cores: ClassVar[bool] = False
+    """If not, the two photos are best done side by side."""
+
+    threshold: float
+    """Every detector has this parameter, and keeps only keypoints whose response is above it."""
 
     @abstractmethod
     def detect(self, photo: Photo, limit: int) -> Keypoints:
-        """At most `limit` keypoints, strongest first."""
+        """At most `limit` keypoints, best first."""
+
+    def shortlist(self, photo: Photo, budget: int) -> Keypoints:
+        """The budget's keypoints, and spares to replace those that a descriptor cannot use."""
+        return self.detect(photo, budget if self.describes_too else 2 * budget)
 
 
 class Descriptor(Parameters, ABC):
@@ -80,9 +105,18 @@ class Descriptor(Parameters, ABC):
     def describe(self, photo: Photo, keypoints: Keypoints) -> Array:
         """One row for each keypoint, in their order."""
 
+    def correlation(self, distance: Floats) -> Floats | None:
+        """The cross-correlation that a distance stands for, if it stands for one."""
+        return None
 
-def extract(photo: Photo, keypoints: Keypoints, descriptor: Descriptor) -> Features:
-    """Describe the keypoints that have room for it, and count the others."""
+
+def extract(
+    photo: Photo, shortlist: Keypoints, descriptor: Descriptor, budget: int, distinct: bool
+) -> Features:
+    """Describe the best keypoints that have room for it, and count those passed over."""
+    keypoints = shortlist.distinct() if distinct else shortlist
     has_room = photo.contains(keypoints.xy, descriptor.margin(keypoints))
-    usable = keypoints if has_room.all() else keypoints[has_room]
-    return Features(photo, usable, descriptor.describe(photo, usable), len(keypoints) - len(usable))
+    rows = np.flatnonzero(has_room)[:budget]
+    considered = rows[-1] + 1 if len(rows) == budget else len(keypoints)
+    usable = keypoints if len(rows) == len(keypoints) else keypoints[rows]
+    return Features(photo, usable, descriptor.describe(photo, usable), int(considered) - len(rows))

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 
 from featcore.arrays import Floats, Integers, Mask, ReadOnly
 from featcore.features import Features
 from featcore.keys.base import AnswerKey
-from featcore.neighbours import NONE, Neighbours
+from featcore.neighbours import NONE, Neighbours, farthest_distances
 
 
 class Verdict(IntEnum):
@@ -32,6 +33,11 @@ class Matches(ReadOnly):
     def exists(self) -> Mask:
         """False only where B has no keypoint to match with."""
         return np.asarray(self.neighbours.nearest != NONE)
+
+    @cached_property
+    def farthest(self) -> Floats:
+        """The distance to the worst candidate. A second pass, since only one score needs it."""
+        return farthest_distances(self.a.descriptors, self.b.descriptors)
 
     @property
     def xy_a(self) -> Floats:

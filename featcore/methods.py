@@ -4,9 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from featcore.descriptors.mops import MopsDescriptor
 from featcore.descriptors.orb import OrbDescriptor
 from featcore.descriptors.rootsift import RootSiftDescriptor
 from featcore.descriptors.sift import SiftDescriptor
+from featcore.descriptors.window import NormalisedWindowDescriptor, WindowDescriptor
+from featcore.detectors.fast import FastDetector
+from featcore.detectors.harris import HarrisDetector, MultiScaleHarrisDetector
 from featcore.detectors.orb import OrbDetector
 from featcore.detectors.sift import SiftDetector
 from featcore.errors import InputError
@@ -18,12 +22,20 @@ Part = TypeVar("Part", bound=Parameters)
 DETECTORS: dict[str, Detector] = {
     "sift": SiftDetector(),
     "orb": OrbDetector(),
+    "harris": HarrisDetector(),
+    "multiscale": MultiScaleHarrisDetector(
+        threshold=1e-3, measure="harmonic", neighbourhood=3, suppression="adaptive", levels=4
+    ),
+    "fast": FastDetector(),
 }
 
 DESCRIPTORS: dict[str, Descriptor] = {
     "sift": SiftDescriptor(),
     "rootsift": RootSiftDescriptor(),
     "orb": OrbDescriptor(),
+    "window": WindowDescriptor(),
+    "ncc": NormalisedWindowDescriptor(),
+    "mops": MopsDescriptor(),
 }
 
 # Name: (label, detector, descriptor). Any other pairing goes by "detector+descriptor".
@@ -31,6 +43,24 @@ METHODS: dict[str, tuple[str, str, str]] = {
     "sift": ("SIFT", "sift", "sift"),
     "rootsift": ("RootSIFT", "sift", "rootsift"),
     "orb": ("ORB", "orb", "orb"),
+    "harris-window": ("Harris + window", "harris", "window"),
+    "harris-mops": ("Harris + MOPS", "harris", "mops"),
+    "mops": ("Multi-scale MOPS", "multiscale", "mops"),
+    "harris-sift": ("Harris + SIFT", "harris", "sift"),
+}
+
+PRESETS: dict[str, dict[str, object]] = {
+    # The usual course exercise: no smoothing, a box window, whole pixels, corners 10 px apart.
+    "exercise": {
+        "harris.threshold": 0.01,
+        "harris.smoothing": 0,
+        "harris.window": "box",
+        "harris.neighbourhood": 3,
+        "harris.distance": 10,
+        "harris.border": 10,
+        "harris.subpixel": False,
+        "harris.direction": "eigenvector",
+    },
 }
 
 
@@ -47,7 +77,7 @@ class Method:
 
 
 def parameters_of(name: str, part: Parameters) -> dict[str, Parameter]:
-    """A table entry's parameters under their full names, such as `sift.contrast`."""
+    """A table entry's parameters under their full names, such as `sift.threshold`."""
     return {
         f"{name}.{field}": replace(description, default=getattr(part, field))
         for field, description in part.described().items()

@@ -59,6 +59,19 @@ def nearest_neighbours(
     return Neighbours(nearest, np.where(np.isfinite(d2), second, NONE), d1, d2, search.mutual)
 
 
+def farthest_distances(descriptors_a: ArrayLike, descriptors_b: ArrayLike) -> Floats:
+    """Each row of A's distance to the farthest row of B; infinite where B has none."""
+    a, b, metric = _as_vectors(descriptors_a, descriptors_b, None)
+    if not len(a) or not len(b):
+        return np.full(len(a), np.inf)
+    centre = b[0].astype(np.result_type(b, np.float32))
+    search = _Search(a - centre, b - centre, centre.dtype.type)
+    search.columns *= -1  # the nearest by negated distance is the farthest
+    search.run()
+    squared = np.abs(search.squared[0])
+    return np.asarray(squared if metric == "hamming" else np.sqrt(squared))
+
+
 def _search_whole_numbers(a: Array, b: Array) -> "_Search | None":
     """Search descriptors whose products are exact in float32, as SIFT's and bits are."""
     if a.dtype.kind == "f" and not all((each == np.rint(each)).all() for each in (a, b)):

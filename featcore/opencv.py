@@ -1,7 +1,7 @@
 """The border with OpenCV: the only module that handles `cv2.KeyPoint`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -24,20 +24,22 @@ class Family:
 # SIFT doubles the photo first and forgets the half pixel that this shifts it by. Its
 # `enable_precise_upscale` mends that too, but finds a tenth fewer keypoints.
 SIFT = Family("sift", unit_size=4.0, offset=0.25)
+BASE_SIGMA = 1.6
+LAYERS = 3
+"""SIFT's blur at the foot of an octave, and its levels to an octave."""
+
 ORB = Family("orb", unit_size=31.0)
+FAST = Family("fast", unit_size=7.0)
+
+
+def detect(detector: cv2.Feature2D, family: Family, grey: Array) -> Keypoints:
+    return _from_opencv(detector.detect(grey), family)
 
 
 def detect_and_describe(extractor: cv2.Feature2D, family: Family, grey: Array) -> Keypoints:
     found, descriptors = extractor.detectAndCompute(grey, None)
-    xy = np.asarray(cv2.KeyPoint.convert(found), float).reshape(-1, 2)
-    return Keypoints(
-        xy=xy - family.offset,
-        scale=np.array([point.size for point in found]) / family.unit_size,
-        angle=np.radians([point.angle for point in found]),
-        response=np.array([point.response for point in found]),
-        family=family.name,
-        native=descriptors if found else _blank_descriptors(extractor, 0),
-    )
+    native = descriptors if found else _blank_descriptors(extractor, 0)
+    return replace(_from_opencv(found, family), family=family.name, native=native)
 
 
 def describe(
@@ -51,6 +53,15 @@ def describe(
         described, rows = extractor.compute(grey, _to_opencv(keypoints, family, octaves))
         descriptors[[point.class_id for point in described]] = rows  # ORB reorders them
     return descriptors
+
+
+def _from_opencv(found: Sequence[cv2.KeyPoint], family: Family) -> Keypoints:
+    return Keypoints(
+        xy=np.asarray(cv2.KeyPoint.convert(found), float).reshape(-1, 2) - family.offset,
+        scale=np.array([point.size for point in found]) / family.unit_size,
+        angle=np.radians([point.angle for point in found]),
+        response=np.array([point.response for point in found]),
+    )
 
 
 def _to_opencv(keypoints: Keypoints, family: Family, octaves: Integers) -> Sequence[cv2.KeyPoint]:

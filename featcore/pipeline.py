@@ -39,7 +39,7 @@ def match_pair(
         key: A homography from A to B in original pixels, a key file, or an `AnswerKey`.
         method: A name from `featcore.methods.METHODS`, or "detector+descriptor".
         threshold: Matches that score below it are kept. Each score has a default.
-        parameters: Changes to the method, such as `{"sift.contrast": 0.02}`.
+        parameters: Changes to the method, such as `{"sift.threshold": 0.02}`.
         settings: Any field of `featcore.settings.Settings`, such as `mutual=True`.
 
     Raises:
@@ -51,15 +51,15 @@ def match_pair(
             raise InputError(f"The method {chosen.name} has no parameter {name}.")
     photos = side_by_side(lambda source: load_photo(source, options.max_size), (a, b))
     answer_key = _as_key(key)
-    features_a, features_b = (find_features(photo, chosen, options) for photo in photos)
+    each = map if chosen.detector.uses_all_cores else side_by_side
+    features_a, features_b = each(lambda photo: find_features(photo, chosen, options), photos)
     return evaluate(match(features_a, features_b), answer_key, chosen, options).at(threshold)
 
 
 def find_features(photo: Photo, method: Method, settings: Settings) -> Features:
-    keypoints = method.detector.detect(photo, settings.max_keypoints)
-    return extract(
-        photo, keypoints.distinct() if settings.distinct else keypoints, method.descriptor
-    )
+    budget = settings.max_keypoints
+    shortlist = method.detector.shortlist(photo, budget)
+    return extract(photo, shortlist, method.descriptor, budget, settings.distinct)
 
 
 def match(a: Features, b: Features) -> Matches:

@@ -28,7 +28,7 @@ class Score:
     """What the score is, short enough for an axis title."""
     compute: Callable[[Matches], Floats]
     scale: Scale | None
-    """None where the unit is the descriptor's own, so that the scale depends on the matches."""
+    """None where the useful range depends on the descriptor, and so comes from the matches."""
 
 
 def ratio(matches: Matches) -> Floats:
@@ -40,11 +40,16 @@ def distance(matches: Matches) -> Floats:
     return matches.neighbours.d1
 
 
+def relative(matches: Matches) -> Floats:
+    return _divide(matches.neighbours.d1, matches.farthest).clip(max=1)
+
+
 SCORES = {
     "ratio": Score(
         "Ratio", "Ratio d1 ÷ d2 (nearest ÷ second nearest)", ratio, Scale(1, 0.005, RATIO_THRESHOLD)
     ),
     "distance": Score("Distance", "Distance d1 to the nearest descriptor", distance, None),
+    "relative": Score("Relative", "Relative distance (nearest ÷ farthest)", relative, None),
 }
 
 

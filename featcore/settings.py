@@ -14,6 +14,13 @@ class Settings(Parameters):
     mutual: bool = parameter(
         False, "Cross-check", "Keep a match only if each point is the other's nearest neighbour."
     )
+    ratio_cut: float = parameter(
+        1.0,
+        "Fixed ratio cut",
+        "Also require a ratio below this, whatever the score. 1 requires nothing.",
+        between=(0, 1),
+        step=0.05,
+    )
     overlap_only: bool = parameter(
         False, "Overlap only", "Leave out the keypoints of A that the answer key puts outside B."
     )

@@ -36,24 +36,26 @@ class Step:
 def rival_filters(evaluation: Evaluation) -> list[Filter]:
     """The score alone, the plain scores at the same count, the cross-check alone, and both."""
 
-    def variant(score: str, mutual: bool) -> Sweep:
-        settings = replace(evaluation.settings, score=score, mutual=mutual)
+    def variant(score: str, mutual: bool = False, ratio_cut: float = 1) -> Sweep:
+        settings = replace(evaluation.settings, score=score, mutual=mutual, ratio_cut=ratio_cut)
         return evaluate(evaluation.matches, evaluation.key, evaluation.method, settings).sweep
 
-    own = evaluation.settings.score
-    alone, checked = variant(own, False), variant(own, True)
+    own, ratio_cut = evaluation.settings.score, evaluation.settings.ratio_cut
+    label, alone = SCORES[own].label, variant(own)
     every_cut = np.arange(len(alone.scores) + 1)
-    filters = [Filter(f"{SCORES[own].label} alone", alone, every_cut)]
+    filters = [Filter(f"{label} alone", alone, every_cut)]
     for score in ("ratio", "distance"):
         if score != own:
-            rival = variant(score, False)
-            label = f"{SCORES[score].label} cut, same count"
-            filters.append(Filter(label, rival, rival.cut_keeping(alone.kept)))
-    return [
-        *filters,
-        Filter("Cross-check alone", checked, np.full_like(every_cut, every_cut[-1])),
-        Filter(f"{SCORES[own].label} and cross-check", checked, every_cut),
-    ]
+            rival = variant(score)
+            cuts = rival.cut_keeping(alone.kept)
+            filters.append(Filter(f"{SCORES[score].label} cut, same count", rival, cuts))
+    checked = variant(own, mutual=True)
+    filters.append(Filter("Cross-check alone", checked, np.full_like(every_cut, every_cut[-1])))
+    filters.append(Filter(f"{label} and cross-check", checked, every_cut))
+    if ratio_cut < 1:
+        with_cut = variant(own, ratio_cut=ratio_cut)
+        filters.append(Filter(f"{label} and ratio below {ratio_cut:g}", with_cut, every_cut))
+    return filters
 
 
 def threshold_steps(evaluation: Evaluation) -> list[Step]:

@@ -90,4 +90,4 @@ def test_a_featureless_photo_is_named(featcore, planar, tmp_path):
 
 
 def test_methods_lists_parameters(featcore):
-    assert "sift.contrast=0.04" in featcore("methods")[1]
+    assert "sift.threshold=0.04" in featcore("methods")[1]

@@ -18,11 +18,12 @@ ODD_PHOTOS = [NOISE[:1, :1], NOISE[:1], NOISE[:, :2], NOISE[:15], NOISE[:70, :70
 
 
 @pytest.mark.parametrize("name", DETECTORS)
-def test_detectors_respect_the_budget_strongest_first(name, scene):
+def test_detectors_respect_the_budget_best_first(name, scene):
     photo = load_photo(scene)
     found = DETECTORS[name].detect(photo, 150)
     assert 100 < len(found) <= 150
-    assert (np.diff(found.response) <= 0).all()
+    assert found.response[:20].mean() > found.response[-20:].mean()
+    assert (found.response > DETECTORS[name].threshold).all()
     assert photo.contains(found.xy).all()
     assert not found.xy.flags.writeable
 
@@ -60,7 +61,11 @@ def test_odd_photos_give_a_result(method):
 def test_border_points_are_counted_not_lost(method, scene):
     photo, chosen = load_photo(scene), choose_method(method)
     features = find_features(photo, chosen, Settings(max_keypoints=300))
-    assert len(features) + features.dropped == len(chosen.detector.detect(photo, 300))
+    considered = chosen.detector.shortlist(photo, 300)[: len(features) + features.dropped]
+    has_room = photo.contains(considered.xy, chosen.descriptor.margin(considered))
+    assert len(features) <= 300
+    assert np.array_equal(considered.xy[has_room], features.keypoints.xy)
+    assert features.dropped == (~has_room).sum()
     assert features.descriptors.any(axis=1).all()
 
 
@@ -102,7 +107,7 @@ def test_rootsift_distance_is_the_hellinger_distance(scene):
     [
         ({"method": "surf"}, ", ".join(METHODS)),
         ({"parameters": {"sift.contrst": 1}}, "Unknown parameter"),
-        ({"parameters": {"sift.contrast": "nan"}}, "from 0.005 to 0.2"),
+        ({"parameters": {"sift.threshold": "nan"}}, "from 0.005 to 0.2"),
         ({"parameters": {"orb.levels": 2}}, "has no parameter"),
         ({"max_keypoints": 0}, "whole number from 1"),
         ({"score": "best"}, "one of ratio"),

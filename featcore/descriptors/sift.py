@@ -9,9 +9,7 @@ from featcore import opencv
 from featcore.arrays import Array
 from featcore.features import Descriptor, Keypoints
 from featcore.images import Photo
-
-BASE_SIGMA = 1.6
-LAYERS = 3
+from featcore.opencv import BASE_SIGMA, LAYERS
 
 
 @dataclass(frozen=True)

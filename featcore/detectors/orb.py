@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from featcore import opencv
-from featcore.features import Detector, Keypoints
+from featcore.features import Detector, Keypoints, relative_threshold
 from featcore.images import Photo
 from featcore.parameters import parameter
 
@@ -14,7 +14,9 @@ from featcore.parameters import parameter
 @dataclass(frozen=True)
 class OrbDetector(Detector):
     label = "ORB"
+    describes_too = True
 
+    threshold: float = relative_threshold(1e-6)
     contrast: int = parameter(
         20,
         "Minimum contrast",
@@ -34,4 +36,8 @@ class OrbDetector(Detector):
         # and pixel centres do not scale about the origin: together up to 2 px.
         scale = found.scale[:, None]
         stretch = photo.size / np.rint(photo.size / scale)
-        return replace(found, xy=(found.xy / scale + 0.5) * stretch - 0.5).strongest(limit)
+        xy = (found.xy / scale + 0.5) * stretch - 0.5
+        response = found.response / found.response.max(initial=1e-30)
+        return replace(found, xy=xy, response=response).strongest(
+            min(limit, (response > self.threshold).sum())
+        )

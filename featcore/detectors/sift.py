@@ -1,20 +1,24 @@
 """SIFT's detector: extrema of the difference of Gaussians (Lowe, 2004), from OpenCV."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 
 from featcore import opencv
 from featcore.features import Detector, Keypoints
 from featcore.images import Photo
+from featcore.opencv import LAYERS
 from featcore.parameters import parameter
 
 
 @dataclass(frozen=True)
 class SiftDetector(Detector):
     label = "SIFT"
+    response_label = "Contrast of the difference of Gaussians"
+    describes_too = True
+    uses_all_cores = True
 
-    contrast: float = parameter(
+    threshold: float = parameter(
         0.04,
         "Minimum contrast",
         "Extrema fainter than this are dropped. Lower finds more keypoints.",
@@ -30,6 +34,7 @@ class SiftDetector(Detector):
     )
 
     def detect(self, photo: Photo, limit: int) -> Keypoints:
-        sift = cv2.SIFT.create(limit, contrastThreshold=self.contrast, edgeThreshold=self.edge)
+        sift = cv2.SIFT.create(limit, LAYERS, self.threshold, self.edge)
         # OpenCV exceeds its own limit where responses tie.
-        return opencv.detect_and_describe(sift, opencv.SIFT, photo.grey).strongest(limit)
+        found = opencv.detect_and_describe(sift, opencv.SIFT, photo.grey).strongest(limit)
+        return replace(found, response=found.response * LAYERS)
