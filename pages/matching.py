@@ -5,7 +5,7 @@ import streamlit as st
 from featcore.exports import matches_csv
 from featcore.live.view import score_slider
 from featcore.ui import controls, core, live, session
-from featcore.ui.text import heading, plain
+from featcore.ui.text import heading
 
 heading(
     "Matching",
@@ -18,21 +18,18 @@ with st.sidebar:
     controls.method()
     controls.score()
     controls.filters()
-    controls.method_parameters()
+    controls.method_parts()
     controls.budget()
 
 choices, pair = session.choices(), session.pair()
-evaluation = core.evaluation(pair, choices.method, choices.settings)
-if evaluation.problem:
-    st.warning(plain(evaluation.problem))
-else:
-    live.show(core.matching_view(evaluation), (pair.a, pair.b))
-    st.sidebar.download_button(
-        "Matches as CSV",
-        lambda: matches_csv(evaluation.at(choices.thresholds.get(score_slider(evaluation).name))),
-        "matches.csv",
-        "text/csv",
-        on_click="ignore",
-        icon=":material/download:",
-        width="stretch",
-    )
+evaluation = session.evaluation()
+live.show(core.matching_view(evaluation), (pair.a, pair.b))
+st.sidebar.download_button(
+    "Matches as CSV",
+    lambda: matches_csv(evaluation.at(choices.thresholds.get(score_slider(evaluation).name))),
+    "matches.csv",
+    "text/csv",
+    on_click="ignore",
+    icon=":material/download:",
+    width="stretch",
+)

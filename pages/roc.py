@@ -4,8 +4,10 @@ import streamlit as st
 
 from featcore.methods import METHODS, choose_method
 from featcore.ui import controls, core, live, session
-from featcore.ui.choices import method_label
+from featcore.ui.choices import ALL_METHODS, method_label
 from featcore.ui.text import heading
+
+EXERCISE = {"methods": ("harris-window", "harris-mops"), "scores": ("ratio", "relative")}
 
 heading(
     "ROC",
@@ -15,8 +17,15 @@ heading(
 )
 with st.sidebar:
     controls.photos()
-    controls.control("methods", method_label, METHODS)
+    controls.control("methods", method_label, (*METHODS, *ALL_METHODS))
     controls.control("scores", controls.score_label)
+    st.button(
+        "The exercise’s four curves",
+        help="Harris with the raw window and with MOPS, each by ratio and relative distance.",
+        on_click=session.choices().update,
+        args=(EXERCISE,),
+        width="stretch",
+    )
     controls.filters()
     controls.budget()
 

@@ -2,14 +2,16 @@
 
 from typing import Any
 
+import numpy as np
+
 from featcore.evaluation import Evaluation
-from featcore.features import Keypoints
 from featcore.live.view import (
     SWEEP_SERIES,
     Chart,
     Cut,
     Point,
     View,
+    keypoint_columns,
     render,
     score_slider,
     series_of,
@@ -28,12 +30,17 @@ def matching_view(evaluation: Evaluation) -> View:
     for number, rival in enumerate(filters):
         columns = ("kept", "kept_correct", "kept_incorrect", "precision")
         series |= series_of(rival.sweep, f"filter{number}.", columns, rival.cuts)
+    correlation = evaluation.method.descriptor.correlation(evaluation.matches.neighbours.d1)
+    if correlation is not None:
+        passing = np.where(sweep.passes, correlation[sweep.rows], np.nan)
+        series["weakest_correlation"] = np.fmin.accumulate(np.append(np.nan, passing))
     incorrect = sweep.scores_of(Verdict.INCORRECT)
     html = render(
         "matching.html",
         evaluation=evaluation,
         score=SCORES[evaluation.settings.score],
         filters=filters,
+        has_correlation=correlation is not None,
         steps=threshold_steps(evaluation),
         median_correct=median_score(sweep, Verdict.CORRECT),
         median_incorrect=median_score(sweep, Verdict.INCORRECT),
@@ -60,6 +67,8 @@ def matches_layer(evaluation: Evaluation) -> dict[str, Any]:
         "error": judgement.error,
         "outside": judgement.outside,
     }
+    if (correlation := evaluation.method.descriptor.correlation(per_match["d1"])) is not None:
+        per_match["correlation"] = correlation
     return {
         "kind": "matches",
         "a": keypoint_columns(matches.a.keypoints[rows]),
@@ -68,7 +77,3 @@ def matches_layer(evaluation: Evaluation) -> dict[str, Any]:
         "passes": evaluation.sweep.passes,
         **{name: column[rows] for name, column in per_match.items()},
     }
-
-
-def keypoint_columns(keypoints: Keypoints) -> dict[str, Any]:
-    return {"xy": keypoints.xy, "scale": keypoints.scale, "angle": keypoints.angle}

@@ -19,7 +19,7 @@ from featcore import wording
 from featcore.arrays import Array, Floats
 from featcore.curves import Sweep
 from featcore.evaluation import Evaluation
-from featcore.images import Photo
+from featcore.features import Keypoints
 from featcore.plots.style import Figure
 from featcore.scores import SCORES
 
@@ -53,7 +53,7 @@ class Cut:
     """Values in the order in which the threshold lets them in, and the series that follow."""
 
     values: Floats
-    series: Mapping[str, Array]
+    series: Mapping[str, Array | Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -66,10 +66,19 @@ class Point:
     hollow: bool = False
 
 
+@dataclass(frozen=True)
+class Boundary:
+    """An SVG path in the chart's coordinates, which a series slides along the diagonal."""
+
+    path: str
+    shift: str
+
+
 @dataclass(frozen=True, eq=False)
 class Chart:
     figure: Figure
     points: Sequence[Point] = ()
+    boundary: Boundary | None = None
     shows_threshold: bool = False
     """Whether the x axis is the threshold's, so that it gets a cursor and can be dragged."""
 
@@ -82,6 +91,38 @@ class View:
     charts: Mapping[str, Chart] = field(default_factory=dict)
     layer: Mapping[str, Any] | None = None
     """What is painted over the photos. Its `kind` names a module in `static/layers`."""
+
+
+@dataclass(frozen=True)
+class Pick:
+    """A tap on photo A (side 0) or B (side 1), in pixels of its working copy."""
+
+    side: int
+    x: float
+    y: float
+
+
+@dataclass(frozen=True)
+class Mark:
+    shape: Literal["ring", "crosshair"]
+    side: int
+    xy: Sequence[float]
+    label: str = ""
+    verdict: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """Python's answer to a tap or a release. It fills the view's `data-panel` element."""
+
+    html: str
+    cuts: Sequence[Cut] = ()
+    marks: Sequence[Mark] = ()
+
+
+def constant(**series: Any) -> Cut:
+    """Series that the threshold does not move."""
+    return Cut(np.empty(0), {name: np.array([value]) for name, value in series.items()})
 
 
 def render(template: str, **context: Any) -> str:
@@ -99,14 +140,21 @@ def series_of(sweep: Sweep, prefix: str, names: Sequence[str], cuts: Any = ...) 
     return {prefix + name: getattr(sweep, name)[cuts] for name in names}
 
 
-def encode_photo(photo: Photo) -> str:
-    return data_url(photo.pixels, "JPEG", quality=88, subsampling=0)
+def keypoint_columns(keypoints: Keypoints) -> dict[str, Array]:
+    return {"xy": keypoints.xy, "scale": keypoints.scale, "angle": keypoints.angle}
+
+
+def jpeg_url(pixels: Array) -> str:
+    return data_url(pixels, "JPEG", quality=88, subsampling=0)
 
 
 def data_url(pixels: Array, file_format: str = "PNG", **options: Any) -> str:
     file = io.BytesIO()
     Image.fromarray(pixels).save(file, file_format, **options)
     return f"data:image/{file_format.lower()};base64,{base64.b64encode(file.getbuffer()).decode()}"
+
+
+_templates.filters["data_url"] = data_url
 
 
 def to_json(content: Any) -> str:

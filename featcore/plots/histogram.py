@@ -1,7 +1,12 @@
-"""The histogram of scores, split into correct and incorrect matches."""
+"""Mirrored histograms: one class rises from the axis, and the other hangs from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from featcore.arrays import Floats, Integers
 from featcore.evaluation import Evaluation
 from featcore.matches import Verdict
 from featcore.plots.style import COLOURS, Figure, axis, figure
@@ -10,48 +15,59 @@ from featcore.scores import SCORES, round_step
 STEPS_PER_BIN = 5
 
 
+@dataclass(frozen=True, eq=False)
+class Bars:
+    name: str
+    counts: Integers
+    colour: str
+    hangs: bool = False
+    outline: bool = False
+
+
 def split_histogram(evaluation: Evaluation) -> Figure:
-    """Correct matches rise from the axis and incorrect ones hang from it.
-
-    Heights are square roots of counts. On a linear scale, the spike of incorrect matches near the
-    top would flatten the correct ones and hide the few early mistakes that matter most.
-    """
+    """The scores of the correct, the incorrect and the unjudged matches."""
     scale = evaluation.scale
-    bins = round(scale.top / scale.step / STEPS_PER_BIN)
-    edges = np.linspace(0, scale.top, bins + 1).round(12)
-    counts = {each: np.histogram(evaluation.sweep.scores_of(each), edges)[0] for each in Verdict}
-    heights = {each: np.sqrt(counts[each]) for each in Verdict}
-    above = max(heights[Verdict.CORRECT].max(), heights[Verdict.UNJUDGED].max(), 1)
-    below = heights[Verdict.INCORRECT].max()
-    is_judged = counts[Verdict.CORRECT].any() or below > 0
-
-    traces = []
-    for verdict in Verdict:
-        if not counts[verdict].any():
-            continue
-        trace = {"name": verdict.name.title(), "customdata": counts[verdict]}
-        if verdict == Verdict.UNJUDGED and is_judged:  # an outline, so as not to hide the others
-            line = {"color": COLOURS[verdict], "shape": "hv", "width": 1.5}
-            steps = np.append(heights[verdict], heights[verdict][-1])
-            trace |= {"type": "scatter", "mode": "lines", "x": edges, "y": steps, "line": line}
-        else:
-            trace |= {
-                "type": "bar",
-                "x": (edges[:-1] + edges[1:]) / 2,
-                "y": heights[verdict] * (-1 if verdict == Verdict.INCORRECT else 1),
-                "marker": {"color": COLOURS[verdict]},
-            }
-        traces.append(trace | {"hovertemplate": "%{customdata}"})
-
-    spacing = max(round_step((above + below) / 3.5), 1)
-    ticks = np.arange(-(below // spacing), above // spacing + 1) * spacing
-    room = 0.05 * (above + below)
-    y = axis(
-        "Matches (√ scale)",
-        -below - room,
-        above + room,
-        tickvals=ticks.tolist(),
-        ticktext=[f"{tick**2:.0f}" for tick in ticks],
-    )
+    edges = np.linspace(0, scale.top, round(scale.top / scale.step / STEPS_PER_BIN) + 1).round(12)
+    is_judged = evaluation.sweep.correct + evaluation.sweep.incorrect > 0
+    bars = [
+        Bars(
+            verdict.name.title(),
+            np.histogram(evaluation.sweep.scores_of(verdict), edges)[0],
+            COLOURS[verdict],
+            hangs=verdict == Verdict.INCORRECT,
+            outline=verdict == Verdict.UNJUDGED and is_judged,  # so as not to hide the correct ones
+        )
+        for verdict in Verdict
+    ]
     x = axis(SCORES[evaluation.settings.score].axis, 0, scale.top, zeroline=False)
+    return mirrored(bars, edges, x, "Matches")
+
+
+def mirrored(bars: Sequence[Bars], edges: Floats, x: dict[str, Any], counted: str) -> Figure:
+    """Heights are square roots of counts.
+
+    On a linear scale, the spike of incorrect matches near the top would flatten the correct ones
+    and hide the few early mistakes that matter most.
+    """
+    traces = [_trace(each, edges) for each in bars if each.counts.any()]
+    heights = np.concatenate([[0, 1], *(trace["y"] for trace in traces)])
+    low, high = heights.min(), heights.max()
+    spacing = max(round_step((high - low) / 3.5), 1)
+    ticks = np.arange(np.ceil(low / spacing), high // spacing + 1) * spacing
+    room = 0.05 * (high - low)
+    labels = [f"{tick**2:.0f}" for tick in ticks]
+    y = axis(
+        f"{counted} (√ scale)", low - room, high + room, tickvals=ticks.tolist(), ticktext=labels
+    )
     return figure(traces, x, y, barmode="overlay", bargap=0.12)
+
+
+def _trace(bars: Bars, edges: Floats) -> dict[str, Any]:
+    heights = np.sqrt(bars.counts) * (-1 if bars.hangs else 1)
+    common = {"name": bars.name, "customdata": bars.counts, "hovertemplate": "%{customdata}"}
+    if bars.outline:
+        line = {"color": bars.colour, "shape": "hv", "width": 1.5}
+        steps = np.append(heights, heights[-1])
+        return common | {"type": "scatter", "mode": "lines", "x": edges, "y": steps, "line": line}
+    centres = (edges[:-1] + edges[1:]) / 2
+    return common | {"type": "bar", "x": centres, "y": heights, "marker": {"color": bars.colour}}

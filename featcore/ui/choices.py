@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 
 from featcore.errors import InputError
 from featcore.evaluation import check_threshold
+from featcore.live.detection import KEYPOINTS, STAGES
 from featcore.methods import (
     DESCRIPTORS,
     DETECTORS,
@@ -28,6 +29,10 @@ _SETTINGS = Settings.described()
 CONTROLS: dict[str, Parameter] = {
     "sample": Parameter("motorcycle", "Photos", "", choices=tuple(SAMPLES)),
     "method": Parameter("sift", "Method", "", choices=ALL_METHODS),
+    "detector": Parameter("sift", "Detector", "", choices=tuple(DETECTORS)),
+    "descriptor": Parameter("sift", "Descriptor", "", choices=tuple(DESCRIPTORS)),
+    "stage": Parameter(KEYPOINTS, "Stage", "", choices=STAGES),
+    "level": Parameter(3, "Level", "", between=(0, 30)),
     **_SETTINGS,
     # Tighter than on the command line: here the server is shared.
     "max_keypoints": replace(_SETTINGS["max_keypoints"], between=(1, 10_000)),
@@ -40,6 +45,8 @@ CONTROLS: dict[str, Parameter] = {
 THRESHOLD = "threshold."
 _SLIDER_NAME = re.compile(r"[a-z]{1,20}(\.[a-z]{1,20})?")
 _MOST_SLIDERS = 40
+_PARTS = ("detector", "descriptor")
+_DETECTOR_THRESHOLDS = tuple(f"{name}.threshold" for name in DETECTORS)
 
 
 @dataclass
@@ -52,12 +59,32 @@ class Choices:
     """Changes when Python sets a threshold, which tells the browser to adopt it."""
 
     def __getitem__(self, name: str) -> Any:
+        if name in _PARTS:
+            return getattr(choose_method(self["method"]), f"{name}_name")
         return self.values.get(name, CONTROLS[name].default)
 
     def __setitem__(self, name: str, given: object) -> None:
-        self.values[name] = CONTROLS[name].read(name, given)
-        if self.values[name] == CONTROLS[name].default:
+        self._store(name, given)
+        if name in _DETECTOR_THRESHOLDS:
+            self.revision = secrets.token_hex()
+
+    def _store(self, name: str, given: object) -> None:
+        value = CONTROLS[name].read(name, given)
+        if name in _PARTS:  # they are the two halves of the method
+            parts = {part: self[part] for part in _PARTS} | {name: str(value)}
+            name, value = "method", method_name(**parts)
+        self.values[name] = value
+        if value == CONTROLS[name].default:
             del self.values[name]
+
+    def update(self, values: Mapping[str, object]) -> None:
+        for name, value in values.items():
+            self[name] = value
+
+    @property
+    def sliders(self) -> dict[str, float]:
+        """Where each live slider stands. A detector's is one of its parameters."""
+        return self.thresholds | {name: self[name] for name in _DETECTOR_THRESHOLDS}
 
     @property
     def settings(self) -> Settings:
@@ -72,6 +99,9 @@ class Choices:
         return choose_method(self["method"], self.parameters)
 
     def move_threshold(self, slider: str, given: float | str) -> None:
+        if slider in _DETECTOR_THRESHOLDS:
+            self._store(slider, given)
+            return
         is_known = slider in self.thresholds or len(self.thresholds) < _MOST_SLIDERS
         if not (is_known and _SLIDER_NAME.fullmatch(slider)):
             raise InputError(f"There is no threshold named {slider[:40]!r}.")

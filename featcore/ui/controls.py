@@ -1,11 +1,11 @@
 """The sidebar's widgets, each derived from the description of its parameter."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import streamlit as st
 
-from featcore.methods import METHODS, parameters_of
+from featcore.methods import DESCRIPTORS, DETECTORS, METHODS, PRESETS, parameters_of
 from featcore.samples import SAMPLES
 from featcore.scores import SCORES
 from featcore.ui.choices import CONTROLS, method_label
@@ -30,7 +30,7 @@ def control(
     if parameter.choices:
         current = value if isinstance(value, list) else [value]
         offered = list(dict.fromkeys([*(options or parameter.choices), *current]))
-        select: Any = st.multiselect if isinstance(value, list) else st.selectbox
+        select: Any = {list: st.multiselect, int: st.select_slider}.get(type(value), st.selectbox)
         select(parameter.label, offered, format_func=label_of, **common)
     elif parameter.between:
         low, high, step = map(type(value), (*parameter.between, parameter.step or 1))
@@ -59,18 +59,46 @@ def score_label(name: str) -> str:
 
 
 def filters() -> None:
-    for name in ("mutual", "overlap_only", "tolerance"):
+    for name in ("mutual", "overlap_only", "tolerance", "ratio_cut"):
         control(name)
 
 
-def method_parameters() -> None:
+def detector() -> None:
+    control("detector", lambda name: DETECTORS[name].label)
+
+
+def descriptor() -> None:
+    control("descriptor", lambda name: DESCRIPTORS[name].label)
+
+
+def detector_parameters(with_threshold: bool = True) -> None:
     chosen = choices().method
-    with st.expander(f"{chosen.label} parameters"):
-        for name in (
-            *parameters_of(chosen.detector_name, chosen.detector),
-            *parameters_of(chosen.descriptor_name, chosen.descriptor),
-        ):
+    names = parameters_of(chosen.detector_name, chosen.detector)
+    if chosen.detector_name == "harris":
+        _preset("Use the exercise’s settings", PRESETS["exercise"])
+    for name in names:
+        if with_threshold or not name.endswith(".threshold"):
             control(name)
+    _preset("Reset", {name: CONTROLS[name].default for name in names})
+
+
+def descriptor_parameters() -> None:
+    chosen = choices().method
+    for name in parameters_of(chosen.descriptor_name, chosen.descriptor):
+        control(name)
+
+
+def method_parts() -> None:
+    with st.expander("Detector"):
+        detector()
+        detector_parameters()
+    with st.expander("Descriptor"):
+        descriptor()
+        descriptor_parameters()
+
+
+def _preset(label: str, values: Mapping[str, object]) -> None:
+    st.button(label, on_click=choices().update, args=(values,), width="stretch")
 
 
 def budget() -> None:

@@ -33,18 +33,16 @@ def sample(name: str, max_size: int) -> Pair:
 
 
 @cached
-def _keypoints(photo: Photo, detector: Detector, limit: int) -> Timed[Keypoints]:
-    return _timed(lambda: detector.detect(photo, limit))
+def shortlist(photo: Photo, detector: Detector, limit: int) -> Timed[Keypoints]:
+    return _timed(lambda: detector.shortlist(photo, limit))
 
 
 @cached
 def _features(
     photo: Photo, detector: Detector, descriptor: Descriptor, limit: int, distinct: bool
 ) -> Timed[Features]:
-    found, seconds = _keypoints(photo, detector, limit)
-    return _timed(
-        lambda: extract(photo, found.distinct() if distinct else found, descriptor), seconds
-    )
+    found, seconds = shortlist(photo, detector, limit)
+    return _timed(lambda: extract(photo, found, descriptor, limit, distinct), seconds)
 
 
 @cached

@@ -1,14 +1,14 @@
-"""Mounts a live view in the page. `live/static/streamlit.js` is the other half."""
+"""Mounts live views in the page. `live/static/streamlit.js` is the other half."""
 
 import hashlib
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import streamlit as st
 
-from featcore.errors import InputError
 from featcore.images import Photo
-from featcore.live.view import View, encode_photo, to_json
+from featcore.live.view import Panel, Pick, View, jpeg_url, to_json
 from featcore.ui import assets
 from featcore.ui.core import cached
 from featcore.ui.session import choices
@@ -19,12 +19,26 @@ export default function (component) {{
 }}
 """
 
+PanelMaker = Callable[[Pick | None], Panel]
 
-def show(view: View, photos: tuple[Photo, ...] = ()) -> None:
+
+def show(
+    view: View,
+    photos: tuple[Photo, ...] = (),
+    panel: PanelMaker | None = None,
+    rerun_on_release: bool = False,
+) -> None:
+    """The page's main view. `panel` answers each tap and release without rerunning the page."""
     if photos:
         _mount("photos", _photos_part(photos))
-    _mount("view", _view_part(view, photos))
-    _state()
+    identity, part = _view_part("view", view, photos)
+    _mount("view", part)
+    _state(identity, _identity(photos), panel, rerun_on_release)
+
+
+def show_extra(view: View) -> None:
+    """A second view, without slider or photos, which may take longer to compute."""
+    _mount("extra", _view_part("extra", view, ())[1])
 
 
 def show_link(page: str) -> None:
@@ -33,31 +47,45 @@ def show_link(page: str) -> None:
 
 
 @st.fragment
-def _state() -> None:
-    """All that reruns when the slider is released."""
-    chosen = choices()
-    part = _part(
-        "state", thresholds=chosen.thresholds, revision=chosen.revision, link=chosen.to_link()
+def _state(view: str, photos: str, panel: PanelMaker | None, rerun_on_release: bool) -> None:
+    """All that reruns on a tap or a release."""
+    chosen, report = choices(), st.session_state.pop("report", {})
+    if report.get("choices") or (rerun_on_release and report.get("moved")):
+        st.rerun()
+    if "pick" in report:
+        st.session_state.pick = photos, report["pick"]
+    state = _part(
+        "state", thresholds=chosen.sliders, revision=chosen.revision, link=chosen.to_link()
     )
-    _mount("state", part, on_report_change=_adopt_report)
+    _mount("state", state, on_report_change=_adopt_report)
+    if panel:
+        picked_on, pick = st.session_state.get("pick", (None, None))
+        _mount(
+            "panel", _part("panel", view=view, panel=panel(pick if picked_on == photos else None))
+        )
 
 
 def _adopt_report() -> None:
-    report = st.session_state["live-state"].get("report") or {}
-    for slider, value in report.get("thresholds", {}).items():
-        with suppress(InputError):
-            choices().move_threshold(slider, value)
+    sent, chosen = st.session_state["live-state"].get("report") or {}, choices()
+    before, report = chosen.sliders, {"choices": sent.get("choices")}
+    for slider, value in sent.get("thresholds", {}).items():
+        with suppress(ValueError):  # one slider's odd value must not cost the others theirs
+            chosen.move_threshold(slider, value)
+    chosen.update(report["choices"] or {})
+    if pick := sent.get("pick"):
+        report["pick"] = Pick(int(bool(pick["side"])), float(pick["x"]), float(pick["y"]))
+    st.session_state.report = report | {"moved": chosen.sliders != before}
 
 
 @cached
 def _photos_part(photos: tuple[Photo, ...]) -> bytes:
-    return _part("photos", id=_identity(photos), urls=[encode_photo(photo) for photo in photos])
+    return _part("photos", id=_identity(photos), urls=[jpeg_url(photo.pixels) for photo in photos])
 
 
 @cached
-def _view_part(view: View, photos: tuple[Photo, ...]) -> bytes:
+def _view_part(slot: str, view: View, photos: tuple[Photo, ...]) -> tuple[str, bytes]:
     identity = hashlib.sha256(to_json([view, _identity(photos)]).encode()).hexdigest()
-    return _part("view", id=identity, view=view, photos=_identity(photos))
+    return identity, _part(slot, id=identity, view=view, photos=_identity(photos))
 
 
 def _identity(photos: tuple[Photo, ...]) -> str:

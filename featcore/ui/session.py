@@ -2,6 +2,8 @@
 
 import streamlit as st
 
+from featcore.errors import InputError
+from featcore.evaluation import Evaluation
 from featcore.pairs import Pair
 from featcore.ui import core
 from featcore.ui.choices import Choices
@@ -20,3 +22,11 @@ def choices() -> Choices:
 
 def pair() -> Pair:
     return core.sample(choices()["sample"], choices()["max_size"])
+
+
+def evaluation() -> Evaluation:
+    """The chosen method on the pair. Raises `InputError` if that leaves nothing to match."""
+    evaluated = core.evaluation(pair(), choices().method, choices().settings)
+    if evaluated.problem:
+        raise InputError(evaluated.problem)
+    return evaluated

@@ -14,7 +14,12 @@ from featcore.ui.text import plain
 
 HERE = Path(__file__).parent
 HOME = "matching"
-PAGES = {"matching": "Matching", "roc": "ROC"}
+PAGES = {
+    "detection": "Detection",
+    "descriptors": "Descriptors",
+    "matching": "Matching",
+    "roc": "ROC",
+}
 
 
 def run(pages_folder: Path) -> None:

@@ -1,6 +1,7 @@
 import os
 from urllib.parse import urlsplit
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
@@ -41,14 +42,13 @@ class Lab:
         return box["x"] + across * box["width"], box["y"] + down * box["height"]
 
     def on_photo(self, side, xy, size):
-        """The screen position of a pixel, with the photos side by side and not zoomed."""
+        """The screen position of a pixel, with two photos of this size that are not zoomed."""
         box = self.page.locator("[data-stage]").bounding_box()
-        cell = (box["width"] - 8) / 2
-        scale = min(cell / size[0], box["height"] / size[1])
-        return (
-            box["x"] + side * (cell + 8) + cell / 2 + (xy[0] + 0.5 - size[0] / 2) * scale,
-            box["y"] + box["height"] / 2 + (xy[1] + 0.5 - size[1] / 2) * scale,
-        )
+        whole = np.array([box["width"], box["height"]])
+        cells = [whole - way * (whole + 8) / 2 for way in np.eye(2)]
+        way = int(min(cells[1] / size) > min(cells[0] / size))
+        centre = cells[way] / 2 + side * np.eye(2)[way] * (cells[way] + 8) + (box["x"], box["y"])
+        return centre + (np.add(xy, 0.5) - np.divide(size, 2)) * min(cells[way] / size)
 
     def type_threshold(self, text):
         self.exact.fill(str(text))

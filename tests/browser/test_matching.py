@@ -149,7 +149,7 @@ def test_a_deep_link_as_the_first_request_under_a_sub_path(visit, python):
 
 def test_a_photo_without_keypoints_gets_a_message(visit):
     lab = visit(
-        "/?sample=repeated&method=sift%2Borb&sift.contrast=0.2&sift.edge=2&max_size=160",
+        "/?sample=repeated&method=sift%2Borb&sift.threshold=0.2&sift.edge=2&max_size=160",
         ready=".intro",
     )
     expect(lab.page.get_by_text("finds no usable keypoints")).to_be_visible()

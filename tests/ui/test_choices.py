@@ -8,7 +8,7 @@ from featcore.ui.choices import CONTROLS, Choices
 
 def test_a_link_restores_the_choices():
     sent, received = Choices(), Choices()
-    chosen = {"method": "orb+sift", "mutual": True, "sift.contrast": 0.015, "scores": []}
+    chosen = {"method": "orb+sift", "mutual": True, "sift.threshold": 0.015, "scores": []}
     for name, value in chosen.items():
         sent[name] = value
     sent.move_threshold("distance.sift", 123.456)

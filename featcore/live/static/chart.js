@@ -5,12 +5,13 @@ function child(parent, className) {
 }
 
 export class Chart {
-  constructor(element, { figure, points, shows_threshold }, slider, plotly) {
-    Object.assign(this, { figure, slider });
+  constructor(element, { figure, points, boundary, shows_threshold }, slider, plotly) {
+    Object.assign(this, { figure, slider, boundary });
     this.plot = child(element, "plot");
     this.area = child(element, "plot-area");
     const { t, r, b, l } = figure.layout.margin;
     this.area.style.inset = `${t}px ${r}px ${b}px ${l}px`;
+    if (boundary) this.addBoundary();
     this.points = points.map((point) => {
       const marker = child(this.area, point.hollow ? "marker hollow" : "marker");
       marker.style.color = point.colour;
@@ -20,6 +21,14 @@ export class Chart {
 
     this.resizes = new ResizeObserver(async () => this.draw(await plotly));
     this.resizes.observe(element);
+  }
+
+  addBoundary() {
+    const [[left, right], [bottom, top]] = ["xaxis", "yaxis"].map((each) => this.figure.layout[each].range);
+    const box = [left, -top, right - left, top - bottom].join(" ");
+    this.area.innerHTML = `<svg class="boundary" viewBox="${box}" preserveAspectRatio="none"><path/></svg>`;
+    this.path = this.area.querySelector("path");
+    this.path.setAttribute("d", this.boundary.path);
   }
 
   addCursor() {
@@ -48,6 +57,8 @@ export class Chart {
 
   update(lookUp) {
     if (this.veil) this.veil.style.setProperty("--at", `${100 * this.slider.fraction}%`);
+    const shift = (this.boundary && lookUp(this.boundary.shift)) || 0;
+    this.path?.setAttribute("transform", `scale(1 -1) translate(${shift} ${shift})`);
     const { xaxis, yaxis } = this.figure.layout;
     const along = (value, { range: [low, high] }) => (100 * (value - low)) / (high - low);
     for (const { x, y, marker } of this.points) {

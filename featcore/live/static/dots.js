@@ -1,20 +1,28 @@
 // Thousands of small marks: a dot, a cross or a dash. They are stamped straight into pixels,
 // because one canvas call for each would miss the frame.
 
-import { COLOURS, CORRECT, SHADOW } from "./marks.js";
+import { COLOURS, SHADOW } from "./marks.js";
 
-const SHAPES = ["M0 0h.01", "M-2-2L2 2M2-2L-2 2", "M-1.5 0h3"];
+// A path and its stroke's width, for each of COLOURS.
+const SHAPES = [
+  ["M0 0h.01", 3.4],
+  ["M-2-2L2 2M2-2L-2 2", 1.6],
+  ["M-1.5 0h3", 1.6],
+  ["M0 0h.01", 2.2],
+  ["M-1.2-1.2L1.2 1.2M1.2-1.2L-1.2 1.2", 1.1],
+  ["M0 0h.01", 1.2],
+];
 const REACH = 4;
 
 // A mark's visible pixels, as offsets into a sheet of the given width.
-function stamp(verdict, reach, sheetWidth) {
+function stamp(mark, reach, sheetWidth) {
   const side = 2 * reach + 1;
   const context = new OffscreenCanvas(side, side).getContext("2d");
   context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, side / 2, side / 2);
-  const width = verdict === CORRECT ? 3.4 : 1.6;
-  for (const [strokeStyle, lineWidth] of [[SHADOW, width + 1], [COLOURS[verdict], width]]) {
+  const [path, width] = SHAPES[mark];
+  for (const [strokeStyle, lineWidth] of [[SHADOW, width + 1], [COLOURS[mark], width]]) {
     Object.assign(context, { strokeStyle, lineWidth, lineCap: "round" });
-    context.stroke(new Path2D(SHAPES[verdict]));
+    context.stroke(new Path2D(path));
   }
   const pixels = new Uint32Array(context.getImageData(0, 0, side, side).data.buffer);
   const visible = Int32Array.from(pixels.keys()).filter((k) => pixels[k] >>> 24 > 24);
@@ -30,14 +38,14 @@ export class Dots {
     this.sheet = new ImageData(width, height);
     this.pixels = new Uint32Array(this.sheet.data.buffer);
     this.reach = Math.ceil(REACH * this.ratio);
-    this.stamps = SHAPES.map((_, verdict) => stamp(verdict, this.reach, width));
+    this.stamps = SHAPES.map((_, mark) => stamp(mark, this.reach, width));
   }
 
-  add([x, y], verdict) {
+  add([x, y], mark) {
     const { pixels, reach, ratio, sheet } = this;
     const column = Math.min(Math.max(Math.floor(x * ratio), reach), sheet.width - reach - 1);
     const centre = Math.floor(y * ratio) * sheet.width + column;
-    const { offsets, colours } = this.stamps[verdict];
+    const { offsets, colours } = this.stamps[mark];
     for (let k = 0; k < offsets.length; k++) {
       const at = centre + offsets[k];
       if (colours[k] >>> 24 >= pixels[at] >>> 24) pixels[at] = colours[k]; // the more opaque wins

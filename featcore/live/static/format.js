@@ -7,6 +7,7 @@ const FORMATS = {
 };
 
 export function format(value, kind = "decimal") {
+  if (kind === "text") return value;
   return Number.isFinite(value) ? FORMATS[kind](value) : "–";
 }
 

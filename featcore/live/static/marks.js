@@ -2,8 +2,8 @@
 
 export const [CORRECT, INCORRECT, UNJUDGED] = [0, 1, 2];
 export const VERDICTS = ["correct", "incorrect", "unjudged"];
-// Brighter than in the charts, to stand out on a photo.
-export const COLOURS = ["#4db2ff", "#ff9626", "#cdd2da"];
+// By `Dot` in detection.py. Brighter than in the charts, to stand out on a photo.
+export const COLOURS = ["#4db2ff", "#ff9626", "#cdd2da", "#60f0a0", "#ff6cc0", "#ffffff"];
 export const DASHES = [[], [6, 3], [2, 3]];
 export const HIGHLIGHT = "#fff04d";
 export const SHADOW = "rgba(10, 14, 22, 0.8)";

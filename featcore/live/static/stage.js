@@ -2,7 +2,7 @@
 
 import { Dots } from "./dots.js";
 import { listen } from "./gestures.js";
-import { badge } from "./marks.js";
+import * as marks from "./marks.js";
 import { Pane } from "./pane.js";
 
 const GAP = 8;
@@ -11,6 +11,7 @@ export class Stage {
   constructor(root, images, memory, requestPaint) {
     this.element = root.querySelector("[data-stage]");
     this.requestPaint = requestPaint;
+    this.marks = [];
     memory.cameras ??= images.map(() => ({}));
     this.panes = images.map((image, i) => new Pane(image, memory.cameras[i]));
     [this.back, this.front] = [0, 1].map(() =>
@@ -74,9 +75,21 @@ export class Stage {
     }
     this.front.clearRect(0, 0, ...this.size);
     this.layer.paint(this.front, cuts);
+    for (const mark of this.marks) this.paintMark(mark);
     this.panes.forEach(({ box, left, top }, i) => {
-      badge(this.front, [Math.max(box.x, left) + 14, Math.max(box.y, top) + 14], "AB"[i]);
+      marks.badge(this.front, [Math.max(box.x, left) + 14, Math.max(box.y, top) + 14], "AB"[i]);
     });
+  }
+
+  paintMark({ shape, side, xy, label, verdict }) {
+    const [context, pane] = [this.front, this.panes[side]];
+    const [x, y] = pane.toScreen(...xy);
+    const colour = marks.COLOURS[verdict] ?? marks.HIGHLIGHT;
+    const isLowest = this.marks.some((other) => other.side === side && other.xy[1] < xy[1]);
+    if (!pane.shows([x, y])) return;
+    pane.clipped(context, () => marks[shape](context, [x, y], colour));
+    const labelAt = Math.min(Math.max(y + (isLowest ? 21 : -21), 9), this.size[1] - 9);
+    if (label) marks.badge(context, [x, labelAt], label, colour);
   }
 
   destroy() {

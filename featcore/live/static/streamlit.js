@@ -1,7 +1,8 @@
 // Joins the live view to Streamlit.
 //
 // Streamlit resends all of a component's data when any of it changes, so Python sends parts that
-// change at different rates through separate mounts: the photos, the view, and a small state.
+// change at different rates through separate mounts: the photos, the views, the panel that
+// answers a tap, and a small state.
 
 import { View } from "./view.js";
 import { loadImage, parse } from "./wire.js";
@@ -21,7 +22,8 @@ const styled = new Promise((onload) => {
 const parts = {};
 // The browser owns the thresholds. Python's echo of one may be older than the hand that moves it.
 let thresholds = {};
-let revision, shown, timer;
+let revision, timer;
+const shown = {};
 
 export async function receive({ data, parentElement, setTriggerValue }) {
   const part = parse(new TextDecoder().decode(data));
@@ -37,20 +39,24 @@ export async function receive({ data, parentElement, setTriggerValue }) {
     showLink(part.link);
     if (part.revision !== revision) {
       ({ revision, thresholds } = part);
-      const slider = shown?.view.slider;
+      const slider = shown.view?.view.slider;
       slider?.move(thresholds[slider.scale.name] ?? slider.scale.default);
     }
   }
   await styled;
-  showView();
+  showView("view");
+  showView("extra");
+  const { view, part: owner } = shown.view ?? {};
+  if (parts.panel && parts.panel.view === owner?.id) view.showPanel(parts.panel.panel);
 }
 
-function showView() {
-  const { view: part, photos, state } = parts;
-  if (!part || !state || shown?.part === part) return;
+function showView(slot) {
+  const { [slot]: part, photos, state } = parts;
+  if (!part || !state || shown[slot]?.part === part) return;
   if (part.photos && !(part.photos === photos?.id && photos.images)) return;
 
-  shown?.view.destroy();
+  shown[slot]?.view.destroy();
+  const focused = part.parentElement.querySelector("[data-control]:focus");
   const name = part.view.slider?.name;
   const root = Object.assign(document.createElement("div"), { className: "featcore" });
   part.parentElement.querySelector(".featcore")?.remove();
@@ -60,19 +66,23 @@ function showView() {
     memory: part.photos ? photos.memory : {},
     plotly,
     threshold: thresholds[name],
+    onPick: (pick) => report({ pick }),
+    onChoice: (choices) => report({ choices }),
     onRelease: (value) => {
       thresholds[name] = value;
-      report();
+      clearTimeout(timer);
+      timer = setTimeout(report, KEY_PRESS_PAUSE);
     },
   });
-  shown = { part, view };
+  shown[slot] = { part, view };
+  if (focused) root.querySelector(`[name=${focused.name}]:is(select, :checked)`)?.focus();
   // A release just before a page change may never have reached Python.
   if (thresholds[name] !== state.thresholds[name]) report();
 }
 
-function report() {
+function report(more) {
   clearTimeout(timer);
-  timer = setTimeout(() => parts.state.send("report", { thresholds }), KEY_PRESS_PAUSE);
+  parts.state.send("report", { thresholds, ...more });
 }
 
 // Replacing the address, where st.query_params would push one, keeps the Back button useful.

@@ -3,17 +3,17 @@
 import { Chart } from "./chart.js";
 import { format, setText } from "./format.js";
 import { MatchesLayer } from "./layers/matches.js";
+import { PointsLayer } from "./layers/points.js";
 import { Slider } from "./slider.js";
 import { Stage } from "./stage.js";
 
-const LAYERS = { matches: MatchesLayer };
+const LAYERS = { matches: MatchesLayer, points: PointsLayer };
 
 export class View {
   // `memory` is whatever should outlive this view while the photos stay the same.
-  constructor(root, view, { images, plotly, threshold, memory, onRelease }) {
-    Object.assign(this, { root, cuts: view.cuts });
+  constructor(root, view, { images, plotly, threshold, memory, onRelease, onPick, onChoice }) {
+    Object.assign(this, { root, view, cuts: view.cuts });
     root.innerHTML = view.html; // from our own templates, which escape users' text
-    const all = (selector) => [...root.querySelectorAll(selector)];
     const requestPaint = () => (this.frame ??= requestAnimationFrame(() => this.paint()));
 
     if (view.slider) {
@@ -23,27 +23,49 @@ export class View {
       });
       this.slider.show(threshold ?? view.slider.default);
     }
-    this.charts = all("[data-chart]").map(
+    this.charts = this.all("[data-chart]").map(
       (element) => new Chart(element, view.charts[element.dataset.chart], this.slider, plotly),
     );
-    this.numbers = all("[data-series]");
-    this.steps = all("[data-low]");
+    this.numbers = this.all("[data-series]");
+    this.steps = this.all("[data-low]");
 
-    memory.choices ??= {};
-    for (const input of all("input[type=radio]")) {
-      const chosen = memory.choices[input.name];
-      if (chosen === input.value) input.checked = true;
-      input.onchange = () => {
-        memory.choices[input.name] = input.value;
-        this.stage.moved();
-      };
+    for (const input of this.all("[data-control]")) {
+      input.onchange = () => onChoice({ [input.name]: input.value });
     }
-    for (const input of all("input:checked")) memory.choices[input.name] = input.value;
+    this.bindOwnChoices((memory.choices ??= {}));
 
     if (view.layer) {
       const stage = (this.stage = new Stage(root, images, memory, requestPaint));
-      stage.layer = new LAYERS[view.layer.kind]({ root, stage, data: view.layer, memory });
+      const { slider } = this;
+      stage.layer = new LAYERS[view.layer.kind]({ root, stage, data: view.layer, memory, slider, onPick });
     }
+    this.paint();
+  }
+
+  all(selector) {
+    return [...this.root.querySelectorAll(selector)];
+  }
+
+  // Choices that need nothing from Python.
+  bindOwnChoices(choices) {
+    const inputs = this.all("input[type=radio]:not([data-control])");
+    for (const input of inputs) {
+      if (choices[input.name] === input.value) input.checked = true;
+      input.onchange = () => {
+        choices[input.name] = input.value;
+        this.stage.moved();
+      };
+    }
+    for (const input of inputs) if (input.checked) choices[input.name] = input.value;
+  }
+
+  showPanel(panel) {
+    if (panel === this.panel) return;
+    this.panel = panel;
+    this.root.querySelector("[data-panel]").innerHTML = panel.html;
+    this.numbers = this.all("[data-series]");
+    this.cuts = [...this.view.cuts, ...panel.cuts];
+    this.stage.marks = panel.marks;
     this.paint();
   }
 
@@ -53,7 +75,7 @@ export class View {
     const places = this.cuts.map(({ values }) => this.slider.cut(values));
     const lookUp = (name) => {
       const owner = this.cuts.findIndex(({ series }) => name in series);
-      return this.cuts[owner].series[name][places[owner]];
+      return owner < 0 ? NaN : this.cuts[owner].series[name][places[owner]];
     };
     for (const element of this.numbers) {
       setText(element, format(lookUp(element.dataset.series), element.dataset.format));

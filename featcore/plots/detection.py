@@ -1,0 +1,78 @@
+"""The Detection page's figures."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from featcore.arrays import Floats
+from featcore.detectors.harris import HarrisDetector, Tensor
+from featcore.plots.histogram import Bars, mirrored
+from featcore.plots.maps import corner_and_edge
+from featcore.plots.style import PALETTE, RULE, Figure, axis, figure
+
+PLANE = (-2.0, 4.0)
+"""The λ1–λ2 plane's range, in powers of ten of (grey levels per pixel)²."""
+
+
+def log_axis(title: str, low: float, high: float, every: int = 1) -> dict[str, Any]:
+    """An axis for values given as powers of ten, so that the live view can treat it as linear."""
+    digits = (1,) if high - low > 3 else (1, 2, 5)
+    ticks = [digit * 10.0**power for power in range(-6, 6, every) for digit in digits]
+    labels = [f"{tick:g}" if tick >= 1e-3 else f"1e{np.log10(tick):.0f}" for tick in ticks]
+    return axis(
+        title, low, high, tickvals=np.log10(ticks).tolist(), ticktext=labels, zeroline=False
+    )
+
+
+def response_histogram(responses: Sequence[Floats], title: str, low: float, high: float) -> Figure:
+    """A's keypoints rise from the axis, and B's hang from it."""
+    edges = np.linspace(np.log10(low), np.log10(high), 49)
+    a, b = (np.histogram(np.log10(each.clip(low, high)), edges)[0] for each in responses)
+    bars = [Bars("A", a, PALETTE[0]), Bars("B", b, PALETTE[1], hangs=True)]
+    return mirrored(bars, edges, log_axis(title, edges[0], edges[-1]), "Keypoints")
+
+
+def on_plane(eigenvalue: Floats) -> Floats:
+    return np.log10(np.clip(eigenvalue, 10 ** PLANE[0], 10 ** PLANE[1]))
+
+
+def eigenvalue_plane(tensor: Tensor) -> Figure:
+    """A sample of a photo's pixels by their eigenvalues."""
+    stride = max(tensor.xx.size // 700, 1) | 1
+    larger, smaller = Tensor(*(entry.ravel()[::stride] for entry in tensor)).eigenvalues
+    pixels = {
+        "type": "scatter",
+        "mode": "markers",
+        "x": on_plane(larger),
+        "y": on_plane(smaller),
+        "marker": {"size": 2.5, "color": RULE},
+        "hoverinfo": "skip",
+    }
+    places = (("flat", -1.3, -0.9), ("edge", 3.2, -1.4), ("edge", -1.2, 3.4), ("corner", 3.1, 3.5))
+    labels = [{"text": text, "x": x, "y": y, "showarrow": False} for text, x, y in places]
+    x, y = log_axis("λ1", *PLANE, every=2), log_axis("λ2", *PLANE, every=2)
+    return figure([pixels], x, y, annotations=labels)
+
+
+def decision_boundary(detector: HarrisDetector) -> str:
+    """An SVG path on the plane, around the corners and the edges, for a response of 1.
+
+    Along a ray λ2 = ρ·λ1 every measure grows as a fixed power of λ1. That gives the boundary on
+    each ray directly, and means that another threshold only slides it along the diagonal.
+    """
+    rho = np.geomspace(1e-9, 1, 400)
+    path = ""
+    for response in corner_and_edge(detector, Tensor(np.ones_like(rho), 0 * rho, rho)):
+        rays = response > 0
+        larger = -np.log10(response[rays]) / degree(detector)
+        points = np.column_stack([larger, larger + np.log10(rho[rays])])
+        if rays.sum() < len(rho):  # it runs off along the ray on which the response changes sign
+            points = np.vstack([points, points[-1] + 9] if rays[0] else [points[0] + 9, points])
+        for half in (points, points[:, ::-1]):
+            path += "M" + " ".join(f"{x:.2f},{y:.2f}" for x, y in half)
+    return path
+
+
+def degree(detector: HarrisDetector) -> int:
+    return 2 if detector.measure == "harris" else 1

@@ -1,0 +1,33 @@
+"""How a keypoint becomes a row of numbers."""
+
+from functools import partial
+
+import streamlit as st
+
+from featcore.live.descriptors import descriptor_panel
+from featcore.ui import controls, live, session, teaching
+from featcore.ui.text import heading
+
+heading(
+    "Descriptors",
+    "A descriptor turns a keypoint’s surroundings into numbers that should be nearest to its "
+    "partner’s. Tap a keypoint to see one being made. Then choose MOPS, switch its steps off one "
+    "at a time, and watch the curves below.",
+)
+with st.sidebar:
+    controls.photos()
+    controls.detector()
+    controls.descriptor()
+    controls.descriptor_parameters()
+    with st.expander("Detector parameters"):
+        controls.detector_parameters()
+    controls.budget()
+
+choices, pair = session.choices(), session.pair()
+evaluation = session.evaluation()
+live.show(
+    teaching.descriptors_view(evaluation), (pair.a, pair.b), partial(descriptor_panel, evaluation)
+)
+with st.spinner("Turning, scaling and relighting photo A"):
+    curves = teaching.robustness_view(pair.a, choices.method.detector, choices.parameters)
+live.show_extra(curves)
