@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from playwright.sync_api import Browser, sync_playwright
 
@@ -23,6 +24,11 @@ FEATCORE_APP = ("featcore", "app")
 class Server:
     url: str
     pid: int
+
+    def megabytes(self, field: str = "VmRSS") -> int:
+        """Memory in use, or with "VmHWM" its peak. Linux only."""
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(status.split(f"{field}:")[1].split()[0]) * 1024 // 10**6
 
 
 @contextmanager

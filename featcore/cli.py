@@ -1,6 +1,7 @@
 """The `featcore` command."""
 
 import json
+import logging
 import sys
 import warnings
 from collections.abc import Callable
@@ -8,7 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import click
+import cv2
 
+from featcore import downloads
 from featcore.errors import InputError
 from featcore.exports import matches_csv, readable_summary
 from featcore.methods import DESCRIPTORS, DETECTORS, METHODS, PARAMETERS, PRESETS
@@ -60,7 +63,13 @@ def app(streamlit_options: tuple[str, ...]) -> None:
     metavar="NAME",
     help=f"One of {', '.join(METHODS)}, or DETECTOR+DESCRIPTOR.",
 )
-@click.option("--key", metavar="FILE", help="The answer key: a 3×3 homography from A to B.")
+@click.option(
+    "--key",
+    metavar="FILE",
+    help="The answer key: a matrix from A to B, a disparity map, a camera file, or the word none. "
+    "Without it, the key is estimated.",
+)
+@click.option("--invert-key", is_flag=True, help="The key leads from B to A.")
 @click.option("--threshold", type=float, help="Keep matches that score below it. [ratio: 0.75]")
 @settings_options
 @click.option(
@@ -90,9 +99,16 @@ def match(
     result = match_pair(a, b, parameters=parameters, **options)
     if csv:
         _write(csv, matches_csv(result))
-    if result.evaluation.problem:
-        click.echo(result.evaluation.problem, err=True)
+    if warning := result.evaluation.warning:
+        click.echo(warning + " Add --invert-key." * result.evaluation.key_is_inverted, err=True)
     click.echo(json.dumps(result.summary(), indent=2) if as_json else readable_summary(result))
+
+
+@cli.command()
+@click.argument("name", type=click.Choice(list(downloads.DATA_SETS)))
+def fetch(name: str) -> None:
+    """Download a sample data set into the cache, and print its folder."""
+    click.echo(downloads.fetch(name, progress=sys.stderr.isatty()))
 
 
 @cli.command()
@@ -119,7 +135,10 @@ def _write(path: Path, text: str) -> None:
 
 def main() -> None:
     """Run the command. Bad input exits with 2 and one line on stderr."""
-    warnings.filterwarnings("ignore", module="PIL")  # its remarks on odd metadata help nobody here
+    # The decoders' own remarks on odd files would only bury that line.
+    warnings.filterwarnings("ignore", module="PIL")
+    logging.getLogger("tifffile").disabled = True
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     try:
         cli.main(prog_name="featcore", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:

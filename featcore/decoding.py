@@ -7,15 +7,15 @@ from typing import BinaryIO
 import cv2
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, TiffImagePlugin, UnidentifiedImageError
 
 from featcore.arrays import Array
 from featcore.errors import InputError
+from featcore.files import MAX_MEGABYTES
 
 Size = tuple[int, int]
 """(width, height)"""
 
-MAX_MEGABYTES = 100
 MAX_JPEG_MEGAPIXELS = 250  # JPEG decodes at reduced size; the other formats need all their pixels
 MAX_MEGAPIXELS = 70
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "PPM", "GIF")
@@ -41,8 +41,12 @@ def decode(file: BinaryIO, name: str, max_size: int | None) -> tuple[Array, Size
         raise InputError(f"{name} is larger than the limit of {MAX_MEGABYTES} MB.")
     file.seek(0)
     try:
+        if _is_float_tiff(file, name):
+            pixels = flatten(_deep_pixels(file))
+            size = pixels.shape[1], pixels.shape[0]
+            return shrink(pixels, fit_within(size, max_size)), size
         with Image.open(file, formats=FORMATS) as image:
-            _check_size(image, name)
+            _check_size(image.size, image.format, name)
             return _working_copy(image, file, max_size)
     except InputError:
         raise
@@ -109,13 +113,28 @@ def _to_8_bits(pixels: Array) -> Array:
     return np.asarray(np.rint(values, out=values).clip(0, 255), np.uint8)
 
 
-def _check_size(image: Image.Image, name: str) -> None:
-    limit = MAX_JPEG_MEGAPIXELS if image.format in ("JPEG", "MPO") else MAX_MEGAPIXELS
-    if image.width * image.height > limit * 10**6:
+def _check_size(size: Size, file_format: str | None, name: str) -> None:
+    limit = MAX_JPEG_MEGAPIXELS if file_format in ("JPEG", "MPO") else MAX_MEGAPIXELS
+    if size[0] * size[1] > limit * 10**6:
         raise InputError(
-            f"{name} is {image.width} × {image.height} pixels; "
-            f"the limit for {image.format} is {limit} megapixels."
+            f"{name} is {size[0]} × {size[1]} pixels; "
+            f"the limit for {file_format} is {limit} megapixels."
         )
+
+
+def _is_float_tiff(file: BinaryIO, name: str) -> bool:
+    """Pillow opens few of these, so their header is read and checked here."""
+    is_tiff = file.read(4) in TiffImagePlugin.PREFIXES
+    file.seek(0)
+    if not is_tiff:
+        return False
+    import tifffile
+
+    with tifffile.TiffFile(file, name="photo") as tiff:
+        page = tiff.pages.first
+    file.seek(0)
+    _check_size((page.imagewidth, page.imagelength), "TIFF", name)
+    return bool(page.sampleformat == tifffile.SAMPLEFORMAT.IEEEFP)
 
 
 def _working_copy(
@@ -124,7 +143,7 @@ def _working_copy(
     original = image.size
     size = fit_within(original, max_size)
     reduced = image.draft(None, size)
-    pixels = _deep_colour(file) if _has_deep_colour(image) else _pixels(image)
+    pixels = _deep_pixels(file) if _has_deep_colour(image) else _pixels(image)
     pixels = shrink(flatten(pixels), size, reduced[1][2:] if reduced else None)
     # Both TIFF decoders turn the pixels themselves.
     orientation = None if image.format == "TIFF" else image.getexif().get(ExifTags.Base.Orientation)
@@ -152,7 +171,7 @@ def _has_deep_colour(image: ImageFile.ImageFile) -> bool:
     return image.format in ("PNG", "TIFF") and ";16" in str(layout)
 
 
-def _deep_colour(file: BinaryIO) -> Array:
+def _deep_pixels(file: BinaryIO) -> Array:
     file.seek(0)
     pixels = np.asarray(cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED))
-    return cv2.cvtColor(pixels, cv2.COLOR_BGRA2RGBA if pixels.shape[2] == 4 else cv2.COLOR_BGR2RGB)
+    return pixels[..., [2, 1, 0, 3][: pixels.shape[2]]] if pixels.ndim == 3 else pixels  # from BGR

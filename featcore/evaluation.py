@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,13 @@ from featcore.arrays import Floats, ReadOnly, defined
 from featcore.curves import Sweep, sweep
 from featcore.errors import InputError
 from featcore.keys.base import AnswerKey
-from featcore.matches import Judgement, Matches, judge
+from featcore.matches import Judgement, Matches, Verdict, judge
 from featcore.methods import Method
-from featcore.scores import SCORES, Scale, ratio, scale_of
+from featcore.pairs import Pair
+from featcore.scores import RATIO_THRESHOLD, SCORES, Scale, ratio, scale_of
 from featcore.settings import Settings
+
+INVERTED = "The answer key does not fit the photos, but its inverse does: it leads from B to A."
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +33,10 @@ class Evaluation(ReadOnly):
     sweep: Sweep
 
     @property
+    def pair(self) -> Pair:
+        return Pair(self.matches.a.photo, self.matches.b.photo, self.key)
+
+    @property
     def problem(self) -> str | None:
         """Why there is nothing to match, if that is so."""
         for side, features in (("A", self.matches.a), ("B", self.matches.b)):
@@ -39,6 +47,28 @@ class Evaluation(ReadOnly):
                     "it is too plain, too blurred or too small."
                 )
         return None
+
+    @cached_property
+    def key_is_inverted(self) -> bool:
+        """Whether a given key misses the confident matches, while its inverse fits them."""
+        if self.key.source != "given":
+            return False
+        confident = ratio(self.matches) < RATIO_THRESHOLD
+        fitting = np.count_nonzero(self.judgement.verdict[confident] == Verdict.CORRECT)
+        if 2 * fitting > confident.sum():
+            return False
+        inverse = judge(self.matches, self.key.swapped(), self.settings.tolerance).verdict
+        return bool(
+            np.count_nonzero(inverse[confident] == Verdict.CORRECT) >= max(8, 4 * int(fitting))
+        )
+
+    @property
+    def key_reason(self) -> str:
+        return f"{self.key.reason} {INVERTED}" if self.key_is_inverted else self.key.reason
+
+    @property
+    def warning(self) -> str | None:
+        return self.problem or (INVERTED if self.key_is_inverted else None)
 
     def at(self, threshold: float | None = None) -> "Result":
         """The counts at one threshold; without one, at the score's default."""
@@ -106,8 +136,8 @@ class Result:
             **{name: value for name, value in vars(self).items() if name != "evaluation"},
             "dropped_a": evaluation.matches.a.dropped,
             "dropped_b": evaluation.matches.b.dropped,
-            "key": self.key.summary(),
-            "problem": evaluation.problem,
+            "key": self.key.summary() | {"reason": evaluation.key_reason},
+            "warning": evaluation.warning,
         }
 
     def __repr__(self) -> str:

@@ -19,7 +19,10 @@ PhotoSource = str | os.PathLike[str] | Array
 
 @dataclass(frozen=True, eq=False)
 class Photo(ReadOnly):
-    """The working copy of a photo. Photos with the same content are equal, whatever their names."""
+    """The working copy of a photo.
+
+    Photos are equal when content and name are: a cache must not show one visitor another's name.
+    """
 
     pixels: Array
     """uint8, (height, width) grey or (height, width, 3) RGB."""
@@ -50,13 +53,25 @@ class Photo(ReadOnly):
         return hash(self.digest)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Photo) and self.digest == other.digest
+        return isinstance(other, Photo) and (self.digest, self.name) == (other.digest, other.name)
 
     def to_original(self, xy: Floats) -> Floats:
         return rescale(xy, self.size, self.original_size)
 
     def to_working(self, xy: Floats) -> Floats:
         return rescale(xy, self.original_size, self.size)
+
+    @property
+    def shrinking(self) -> Floats:
+        """`to_working` as a 3×3 matrix."""
+        (x, y), (sx, sy) = self.to_working(np.zeros(2)), np.divide(self.size, self.original_size)
+        return np.array([[sx, 0, x], [0, sy, y], [0, 0, 1]])
+
+    @property
+    def corners(self) -> Floats:
+        """The original's four corner pixels, clockwise from the top left."""
+        right, bottom = self.original_size[0] - 1, self.original_size[1] - 1
+        return np.array([[0.0, 0], [right, 0], [right, bottom], [0, bottom]])
 
     def contains(self, xy: Floats, margin: Floats | float = 0.0) -> Mask:
         """Which points lie at least `margin` inside the outermost pixel centres."""

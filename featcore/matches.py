@@ -10,6 +10,7 @@ from featcore.arrays import Floats, Integers, Mask, ReadOnly
 from featcore.features import Features
 from featcore.keys.base import AnswerKey
 from featcore.neighbours import NONE, Neighbours, farthest_distances
+from featcore.pairs import Pair
 
 
 class Verdict(IntEnum):
@@ -56,20 +57,22 @@ class Judgement(ReadOnly):
 
     verdict: Integers
     true_xy: Floats
-    """Where the key puts A's point; NaN where it does not know."""
+    """Where the key puts A's point, or the nearest place on its line; NaN if unknown."""
     error: Floats
     outside: Mask
     """The point is not in B at all, so its match cannot be correct."""
 
 
 def judge(matches: Matches, key: AnswerKey, tolerance: float) -> Judgement:
-    photo_a, photo_b = matches.a.photo, matches.b.photo
-    true_xy = photo_b.to_working(key.locate(photo_a.to_original(matches.xy_a)))
+    pair = Pair(matches.a.photo, matches.b.photo, key)
+    true_xy = pair.nearest_allowed(matches.xy_a, matches.xy_b)
     error = np.hypot(*(matches.xy_b - true_xy).T)
     verdict = np.select(
         [error <= tolerance, error > tolerance],
         [Verdict.CORRECT, Verdict.INCORRECT],
         Verdict.UNJUDGED,
     )
-    outside = (verdict == Verdict.INCORRECT) & ~photo_b.contains(true_xy, margin=-0.5)
+    located = pair.locate(matches.xy_a)
+    is_elsewhere = np.isfinite(located[:, 0]) & ~pair.b.contains(located, margin=-0.5)
+    outside = (verdict == Verdict.INCORRECT) & is_elsewhere
     return Judgement(verdict.astype(np.uint8), true_xy, error, outside)

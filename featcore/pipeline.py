@@ -4,16 +4,18 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from featcore.cores import side_by_side
 from featcore.errors import InputError
+from featcore.estimation.verdict import estimate_key
 from featcore.evaluation import Result, evaluate
 from featcore.features import Features, extract
 from featcore.images import Photo, PhotoSource, load_photo
-from featcore.keys.base import AnswerKey, NoKey
-from featcore.keys.files import load_key
-from featcore.keys.homography import HomographyKey, as_homography
+from featcore.keys.base import UNWANTED, AnswerKey
+from featcore.keys.files import key_from_array, load_key
+from featcore.keys.homography import as_homography
 from featcore.matches import Matches
 from featcore.methods import Method, choose_method
 from featcore.neighbours import nearest_neighbours
@@ -27,6 +29,7 @@ def match_pair(
     b: PhotoSource,
     *,
     key: KeySource = None,
+    invert_key: bool = False,
     method: str = "sift",
     threshold: float | None = None,
     parameters: Mapping[str, object] | None = None,
@@ -36,7 +39,9 @@ def match_pair(
 
     Args:
         a, b: Files, or grey, RGB or RGBA arrays.
-        key: A homography from A to B in original pixels, a key file, or an `AnswerKey`.
+        key: A homography from A to B or a disparity map, in original pixels; a key file; an
+            `AnswerKey`; or "none" to leave the matches unjudged. Without one, it is estimated.
+        invert_key: The key leads from B to A.
         method: A name from `featcore.methods.METHODS`, or "detector+descriptor".
         threshold: Matches that score below it are kept. Each score has a default.
         parameters: Changes to the method, such as `{"sift.threshold": 0.02}`.
@@ -50,7 +55,8 @@ def match_pair(
         if name.partition(".")[0] not in (chosen.detector_name, chosen.descriptor_name):
             raise InputError(f"The method {chosen.name} has no parameter {name}.")
     photos = side_by_side(lambda source: load_photo(source, options.max_size), (a, b))
-    answer_key = _as_key(key)
+    answer_key = choose_key(key, *photos)
+    answer_key = answer_key.swapped() if invert_key else answer_key
     each = map if chosen.detector.uses_all_cores else side_by_side
     features_a, features_b = each(lambda photo: find_features(photo, chosen, options), photos)
     return evaluate(match(features_a, features_b), answer_key, chosen, options).at(threshold)
@@ -66,11 +72,13 @@ def match(a: Features, b: Features) -> Matches:
     return Matches(a, b, nearest_neighbours(a.descriptors, b.descriptors))
 
 
-def _as_key(key: KeySource) -> AnswerKey:
+def choose_key(key: KeySource, a: Photo, b: Photo) -> AnswerKey:
     if key is None:
-        return NoKey(reason="No answer key was given.")
+        return estimate_key(a, b)
     if isinstance(key, AnswerKey):
         return key
+    if isinstance(key, str) and key == "none":
+        return UNWANTED
     if isinstance(key, str | os.PathLike):
-        return load_key(key)
-    return HomographyKey(as_homography(key), reason="A given homography.")
+        return load_key(key, a, b)
+    return key_from_array(key if isinstance(key, np.ndarray) else as_homography(key), a)

@@ -45,7 +45,7 @@ class Redetection(ReadOnly):
 def redetect(pair: Pair, a: Keypoints, b: Keypoints, tolerance: float) -> Redetection:
     from scipy.spatial import KDTree  # slow to import
 
-    true_xy = pair.b.to_working(pair.key.locate(pair.a.to_original(a.xy)))
+    true_xy = pair.locate(a.xy)
     shared = pair.b.contains(true_xy, margin=-0.5)
     close = KDTree(true_xy[shared]).sparse_distance_matrix(
         KDTree(b.xy), tolerance, output_type="ndarray"

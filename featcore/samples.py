@@ -1,26 +1,47 @@
-"""The sample pairs that work offline. Their photos ship with scikit-image."""
+"""The sample pairs. The first five ship with scikit-image; the others are downloaded on request."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 from skimage import data
 
+from featcore import downloads
 from featcore.arrays import Array
+from featcore.decoding import shrink
+from featcore.errors import InputError
 from featcore.images import Photo, load_photo
 from featcore.keys.disparity import DisparityKey
+from featcore.keys.files import load_key
 from featcore.keys.homography import HomographyKey
 from featcore.pairs import Pair
 from featcore.warps import Warp, warped_pair
 
 MIDDLEBURY = "Middlebury 2014 stereo data set, Scharstein et al., via scikit-image"
+OXFORD = "Mikolajczyk et al., Visual Geometry Group, Oxford"
+OXFORD_CHANGES = {
+    "graf": "viewpoint",
+    "wall": "viewpoint",
+    "boat": "zoom",
+    "bark": "zoom",
+    "bikes": "blur",
+    "trees": "blur",
+    "leuven": "light",
+    "ubc": "JPEG",
+}
 
 
 @dataclass(frozen=True)
 class Sample:
     label: str
     credit: str
-    build: Callable[[], Pair]
+    build: Callable[..., Pair]
+    views: tuple[int, ...] = ()
+    """The photos of a sequence that can be B. `build` takes one of them."""
+    settings: Mapping[str, object] = field(default_factory=dict)
+    """What the lab opens this sample with."""
 
 
 def _motorcycle() -> Pair:
@@ -59,6 +80,38 @@ def _repeated() -> Pair:
     )
 
 
+def _barcelona() -> Pair:
+    """At the size, and with the key, of CondadosAI's lab "Lowe's ratio test"."""
+    paths = (_fetched("barcelona", f"BarcelonaHarbour{n}.jpg") for n in (1, 2))
+    a, b = (_photo(shrink(load_photo(path).pixels, (960, 723)), path.name) for path in paths)
+    a_to_b = [
+        [1.3250175931, 0.1048722371, -894.9344636717],
+        [0.0561057051, 1.2295885038, 98.816160579],
+        [0.0003597243, -6.4232e-05, 1],
+    ]
+    reason = "The homography that the Barcelona lab fitted with ORB."
+    return Pair(a, b, HomographyKey(np.array(a_to_b), reason=reason))
+
+
+def _oxford(name: str, view: int) -> Pair:
+    a, b = (load_photo(_fetched(name, f"img{n}.p?m")) for n in (1, view))
+    return Pair(a, b, load_key(_fetched(name, f"H1to{view}p"), a, b))
+
+
+def _temple(view: int) -> Pair:
+    a, b = (load_photo(_fetched("temple", f"templeR{n:04}.png")) for n in (1, view))
+    return Pair(a, b, load_key(_fetched("temple", "templeR_par.txt"), a, b))
+
+
+def _fetched(name: str, pattern: str) -> Path:
+    folder = downloads.folder_of(name)
+    if not downloads.is_fetched(name):
+        raise InputError("This sample has not been downloaded yet: see the sidebar.")
+    for path in folder.rglob(pattern):
+        return path
+    raise InputError(f"The download lacks {pattern}. Its host can delete it and fetch it again.")
+
+
 def _photo(pixels: Array, name: str) -> Photo:
     return replace(load_photo(pixels), name=name)
 
@@ -71,8 +124,25 @@ SAMPLES = {
     "repeated": Sample(
         "Posters: repeated structure", "CC0Textures and Stefan van der Walt, CC0", _repeated
     ),
+    "barcelona": Sample(
+        "Barcelona: harbour",
+        "Pap3rinik, Wikimedia Commons, public domain",
+        _barcelona,
+        settings={"method": "sift", "score": "ratio", "mutual": False, "distinct": True},
+    ),
+    **{
+        name: Sample(f"Oxford {name}: {change}", OXFORD, partial(_oxford, name), (2, 3, 4, 5, 6))
+        for name, change in OXFORD_CHANGES.items()
+    },
+    "temple": Sample(
+        "Temple: 3-D object",
+        "Middlebury multi-view data set, Seitz et al.",
+        _temple,
+        (2, 3, 4, 5, 6),
+    ),
 }
 
 
-def load_sample(name: str) -> Pair:
-    return SAMPLES[name].build()
+def load_sample(name: str, view: int = 2) -> Pair:
+    sample = SAMPLES[name]
+    return sample.build(view) if sample.views else sample.build()

@@ -28,7 +28,7 @@ class Settings(Parameters):
         3.0,
         "Tolerance (px)",
         "A match is correct within this many pixels of the true position, in the working copy.",
-        between=(0.1, 50),
+        between=(0.1, 100),
         step=0.5,
     )
     max_keypoints: int = parameter(

@@ -42,8 +42,7 @@ def warped_pair(photo: Photo, warp: Warp) -> Pair:
     """The photo as A, and its warp as B. B shows no padding, whose edges would be false corners."""
     working_to_b, size = _cropped_view(photo, _change_of_view(photo, warp))
     pixels = _degrade(_resample(photo.pixels, working_to_b, size), warp)
-    (x, y), (sx, sy) = photo.to_working(np.zeros(2)), np.divide(photo.size, photo.original_size)
-    a_to_b = working_to_b @ np.array([[sx, 0, x], [0, sy, y], [0, 0, 1]])
+    a_to_b = working_to_b @ photo.shrinking
     key = HomographyKey(
         a_to_b / a_to_b[2, 2], reason="B is a known warp of A, so the key is exact."
     )

@@ -1,5 +1,8 @@
 import os
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from threading import Thread
 
 import cv2
 import numpy as np
@@ -46,3 +49,15 @@ def planar(scene, tmp_path_factory):
     Image.fromarray(cv2.warpPerspective(scene, a_to_b, (380, 290))).save(folder / "b.png")
     np.savetxt(folder / "key.txt", a_to_b)
     return folder / "a.png", folder / "b.png", folder / "key.txt"
+
+
+@pytest.fixture
+def mirror(tmp_path):
+    """An empty folder, and the address at which a local server offers it."""
+    folder = tmp_path / "mirror"
+    folder.mkdir()
+    handler = partial(SimpleHTTPRequestHandler, directory=folder)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield folder, f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()

@@ -89,5 +89,21 @@ def test_a_featureless_photo_is_named(featcore, planar, tmp_path):
     assert "no usable keypoints in photo B (wall.png)" in error
 
 
+def test_without_a_key_one_is_estimated(featcore, planar):
+    key = json.loads(featcore("match", *planar[:2], "--json")[1])["key"]
+    assert (key["kind"], key["source"]) == ("homography", "estimated")
+    np.testing.assert_allclose(key["a_to_b"], np.loadtxt(planar[2]), atol=0.2)
+
+
+def test_a_key_the_wrong_way_round_is_noticed(featcore, planar):
+    a, b, key = planar
+    _, out, error = featcore("match", b, a, "--key", key, "--json")
+    assert "inverse" in error
+    assert "inverse" in json.loads(out)["key"]["reason"]
+    _, out, error = featcore("match", b, a, "--key", key, "--invert-key", "--json")
+    assert not error
+    assert json.loads(out)["precision"] > 0.9
+
+
 def test_methods_lists_parameters(featcore):
     assert "sift.threshold=0.04" in featcore("methods")[1]

@@ -5,6 +5,7 @@ import zlib
 import cv2
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image, ImageOps
 
 from featcore import InputError, load_image
@@ -120,3 +121,22 @@ def test_real_exif_orientations_agree(data):
     upright, *others = (load_image(path, 300) for path in sorted(data.glob("exif-*/*.jpg")))
     assert len(others) == 8
     assert all(difference(each, upright) < 3 for each in others)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "gain"), [("f4", 1 / 255), ("f8", 1 / 255), ("u2", 16), ("u1", 1)]
+)
+@pytest.mark.parametrize("orientation", [1, 6])
+def test_colour_tiffs_of_any_depth(scene, tmp_path, dtype, gain, orientation):
+    pixels = cv2.normalize(scene, None, 0, 255, cv2.NORM_MINMAX)
+    stored = np.rot90(pixels, int(orientation == 6)).astype(dtype) * gain
+    tags = [(274, "H", 1, orientation)]
+    tifffile.imwrite(tmp_path / "ФОТО 写真.TIF", stored, photometric="rgb", extratags=tags)
+    photo = load_photo(tmp_path / "ФОТО 写真.TIF")
+    assert photo.original_size == photo.size
+    assert difference(photo.pixels, pixels) < 0.1
+
+
+def test_a_200_megapixel_jpeg_is_decoded_small():
+    photo = reread(Image.new("L", (16320, 12288), 90), "JPEG", max_size=1280)
+    assert (photo.size, photo.original_size) == ((1280, 964), (16320, 12288))

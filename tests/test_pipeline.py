@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from featcore import load_image, match_pair
+from featcore.downloads import DATA_SETS
 from featcore.matches import Verdict
 from featcore.samples import SAMPLES, load_sample
 from featcore.tables import median_score, rival_filters, threshold_steps
@@ -43,7 +44,7 @@ def test_the_motorcycle_has_all_three_verdicts(motorcycle):
     assert result.precision == result.kept_correct / (result.kept - result.kept_unjudged)
 
 
-@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize("name", [name for name in SAMPLES if name not in DATA_SETS])
 def test_sample_keys_fit_their_photos(name):
     pair = load_sample(name)
     evaluation = match_pair(pair.a.pixels, pair.b.pixels, key=pair.key).evaluation

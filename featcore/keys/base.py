@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
@@ -16,13 +16,32 @@ class AnswerKey(ReadOnly, ABC):
     source: Literal["given", "estimated"] | None = "given"
     reason: str = ""
     """Where the key comes from, or why there is none, in a sentence fit to show."""
+    evidence: tuple[str, ...] = ()
+    """For an estimated key, what was found on the way."""
+
+    def locate(self, xy_a: Floats) -> Floats:
+        """Where points of A lie in B: (n, 2), NaN where the key cannot name one place."""
+        return np.full(xy_a.shape, np.nan)
+
+    def nearest_allowed(self, xy_a: Floats, xy_b: Floats) -> Floats:
+        """Of the places in B where the key allows each point of A to be, the nearest to `xy_b`."""
+        return self.locate(xy_a)
+
+    def errors(self, xy_a: Floats, xy_b: Floats) -> Floats:
+        return np.asarray(np.hypot(*(xy_b - self.nearest_allowed(xy_a, xy_b)).T))
 
     @abstractmethod
-    def locate(self, xy_a: Floats) -> Floats:
-        """Where points of A lie in B: (n, 2), NaN where the key does not know."""
+    def swapped(self) -> Self:
+        """The key from B to A."""
 
     def summary(self) -> dict[str, Any]:
-        return {"kind": self.kind, "source": self.source, "a_to_b": None, "reason": self.reason}
+        return {
+            "kind": self.kind,
+            "source": self.source,
+            "a_to_b": None,
+            "reason": self.reason,
+            "evidence": list(self.evidence),
+        }
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -31,5 +50,8 @@ class NoKey(AnswerKey):
 
     source: None = None
 
-    def locate(self, xy_a: Floats) -> Floats:
-        return np.full_like(xy_a, np.nan)
+    def swapped(self) -> Self:
+        return self
+
+
+UNWANTED = NoKey(reason="No answer key was asked for.")

@@ -1,6 +1,7 @@
 """The key for a rectified stereo pair."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -23,3 +24,14 @@ class DisparityKey(AnswerKey):
         partner = np.column_stack([xy_a[:, 0] - shift, xy_a[:, 1]])
         partner[~np.isfinite(shift)] = np.nan
         return partner
+
+    def swapped(self) -> Self:
+        """Where two pixels of A land on one of B, the nearer object hides the other."""
+        row, column = np.nonzero(np.isfinite(self.disparity))
+        shift = self.disparity[row, column]
+        landing = np.rint(column - shift)
+        seen = np.flatnonzero((landing >= 0) & (landing < self.disparity.shape[1]))
+        seen = seen[np.argsort(np.abs(shift[seen]))]
+        reverse = np.full_like(self.disparity, np.nan)
+        reverse[row[seen], landing[seen].astype(int)] = -shift[seen]
+        return replace(self, disparity=reverse)

@@ -1,20 +1,93 @@
-"""Reading an answer key from a file."""
+"""Reading an answer key from a file, and writing one that reads back the same."""
 
+import io
+import json
 import os
+import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from featcore.arrays import Array
 from featcore.errors import InputError
+from featcore.files import read_array, read_bytes
+from featcore.images import Photo
 from featcore.keys.base import AnswerKey
+from featcore.keys.cameras import key_from_cameras, lists_cameras, read_cameras
+from featcore.keys.disparity import DisparityKey
+from featcore.keys.epipolar import WEAKER, EpipolarKey, as_fundamental
 from featcore.keys.homography import HomographyKey, as_homography
+from featcore.keys.matrices import FUNDAMENTAL_NAMES, read_matrix, squared
+from featcore.tabular import as_text
+
+MAX_TEXT_BYTES = 200_000
+FILE_NAMES = {"homography": "a_to_b.txt", "disparity": "disparity.npy", "epipolar": "key.json"}
+_PFM_HEADER = re.compile(rb"Pf\s+(\d{1,6})\s+(\d{1,6})\s+(-?)[\d.e+-]+\r?\s")
 
 
-def load_key(path: str | os.PathLike[str]) -> AnswerKey:
+def load_key(path: str | os.PathLike[str], a: Photo, b: Photo) -> AnswerKey:
+    return read_key(read_bytes(path), Path(path).name, a, b)
+
+
+def read_key(content: bytes, name: str, a: Photo, b: Photo) -> AnswerKey:
+    """The kind of key is told by the content, whatever the name."""
     try:
-        matrix = np.loadtxt(Path(path).read_text("utf-8-sig").replace(",", " ").splitlines())
-    except OSError as error:
-        raise InputError(f"Cannot read the key {path}: {error.strerror}.") from error
-    except ValueError as error:
-        raise InputError(f"The key {path} must be three rows of three numbers.") from error
-    return HomographyKey(as_homography(matrix), reason=f"The homography in {Path(path).name}.")
+        key = _parse(content, a, b)
+    except InputError as error:
+        raise InputError(f"Cannot use {name} as the answer key. {error}") from error
+    return replace(key, reason=f"From {name}. {key.reason}")
+
+
+def key_from_array(values: Array, a: Photo) -> AnswerKey:
+    """A matrix, or a disparity map."""
+    if values.size <= 16 or values.ndim != 2:
+        return _homography(squared(values))
+    if values.shape[::-1] != a.original_size:
+        raise InputError(
+            "A disparity map must be as large as photo A, {} × {}, not {} × {}.".format(
+                *a.original_size, *values.shape[::-1]
+            )
+        )
+    return DisparityKey(
+        values.astype(np.float32), reason="A given disparity map; gaps are unjudged."
+    )
+
+
+def write_key(key: AnswerKey) -> bytes:
+    if isinstance(key, HomographyKey):
+        rows = (" ".join(map(repr, row)) + "\n" for row in key.a_to_b.tolist())
+        return "".join(rows).encode()
+    if isinstance(key, DisparityKey):
+        file = io.BytesIO()
+        np.save(file, key.disparity)
+        return file.getvalue()
+    return json.dumps(key.summary(), indent=2).encode()
+
+
+def _parse(content: bytes, a: Photo, b: Photo) -> AnswerKey:
+    if content.startswith(b"\x93NUMPY"):
+        return key_from_array(read_array(content), a)
+    if header := _PFM_HEADER.match(content):
+        return key_from_array(_pfm(header, content), a)
+    text = as_text(content) if len(content) <= MAX_TEXT_BYTES else ""
+    if not text.strip() or "\0" in text:
+        raise InputError("It is not a matrix, a camera file, or a disparity map in PFM or .npy.")
+    if lists_cameras(text):
+        return key_from_cameras(read_cameras(text), a.name, b.name)
+    name, matrix = read_matrix(text)
+    if name in FUNDAMENTAL_NAMES:
+        return EpipolarKey(as_fundamental(matrix), reason=f"A given fundamental matrix. {WEAKER}")
+    return _homography(matrix)
+
+
+def _homography(matrix: Array) -> HomographyKey:
+    return HomographyKey(as_homography(matrix), reason="A given homography.")
+
+
+def _pfm(header: re.Match[bytes], content: bytes) -> Array:
+    width, height = int(header[1]), int(header[2])
+    if len(content) - header.end() < 4 * width * height:
+        raise InputError("The PFM file is cut short.")
+    values = np.frombuffer(content, "<f4" if header[3] else ">f4", width * height, header.end())
+    return values.reshape(height, width)[::-1]  # stored bottom row first

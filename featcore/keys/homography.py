@@ -1,7 +1,8 @@
 """The key for a flat scene, or for a camera that only turned."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from itertools import permutations
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +21,13 @@ class HomographyKey(AnswerKey):
     def locate(self, xy_a: Floats) -> Floats:
         return project(self.a_to_b, xy_a)
 
+    def swapped(self) -> Self:
+        return replace(self, a_to_b=as_homography(np.linalg.inv(self.a_to_b)))
+
+    def in_frames(self, from_a: Floats, from_b: Floats) -> Self:
+        """The same key for other coordinates, given the maps from those to the present ones."""
+        return replace(self, a_to_b=as_homography(np.linalg.inv(from_b) @ self.a_to_b @ from_a))
+
     def summary(self) -> dict[str, Any]:
         return super().summary() | {"a_to_b": self.a_to_b.tolist()}
 
@@ -28,6 +36,13 @@ def project(homography: Floats, xy: Floats) -> Floats:
     """Map (n, 2) points, with the perspective divide. The horizon lands very far away."""
     mapped = xy @ homography[:, :2].T + homography[:, 2]
     return np.asarray(mapped[:, :2] / np.where(mapped[:, 2:], mapped[:, 2:], 1e-30))
+
+
+def jacobians(homography: Floats, xy: Floats) -> Floats:
+    """How a homography stretches and turns the surroundings of each point: (n, 2, 2)."""
+    depth = (xy @ homography[2, :2] + homography[2, 2])[:, None, None]
+    linear = homography[:2, :2] - project(homography, xy)[:, :, None] * homography[2, :2]
+    return np.asarray(linear / np.where(depth, depth, 1e-30))
 
 
 def as_homography(values: ArrayLike) -> Floats:
@@ -52,5 +67,5 @@ def as_homography(values: ArrayLike) -> Floats:
 def _is_singular(matrix: Floats) -> bool:
     # Entries differ by orders of magnitude, so the determinant is held against its own terms.
     unit = matrix / (np.abs(matrix).max() or 1)
-    terms = np.abs(np.cross(unit[1], unit[2]) * unit[0]).sum()
-    return bool(abs(np.linalg.det(unit)) <= 1e-9 * terms or np.linalg.matrix_rank(unit) < 3)
+    terms = sum(abs(unit[0, i] * unit[1, j] * unit[2, k]) for i, j, k in permutations(range(3)))
+    return bool(abs(np.linalg.det(unit)) <= max(1e-7 * terms, 1e-30))

@@ -1,0 +1,1 @@
+"""Estimating an answer key from the photos alone. `verdict.py` tells the story."""

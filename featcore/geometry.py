@@ -1,0 +1,46 @@
+"""A robust fit to the kept matches, held against the answer key."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from featcore.arrays import Integers
+from featcore.evaluation import Evaluation
+from featcore.fitting import Fit, Fitter, Geometry, fit_geometry
+from featcore.keys.homography import HomographyKey
+from featcore.matches import Verdict
+
+
+@dataclass(frozen=True, eq=False)
+class FittedGeometry:
+    rows: Integers
+    """The kept matches, in the order of `fit.inliers`."""
+    fit: Fit
+    """In pixels of the working copies."""
+    in_original: Geometry | None
+    error: float
+    """Mean distance from where the key puts A's keypoints, in B's working copy; or NaN."""
+    corner_error: float
+    """Mean distance at A's four corners in original pixels, where key and fit are homographies."""
+
+
+def fit_kept(evaluation: Evaluation, threshold: float, fitter: Fitter) -> FittedGeometry:
+    matches, judgement, key = evaluation.matches, evaluation.judgement, evaluation.key
+    rows = evaluation.sweep.kept_rows(threshold)
+    fit = fit_geometry(matches.xy_a[rows], matches.xy_b[rows], fitter)
+    if fit.geometry is None:
+        return FittedGeometry(rows, fit, None, math.nan, math.nan)
+
+    a, b = matches.a.photo, matches.b.photo
+    in_original = fit.geometry.in_frames(a.shrinking, b.shrinking)
+    # An epipolar key knows a point's place along its line only from a correct match.
+    known = judgement.verdict == Verdict.CORRECT
+    if key.kind != "epipolar":
+        known |= (judgement.verdict == Verdict.INCORRECT) & ~judgement.outside
+    errors = fit.geometry.errors(matches.xy_a[known], judgement.true_xy[known])
+    corner_error = math.nan
+    if isinstance(key, HomographyKey) and isinstance(in_original, HomographyKey):
+        corner_error = float(in_original.errors(a.corners, key.locate(a.corners)).mean())
+    error = float(np.mean(errors)) if known.any() else math.nan
+    return FittedGeometry(rows, fit, in_original, error, corner_error)

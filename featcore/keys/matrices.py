@@ -1,0 +1,133 @@
+"""Finding the matrix in a text: rows, CSV, JSON, NumPy's or MATLAB's print, OpenCV's files."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from featcore.arrays import Floats
+from featcore.errors import InputError
+from featcore.tabular import is_number, split_cells, to_floats
+
+FUNDAMENTAL_NAMES = ("f", "fundamental", "fundamental_matrix")
+_KEY_NAMES = ("a_to_b", "h", "homography", *FUNDAMENTAL_NAMES)
+_SHAPES = ((3, 3), (2, 3), (9,), (1, 9), (9, 1), (1, 3, 3))
+
+_COMMENT = re.compile(r"(^|\s)(#|%|//)(?![A-Z/]{3,6}[!?0]).*")  # but not #DIV/0!
+_OPENING = re.compile(r'[\[({][\s\[({"]{0,80}(?:np\.|[+-]?\.?\d)')
+_NUMPY_TYPES = re.compile(r"dtype=[\w.]+|np\.float\d+\(([^()]*)\)?")
+
+# Read with patterns, since a hostile file can crash OpenCV's own parser and the server with it.
+_OPENCV_XML = re.compile(
+    r"<(\w{1,80}) type_id=.opencv-matrix.>[^/]{0,80}/.{0,200}?<data>([^<]*)<", re.DOTALL
+)
+_OPENCV_YAML = re.compile(r"(\w{1,80}): *!!opencv-matrix.{0,200}?data: *\[([^\]]*)\]", re.DOTALL)
+
+
+def read_matrix(text: str) -> tuple[str, Floats]:
+    """The matrix's name in lower case, which may be empty, and its numbers."""
+    if "opencv-matrix" in text and (
+        found := _OPENCV_XML.findall(text) or _OPENCV_YAML.findall(text)
+    ):
+        return _choose([(name, _opencv_data(data)) for name, data in found])
+    with suppress(json.JSONDecodeError, RecursionError):
+        content = json.loads(text)
+        if isinstance(content, dict):
+            return _choose(list(_json_matrices("", content)))
+    return "", _from_rows(text)
+
+
+def squared(values: Floats) -> Floats:
+    """Nine numbers in any arrangement are a 3×3 matrix, row by row."""
+    return values.reshape(3, 3) if values.size == 9 else values
+
+
+def _choose(named: list[tuple[str, Floats]]) -> tuple[str, Floats]:
+    fitting = [(name.lower(), values) for name, values in named if values.shape in _SHAPES]
+    likely = [each for each in fitting if each[0] in _KEY_NAMES] or fitting
+    if not likely:
+        raise InputError("It holds no 3×3 or 2×3 matrix.")
+    if len(likely) > 1:
+        names = ", ".join(name[:20] for name, _ in likely[:4])
+        raise InputError(f"It holds several matrices ({names}). Keep one, or name it H.")
+    return likely[0][0], squared(likely[0][1])
+
+
+def _opencv_data(data: str) -> Floats:
+    values = np.array(to_floats([data.replace(",", " ").split()])[0])
+    return values.reshape(2, 3) if values.size == 6 else values
+
+
+def _json_matrices(name: str, content: object) -> Iterator[tuple[str, Floats]]:
+    if isinstance(content, dict):
+        if content.get("type_id") == "opencv-matrix":
+            yield name, _opencv_data(str(content.get("data")).strip("[]"))
+            return
+        for key, value in content.items():
+            yield from _json_matrices(key, value)
+    elif isinstance(content, list):
+        with suppress(TypeError, ValueError, OverflowError):
+            yield name, np.array(content, float)
+
+
+def _from_rows(text: str) -> Floats:
+    rows: list[list[str]] = []
+    for cells in split_cells(_one_row_a_line(text).splitlines()):
+        if numbers := _without_label(cells, is_expected=0 < len(rows) < 3):
+            rows.append(numbers)
+    if not rows:
+        raise InputError("It holds no rows of numbers.")
+    values = _without_numbering(to_floats(rows))
+    if len({len(row) for row in values}) > 1:
+        lengths = ", ".join(str(len(row)) for row in values[:6])
+        raise InputError(f"Its rows differ in length ({lengths}); each must have three numbers.")
+    return squared(np.array(values))
+
+
+def _one_row_a_line(text: str) -> str:
+    """Without comments, and without the brackets and semicolons that programs print."""
+    text = _COMMENT.sub("", text)
+    opening = _OPENING.search(text)
+    inside = text[opening.start() : max(map(text.rfind, "])}"))] if opening else ""
+    inside = _NUMPY_TYPES.sub(r"\1", inside)
+    if len(re.findall(r"\d+(?:\.\d*)?", inside)) < 6:  # no brackets, or only in a title
+        is_one_line = len(text.strip().splitlines()) == 1
+        return text.replace(";", "\n") if is_one_line and text.count(";") <= 2 else text
+    if re.search(r"[\])};]", inside):  # rows have their own ends, so line breaks mean nothing
+        inside = re.sub(r"[\])};]", "\n", re.sub(r"\s", " ", inside))
+    return re.sub(r"[\[({]", " ", inside)
+
+
+def _without_label(cells: list[str], is_expected: bool) -> list[str]:
+    """A row's numbers, or none for a title or a header.
+
+    A row with a slip in it is an error: the two rows left would pass for an affine map.
+    """
+    numbers = [cell for cell in cells if is_number(cell)]
+    if len(numbers) == len(cells) or (len(numbers) >= 3 and cells[-len(numbers) :] == numbers):
+        return numbers
+    is_row = len(cells) == 3 and (is_expected or is_number(cells[0]))
+    if is_row or (len(numbers) >= 2 and 2 * len(numbers) > len(cells)):
+        slip = next(cell for cell in cells if not is_number(cell))
+        raise InputError(f"{slip[:30]!r} is not a number, in the row {' '.join(cells)[:60]}.")
+    return []
+
+
+def _without_numbering(rows: list[list[float]]) -> list[list[float]]:
+    """Drop the column and row numbers that pandas and R write."""
+    if (
+        len(rows) > 2
+        and rows[0] in ([0, 1, 2], [1, 2, 3])
+        and (len(rows) == 4 or len(rows[1]) == 4)
+    ):
+        rows = rows[1:]
+    if all(len(row) == 4 for row in rows) and [row[0] for row in rows] in (
+        [0, 1, 2],
+        [1, 2, 3],
+        [0, 1],
+        [1, 2],
+    ):
+        rows = [row[1:] for row in rows]
+    return rows

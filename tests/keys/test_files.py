@@ -1,0 +1,179 @@
+import io
+import json
+
+import cv2
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from featcore import InputError, match_pair
+from featcore.images import Photo
+from featcore.keys.epipolar import EpipolarKey
+from featcore.keys.files import read_key, write_key
+from featcore.keys.homography import HomographyKey
+
+H = np.array(
+    [[1.065366, -0.001337, -1299.16387], [0.027334, 1.046, -11.093753], [0.000101, 2e-6, 1]]
+)
+A, B = (Photo(np.zeros((5, 7), np.uint8), (7, 5), name) for name in ("Left.JPG", "right.png"))
+
+
+def read(content):
+    return read_key(content.encode() if isinstance(content, str) else content, "key", A, B)
+
+
+def rows(separator=" ", end="\n", cell=repr, matrix=H):
+    return end.join(separator.join(map(cell, row)) for row in matrix.tolist())
+
+
+def opencv(suffix):
+    storage = cv2.FileStorage(suffix, cv2.FILE_STORAGE_WRITE | cv2.FILE_STORAGE_MEMORY)
+    storage.write("K", np.eye(3))
+    storage.write("H", H)
+    return storage.releaseAndGetString()
+
+
+def npy(array):
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()
+
+
+def comma(value):
+    return repr(value).replace(".", ",")
+
+
+VARIANTS = {
+    "oxford": "   " + rows("   ", "\n   ", "{:.9e}".format) + "\n\n",
+    "scaled": rows(matrix=-3e-4 * H),
+    "windows": "\ufeff" + rows("\t", "\r\n"),
+    "utf-16": rows("\t", "\r\n").encode("utf-16"),
+    "cp1252 title": ("Homographie für Bild 1 → 2\n".replace("→", "zu") + rows()).encode("cp1252"),
+    "comments": "# from 1 to 2 [px]\n" + rows(end="  # row\n"),
+    "csv": rows(","),
+    "csv with spaces": rows(", ", ",\n"),
+    "csv quoted": rows(",", cell='"{}"'.format),
+    "csv padded": ",,,\n" + rows(",", ",\n") + ",\n,,,",
+    "csv header": "h1,h2,h3\n" + rows(","),
+    "semicolons": "sep=;\n" + rows(";"),
+    "decimal commas": rows(";", "\r\n", comma),
+    "decimal commas and tabs": rows("\t", cell=comma),
+    "decimal commas quoted": rows(",", cell=lambda value: f'"{comma(value)}"'),
+    "thousands": rows(";", cell="{:,.6f}".format),
+    "thousands with points": rows(";", cell="{:,.6f}".format).translate(str.maketrans(".,", ",.")),
+    "typographic minus": rows("\u00a0").replace("-", "\u2212"),
+    "one line": rows(" ", " "),
+    "one line of csv": rows(",", ","),
+    "one column": rows("\n"),
+    "pandas": pd.DataFrame(H).to_csv(),
+    "pandas without index": pd.DataFrame(H).to_csv(index=False),
+    "pandas with labels": pd.DataFrame(H, list("xyw"), list("xyw")).to_csv(sep=";", decimal=","),
+    "json": json.dumps(H.tolist()),
+    "json indented": json.dumps(H.tolist(), indent=2),
+    "json flat": json.dumps(H.ravel().tolist()),
+    "json named": json.dumps({"size": [640, 480], "result": {"warp": H.tolist()}}),
+    "numpy str": str(H),
+    "numpy repr": "H = np." + repr(H)[:-1] + ", dtype=float64)",
+    "numpy scalars": repr([list(row) for row in H]),
+    "matlab": "H = [" + rows(" ", "; ") + "];",
+    "matlab lines": "H = [" + rows(" ", "\n") + "];",
+    "opencv print": "[" + rows(", ", ";\n ") + "]",
+    "opencv xml": opencv(".xml"),
+    "opencv yaml": opencv(".yml"),
+    "opencv json": opencv(".json"),
+    "npy": npy(np.asfortranarray(H)),
+}
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_ordinary_variants_give_the_same_matrix(name):
+    np.testing.assert_allclose(read(VARIANTS[name]).a_to_b, H, rtol=1e-7)
+
+
+@pytest.mark.parametrize(
+    "text", ["1,0,-24\n0,1,16", "1 0 -24; 0 1 16", "[[1. 0. -24.]\n [0. 1. 16.]]"]
+)
+def test_an_affine_map(text):
+    assert read(text).a_to_b.tolist() == [[1, 0, -24], [0, 1, 16], [0, 0, 1]]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "not a matrix"),
+        ("hello", "no rows of numbers"),
+        ("1 2 3\n2 4 6\n0 0 1", "singular"),
+        ("1 0 0\n0 1\n0 0 1", r"differ in length \(3, 2, 3\)"),
+        ("1 O 0\n0 1 0\n0 0 1", "'O' is not a number"),
+        ("1 0 0\n0 1 0\nx y z", "'x' is not a number"),
+        ("1;0;#DIV/0!\n0;1;0\n0;0;1", "not a number"),
+        ("1 0 nan\n0 1 0\n0 0 1", "NaN"),
+        ("1;0;1,234\n0;1;0\n0;0;1", "decimals or thousands"),
+        ("1.5;0;0,5\n0;1;0\n0;0;1", "mixes"),
+        (rows(matrix=np.eye(4)), "4×4"),
+        (json.dumps({"left": H.tolist(), "right": H.tolist()}), "several matrices"),
+        (npy(np.array([{}])), "pickled"),
+        (npy(np.zeros((7, 5))), "as large as photo A, 7 × 5"),
+        (b"Pf\n7 5\n-1.0\n0000", "cut short"),
+    ],
+)
+def test_bad_files_are_refused_by_cause(content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(content)
+
+
+@given(st.sampled_from(sorted(VARIANTS)), st.data())
+def test_damaged_files_give_a_key_or_a_message(name, data):
+    content = VARIANTS[name] if isinstance(VARIANTS[name], bytes) else VARIANTS[name].encode()
+    start = data.draw(st.integers(0, len(content)))
+    damaged = content[:start] + data.draw(st.binary(max_size=4)) + content[start + 3 :]
+    try:
+        outcome = read(damaged).a_to_b.shape
+    except InputError as error:
+        outcome = str(error).count("\n")
+    assert outcome in ((3, 3), 0)
+
+
+def test_disparity_maps():
+    disparity = np.arange(35, dtype=np.float32).reshape(5, 7)
+    disparity[1, 2] = np.inf
+    for content in (npy(disparity), cv2.imencode(".pfm", disparity)[1].tobytes()):
+        key = read(content)
+        assert np.array_equal(key.disparity, disparity)
+        assert np.array_equal(read(write_key(key)).disparity, disparity)
+
+
+def test_downloaded_keys_read_back():
+    assert np.array_equal(read(write_key(HomographyKey(H))).a_to_b, H)
+    np.testing.assert_allclose(read(write_key(EpipolarKey(H))).fundamental * 1299.16387, H)
+
+
+def test_cameras_by_photo_name():
+    intrinsics = np.array([[500, 0, 320], [0, 510, 240], [0, 0, 1.0]])
+    poses = {"left.png": ([0.1, 0.2, 0], [0, 0, 5.0]), "right.png": ([0, -0.1, 0.1], [1, 0.2, 5])}
+    points, lines, seen = np.random.default_rng(0).normal(size=(20, 3)), ["2"], []
+    for name, pose in poses.items():
+        turn, shift = np.array(pose)
+        numbers = [*intrinsics.ravel(), *cv2.Rodrigues(turn)[0].ravel(), *shift]
+        lines.append(f"{name} {' '.join(map(str, numbers))}")
+        seen.append(cv2.projectPoints(points, turn, shift, intrinsics, None)[0][:, 0])
+    key = read("\r\n".join(lines))
+    assert key.errors(*seen).max() < 1e-6
+    assert key.swapped().errors(*seen[::-1]).max() < 1e-6
+    assert key.errors(seen[0], seen[1][::-1]).mean() > 20
+    with pytest.raises(InputError, match=r"no camera for the photo right\.png"):
+        read("\n".join(lines[:2]))
+
+
+@pytest.mark.parametrize(
+    ("view", "kept", "correct"), [(2, 321, 291), (3, 190, 163), (4, 115, 84), (5, 84, 56)]
+)
+def test_the_temple_matches_the_published_counts(data, view, kept, correct):
+    a, b, key = (
+        data / "templeRing" / f"templeR{name}"
+        for name in ("0001.png", f"000{view}.png", "_par.txt")
+    )
+    result = match_pair(a, b, key=key, distinct=True, tolerance=1)
+    assert (result.kept, result.kept_correct) == pytest.approx((kept, correct), rel=0.15)
