@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from featcore.live.descriptors import descriptor_panel
-from featcore.ui import controls, live, session, teaching
+from featcore.ui import controls, live, session, sources, teaching
 from featcore.ui.text import heading
 
 heading(
@@ -15,7 +15,7 @@ heading(
     "at a time, and watch the curves below.",
 )
 with st.sidebar:
-    controls.photos()
+    sources.photos()
     controls.detector()
     controls.descriptor()
     controls.descriptor_parameters()

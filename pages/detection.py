@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from featcore.detectors.harris import HarrisDetector
-from featcore.ui import controls, live, session, teaching
+from featcore.ui import controls, live, session, sources, teaching
 from featcore.ui.text import heading
 
 heading(
@@ -15,7 +15,7 @@ heading(
     "them. Choose Harris to follow it from the gradients up.",
 )
 with st.sidebar:
-    controls.photos()
+    sources.photos()
     controls.detector()
     controls.control("tolerance")
     with st.expander("Detector parameters"):

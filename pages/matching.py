@@ -3,8 +3,7 @@
 import streamlit as st
 
 from featcore.exports import matches_csv
-from featcore.live.view import score_slider
-from featcore.ui import controls, core, live, session
+from featcore.ui import controls, core, live, session, sources
 from featcore.ui.text import heading
 
 heading(
@@ -14,7 +13,7 @@ heading(
     "tap a keypoint to see why it went the way it did.",
 )
 with st.sidebar:
-    controls.photos()
+    sources.photos()
     controls.method()
     controls.score()
     controls.filters()
@@ -24,12 +23,9 @@ with st.sidebar:
 choices, pair = session.choices(), session.pair()
 evaluation = session.evaluation()
 live.show(core.matching_view(evaluation), (pair.a, pair.b))
-st.sidebar.download_button(
-    "Matches as CSV",
-    lambda: matches_csv(evaluation.at(choices.thresholds.get(score_slider(evaluation).name))),
-    "matches.csv",
-    "text/csv",
-    on_click="ignore",
-    icon=":material/download:",
-    width="stretch",
-)
+with st.sidebar:
+    controls.download(
+        "Matches as CSV",
+        lambda: matches_csv(evaluation.at(choices.threshold(evaluation))),
+        "matches.csv",
+    )

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from featcore.methods import METHODS, choose_method
-from featcore.ui import controls, core, live, session
+from featcore.ui import controls, core, live, session, sources
 from featcore.ui.choices import ALL_METHODS, method_label
 from featcore.ui.text import heading
 
@@ -16,7 +16,7 @@ heading(
     "same value treats each method.",
 )
 with st.sidebar:
-    controls.photos()
+    sources.photos()
     controls.control("methods", method_label, (*METHODS, *ALL_METHODS))
     controls.control("scores", controls.score_label)
     st.button(
@@ -26,7 +26,7 @@ with st.sidebar:
         args=(EXERCISE,),
         width="stretch",
     )
-    controls.filters()
+    controls.filters(with_ratio_cut=True)
     controls.budget()
 
 choices, pair = session.choices(), session.pair()

@@ -41,7 +41,8 @@ def descriptor_panel(evaluation: Evaluation, pick: Pick | None) -> Panel:
     strips = [_Strip("This keypoint of A", None, made(a, row))]
     marks = [Mark("ring", 0, matches.xy_a[row].tolist())]
     if judgement.verdict[row] != Verdict.UNJUDGED:
-        errors = np.hypot(*(b.keypoints.xy - judgement.true_xy[row]).T)
+        xy_a, xy_b = np.broadcast_arrays(matches.xy_a[row], b.keypoints.xy)
+        errors = np.hypot(*(xy_b - evaluation.pair.nearest_allowed(xy_a, xy_b)).T)
         is_partner = errors <= evaluation.settings.tolerance
         groups = [
             ("True partner", Verdict.CORRECT, is_partner),

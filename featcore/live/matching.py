@@ -19,6 +19,7 @@ from featcore.live.view import (
 from featcore.matches import Verdict
 from featcore.plots.curves import Curve, roc_figure
 from featcore.plots.histogram import split_histogram
+from featcore.plots.overlays import line_directions
 from featcore.plots.style import PALETTE
 from featcore.scores import SCORES, ratio
 from featcore.tables import median_score, rival_filters, threshold_steps
@@ -69,6 +70,8 @@ def matches_layer(evaluation: Evaluation) -> dict[str, Any]:
     }
     if (correlation := evaluation.method.descriptor.correlation(per_match["d1"])) is not None:
         per_match["correlation"] = correlation
+    if evaluation.key.kind == "epipolar":
+        per_match["along"] = line_directions(evaluation.pair, matches.xy_a)
     return {
         "kind": "matches",
         "a": keypoint_columns(matches.a.keypoints[rows]),

@@ -91,6 +91,7 @@ class View:
     charts: Mapping[str, Chart] = field(default_factory=dict)
     layer: Mapping[str, Any] | None = None
     """What is painted over the photos. Its `kind` names a module in `static/layers`."""
+    marks: Sequence["Mark"] = ()
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ class Pick:
 
 @dataclass(frozen=True)
 class Mark:
-    shape: Literal["ring", "crosshair"]
+    shape: Literal["ring", "crosshair", "polyline"]
     side: int
     xy: Sequence[float]
     label: str = ""
@@ -118,6 +119,10 @@ class Panel:
     html: str
     cuts: Sequence[Cut] = ()
     marks: Sequence[Mark] = ()
+    layer: Mapping[str, Any] = field(default_factory=dict)
+    """Joins the data of the view's layer."""
+    threshold: float | None = None
+    """If the panel holds for one threshold only, it fades while the slider is elsewhere."""
 
 
 def constant(**series: Any) -> Cut:

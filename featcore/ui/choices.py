@@ -8,8 +8,11 @@ from typing import Any
 from urllib.parse import urlencode
 
 from featcore.errors import InputError
-from featcore.evaluation import check_threshold
+from featcore.evaluation import Evaluation, check_threshold
+from featcore.fitting import Fitter
+from featcore.live.answer_key import ALL_CHECKS
 from featcore.live.detection import KEYPOINTS, STAGES
+from featcore.live.view import score_slider
 from featcore.methods import (
     DESCRIPTORS,
     DETECTORS,
@@ -17,17 +20,43 @@ from featcore.methods import (
     Method,
     choose_method,
     method_name,
+    parameters_of,
 )
 from featcore.parameters import Parameter, spell
 from featcore.samples import SAMPLES
 from featcore.scores import SCORES
 from featcore.settings import Settings
+from featcore.warps import Warp
 
 ALL_METHODS = tuple(method_name(each, other) for each in DETECTORS for other in DESCRIPTORS)
 _SETTINGS = Settings.described()
 
+OWN = "own"
+KEY_SOURCES = {
+    "auto": "Automatic",
+    "estimated": "Estimated",
+    "file": "A file or pasted text",
+    "clicked": "Clicked pairs",
+    "warp": "A warp of one photo",
+    "none": "None",
+}
+WARP_CONTROLS = parameters_of("warp", Warp(rotation=20, noise=2))
+
 CONTROLS: dict[str, Parameter] = {
-    "sample": Parameter("motorcycle", "Photos", "", choices=tuple(SAMPLES)),
+    "sample": Parameter("motorcycle", "Photos", "", choices=(*SAMPLES, OWN)),
+    "view": Parameter(
+        2, "Photo B", "Later photos differ more from the first.", choices=(2, 3, 4, 5, 6)
+    ),
+    "swap": Parameter(False, "Swap A and B", ""),
+    "key": Parameter(
+        "auto",
+        "Answer key",
+        "Automatic is a sample's own key, or else an estimated one.",
+        choices=tuple(KEY_SOURCES),
+    ),
+    "check": Parameter("outline", "Check", "", choices=ALL_CHECKS),
+    **WARP_CONTROLS,
+    **Fitter.described(),
     "method": Parameter("sift", "Method", "", choices=ALL_METHODS),
     "detector": Parameter("sift", "Detector", "", choices=tuple(DETECTORS)),
     "descriptor": Parameter("sift", "Descriptor", "", choices=tuple(DESCRIPTORS)),
@@ -61,7 +90,7 @@ class Choices:
     def __getitem__(self, name: str) -> Any:
         if name in _PARTS:
             return getattr(choose_method(self["method"]), f"{name}_name")
-        return self.values.get(name, CONTROLS[name].default)
+        return self.values.get(name, self._default(name))
 
     def __setitem__(self, name: str, given: object) -> None:
         self._store(name, given)
@@ -74,8 +103,19 @@ class Choices:
             parts = {part: self[part] for part in _PARTS} | {name: str(value)}
             name, value = "method", method_name(**parts)
         self.values[name] = value
-        if value == CONTROLS[name].default:
+        if value == self._default(name):
             del self.values[name]
+        if name == "sample" and self._sample_settings:
+            self.values = {k: v for k, v in self.values.items() if k not in self._sample_settings}
+            self.thresholds, self.revision = {}, secrets.token_hex()
+
+    @property
+    def _sample_settings(self) -> Mapping[str, object]:
+        sample = SAMPLES.get(self.values.get("sample", ""))
+        return sample.settings if sample else {}
+
+    def _default(self, name: str) -> object:
+        return self._sample_settings.get(name, CONTROLS[name].default)
 
     def update(self, values: Mapping[str, object]) -> None:
         for name, value in values.items():
@@ -98,6 +138,18 @@ class Choices:
     def method(self) -> Method:
         return choose_method(self["method"], self.parameters)
 
+    @property
+    def warp(self) -> Warp:
+        return Warp(**{name.removeprefix("warp."): self[name] for name in WARP_CONTROLS})
+
+    @property
+    def fitter(self) -> Fitter:
+        return Fitter(**{name: self[name] for name in Fitter.described()})
+
+    def threshold(self, evaluation: Evaluation) -> float:
+        slider = score_slider(evaluation)
+        return min(self.thresholds.get(slider.name, slider.default), slider.high)
+
     def move_threshold(self, slider: str, given: float | str) -> None:
         if slider in _DETECTOR_THRESHOLDS:
             self._store(slider, given)
@@ -115,7 +167,7 @@ class Choices:
     def follow_link(self, query: Mapping[str, str]) -> list[str]:
         """Adopt a link's choices. Returns a notice for each one that could not be used."""
         notices = []
-        for name, text in query.items():
+        for name, text in sorted(query.items(), key=lambda item: item[0] != "sample"):
             try:
                 if name.startswith(THRESHOLD):
                     self.move_threshold(name.removeprefix(THRESHOLD), text)

@@ -6,12 +6,17 @@ from typing import Any
 import streamlit as st
 
 from featcore.methods import DESCRIPTORS, DETECTORS, METHODS, PRESETS, parameters_of
-from featcore.samples import SAMPLES
 from featcore.scores import SCORES
 from featcore.ui.choices import CONTROLS, method_label
 from featcore.ui.session import choices
 
-MOST_SLIDER_STEPS = 90
+MOST_SLIDER_STEPS = 100
+FIT_LABELS = {
+    "homography": "Homography",
+    "fundamental": "Fundamental matrix",
+    "magsac": "MAGSAC",
+    "ransac": "RANSAC",
+}
 
 
 def control(
@@ -20,8 +25,7 @@ def control(
     """Draw the widget for one choice. `Choices` holds the value, so it outlives the widget."""
     parameter, key, chosen = CONTROLS[name], f"control:{name}", choices()
     value: Any = list(chosen[name]) if isinstance(parameter.default, tuple) else chosen[name]
-    if st.session_state.get(key) != value:
-        st.session_state[key] = value
+    st.session_state[key] = value  # on every run, or a new page's widget would show its default
 
     def adopt() -> None:
         chosen[name] = st.session_state[key]
@@ -41,11 +45,6 @@ def control(
         st.toggle(parameter.label, **common)
 
 
-def photos() -> None:
-    control("sample", lambda name: SAMPLES[name].label)
-    st.caption(SAMPLES[choices()["sample"]].credit)
-
-
 def method() -> None:
     control("method", method_label, METHODS)
 
@@ -58,9 +57,11 @@ def score_label(name: str) -> str:
     return SCORES[name].label
 
 
-def filters() -> None:
-    for name in ("mutual", "overlap_only", "tolerance", "ratio_cut"):
+def filters(with_ratio_cut: bool = False) -> None:
+    for name in ("mutual", "overlap_only", "tolerance"):
         control(name)
+    if with_ratio_cut or choices()["score"] != "ratio" or choices()["ratio_cut"] < 1:
+        control("ratio_cut")
 
 
 def detector() -> None:
@@ -105,3 +106,10 @@ def budget() -> None:
     with st.expander("Keypoints and size"):
         for name in ("max_keypoints", "max_size", "distinct"):
             control(name)
+
+
+def download(label: str, content: Callable[[], str | bytes], name: str) -> None:
+    """The file is made on the click, so it holds the threshold of that moment."""
+    st.download_button(
+        label, content, name, on_click="ignore", icon=":material/download:", width="stretch"
+    )

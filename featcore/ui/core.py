@@ -5,11 +5,17 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
-from featcore import pipeline
+import numpy as np
+
+from featcore import pipeline, warps
+from featcore.errors import InputError
+from featcore.estimation import verdict
 from featcore.evaluation import Evaluation, evaluate
 from featcore.features import Descriptor, Detector, Features, Keypoints, extract
 from featcore.images import Photo
-from featcore.live import matching, roc
+from featcore.keys.base import AnswerKey, NoKey
+from featcore.keys.clicked import key_from_clicks
+from featcore.live import answer_key, geometry, matching, roc
 from featcore.live.view import View
 from featcore.matches import Matches
 from featcore.methods import Method
@@ -24,12 +30,24 @@ Timed = tuple[Outcome, float]
 
 cached = Cache(max_bytes=400_000_000)
 
-_sample = cached(load_sample)
+sample = cached(load_sample)
+warped_pair = cached(warps.warped_pair)
+estimate_key = cached(verdict.estimate_key)
+within = cached(Photo.within)
 
 
 @cached
-def sample(name: str, max_size: int) -> Pair:
-    return _sample(name).within(max_size)
+def swapped(key: AnswerKey) -> AnswerKey:
+    return key.swapped()
+
+
+@cached
+def clicked_key(numbers: tuple[float, ...]) -> AnswerKey:
+    clicks = np.reshape(numbers, (-1, 4))
+    try:
+        return key_from_clicks(clicks[:, :2], clicks[:, 2:])
+    except InputError as error:
+        return NoKey(reason=f"The clicked pairs give no key yet. {error}")
 
 
 @cached
@@ -63,6 +81,9 @@ def evaluation(pair: Pair, method: Method, settings: Settings) -> Evaluation:
 
 
 matching_view = cached(matching.matching_view)
+geometry_view = cached(geometry.geometry_view)
+fit_panel = cached(geometry.fit_panel)
+check_view = cached(answer_key.check_view)
 
 
 @cached

@@ -5,13 +5,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
 from featcore.images import Photo
 from featcore.live.view import Panel, Pick, View, jpeg_url, to_json
 from featcore.ui import assets
 from featcore.ui.core import cached
-from featcore.ui.session import choices
+from featcore.ui.session import choices, set_clicks
 
 _LOADER = f"""
 export default function (component) {{
@@ -72,6 +73,8 @@ def _adopt_report() -> None:
         with suppress(ValueError):  # one slider's odd value must not cost the others theirs
             chosen.move_threshold(slider, value)
     chosen.update(report["choices"] or {})
+    if "points" in sent:
+        set_clicks(np.nan_to_num(np.array(sent["points"], float).reshape(-1, 2)))
     if pick := sent.get("pick"):
         report["pick"] = Pick(int(bool(pick["side"])), float(pick["x"]), float(pick["y"]))
     st.session_state.report = report | {"moved": chosen.sliders != before}

@@ -1,12 +1,20 @@
-"""The visitor's session."""
+"""The visitor's session: their choices, their belongings, and the pair that those add up to."""
 
+from dataclasses import replace
+
+import numpy as np
 import streamlit as st
 
+from featcore.arrays import Floats
 from featcore.errors import InputError
 from featcore.evaluation import Evaluation
+from featcore.images import Photo
+from featcore.keys.base import UNWANTED, AnswerKey, NoKey
+from featcore.keys.clicked import MOST
 from featcore.pairs import Pair
 from featcore.ui import core
-from featcore.ui.choices import Choices
+from featcore.ui.belongings import Belongings
+from featcore.ui.choices import OWN, Choices
 from featcore.ui.text import plain
 
 
@@ -20,13 +28,93 @@ def choices() -> Choices:
     return current
 
 
+def belongings() -> Belongings:
+    brought: Belongings = st.session_state.setdefault("belongings", Belongings())
+    return brought
+
+
 def pair() -> Pair:
-    return core.sample(choices()["sample"], choices()["max_size"])
+    """Raises `InputError` while the photos are not there yet."""
+    chosen = choices()
+    given = source_pair()
+    a, b = (core.within(photo, chosen["max_size"]) for photo in (given.a, given.b))
+    if chosen["key"] == "warp":
+        return given
+    return Pair(a, b, _key(given, a, b))
+
+
+def source_pair() -> Pair:
+    """The photos in the chosen order, with the key that they came with, if any."""
+    chosen = choices()
+    if chosen["sample"] == OWN:
+        first, second = belongings().photos
+        second = first if chosen["key"] == "warp" else second
+        if first is None or second is None:
+            raise InputError(
+                "Add two photos in the sidebar. A link never carries them."
+                if first is None
+                else "Add a second photo, or choose a warp of this one on the Photos page."
+            )
+        given = Pair(first, second, UNWANTED)
+    else:
+        given = core.sample(chosen["sample"], chosen["view"])
+    if chosen["key"] == "warp":
+        given = core.warped_pair(core.within(given.a, chosen["max_size"]), chosen.warp)
+    return Pair(given.b, given.a, core.swapped(given.key)) if chosen["swap"] else given
 
 
 def evaluation() -> Evaluation:
     """The chosen method on the pair. Raises `InputError` if that leaves nothing to match."""
-    evaluated = core.evaluation(pair(), choices().method, choices().settings)
+    current = pair()
+    evaluated = core.evaluation(current, choices().method, choices().settings)
     if evaluated.problem:
         raise InputError(evaluated.problem)
+    if choices()["key"] == "file" and evaluated.key_is_inverted:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.warning(evaluated.warning)
+            st.button("Invert the key", type="primary", on_click=_invert, args=(current.key,))
     return evaluated
+
+
+def clicks() -> Floats:
+    """The pairs clicked on the present photos, in pixels of their working copies."""
+    given, shown = source_pair(), pair()
+    clicked = belongings().clicks(given.a, given.b)
+    return np.hstack([shown.a.to_working(clicked[:, :2]), shown.b.to_working(clicked[:, 2:])])
+
+
+def set_clicks(points: Floats) -> None:
+    """`points` alternate between A and B; a last one without its partner does not count yet."""
+    given, shown = source_pair(), pair()
+    whole = points[: min(len(points) // 2, MOST) * 2].reshape(-1, 4)
+    original = np.hstack([shown.a.to_original(whole[:, :2]), shown.b.to_original(whole[:, 2:])])
+    belongings().set_clicks(given.a, given.b, original)
+
+
+def give_key(key: AnswerKey) -> None:
+    given = source_pair()
+    belongings().set_key(given.a, given.b, key)
+
+
+def _invert(key: AnswerKey) -> None:
+    give_key(replace(key.swapped(), reason=f"{key.reason} Inverted at your request."))
+
+
+def _key(given: Pair, a: Photo, b: Photo) -> AnswerKey:
+    source = choices()["key"]
+    if source == "none":
+        return UNWANTED
+    if source == "clicked":
+        return core.clicked_key(tuple(belongings().clicks(given.a, given.b).ravel().tolist()))
+    if source == "file":
+        if found := belongings().key(given.a, given.b):
+            key, is_swapped = found
+            return core.swapped(key) if is_swapped else key
+        return _NOT_GIVEN
+    if source == "auto" and given.key is not UNWANTED:
+        return given.key
+    with st.spinner("Estimating an answer key from the photos"):
+        return core.estimate_key(a, b)
+
+
+_NOT_GIVEN = NoKey(reason="No key file has been given for these photos yet: see the Photos page.")

@@ -15,10 +15,12 @@ from featcore.ui.text import plain
 HERE = Path(__file__).parent
 HOME = "matching"
 PAGES = {
+    "photos": "Photos",
     "detection": "Detection",
     "descriptors": "Descriptors",
     "matching": "Matching",
     "roc": "ROC",
+    "geometry": "Geometry",
 }
 
 
@@ -37,7 +39,7 @@ def run(pages_folder: Path) -> None:
     try:
         page.run()
     except InputError as error:
-        st.error(plain(str(error)))
+        st.warning(plain(str(error)))
 
 
 @asynccontextmanager
@@ -46,7 +48,7 @@ async def warm_start(_: object) -> AsyncIterator[None]:
 
     def warm() -> None:
         default = Choices()
-        pair = core.sample(default["sample"], default["max_size"])
+        pair = core.sample(default["sample"], default["view"])
         core.matching_view(core.evaluation(pair, default.method, default.settings))
         assets.compressed("plotly.min.js")
 

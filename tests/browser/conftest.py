@@ -58,6 +58,14 @@ class Lab:
         self.page.get_by_role("combobox", name=label, exact=True).click()
         self.page.get_by_role("option", name=option, exact=True).click()
 
+    def upload(self, label, *paths):
+        self["stFileUploader"].filter(has_text=label).locator("input").set_input_files(paths)
+
+    def download(self, label):
+        with self.page.expect_download() as download:
+            self.page.get_by_role("button", name=label).click()
+        return download.value.path()
+
     def go_to(self, title):
         self.page.get_by_role("link", name=title, exact=True).click()
         expect(self.page.get_by_role("heading", level=1)).to_have_text(title)

@@ -115,9 +115,7 @@ def test_switches_and_the_download(visit, python):
     lab.expect_counts(python(mutual=True, score="distance"))
     lab.type_threshold(150)
     expect(lab.page).to_have_url(re.compile("=150"))
-    with lab.page.expect_download() as download:
-        lab.page.get_by_role("button", name="Matches as CSV").click()
-    rows = csv.DictReader(download.value.path().read_text().splitlines())
+    rows = csv.DictReader(lab.download("Matches as CSV").read_text().splitlines())
     expected = python(mutual=True, score="distance", threshold=150)
     assert sum(row["kept"] == "1" for row in rows) == expected.kept
 

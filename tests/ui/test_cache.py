@@ -43,7 +43,7 @@ def test_a_failure_is_not_remembered():
 
 
 def test_a_late_change_reuses_the_early_stages():
-    pair, sift = core.sample("turned", 1280), choose_method("sift")
+    pair, sift = core.sample("turned"), choose_method("sift")
     first = core.evaluation(pair, sift, Settings())
     assert core.evaluation(pair, sift, Settings("distance", tolerance=1)).matches is first.matches
     root = core.evaluation(pair, choose_method("rootsift"), Settings())

@@ -31,7 +31,7 @@ def test_every_stage_of_every_detector_has_a_view(scene, name, shape):
 
 @pytest.mark.parametrize("name", DESCRIPTORS)
 def test_every_descriptor_is_shown_beside_its_partner(name):
-    pair = core.sample("motorcycle", 400)
+    pair = core.sample("turned")
     evaluation = core.evaluation(pair, choose_method(f"harris+{name}"), Settings())
     row = np.flatnonzero(evaluation.judgement.verdict == 0)[5]
     panel = descriptor_panel(evaluation, Pick(0, *evaluation.matches.xy_a[row]))

@@ -25,6 +25,7 @@ export function listen(stage) {
 
   element.onpointermove = (event) => {
     const [before, now] = [pointers.get(event.pointerId), locate(event)];
+    stage.layer.hover?.(now);
     if (!before) return;
     pointers.set(event.pointerId, now);
     const span = (p, q) => Math.hypot(p[0] - q[0], p[1] - q[1]);
@@ -38,6 +39,7 @@ export function listen(stage) {
   element.onpointerup = (event) => {
     if (pointers.delete(event.pointerId) && travelled < TAP_SLOP) stage.tap(pane, locate(event));
   };
+  element.onpointerleave = () => stage.layer.hover?.(null);
   element.onpointercancel = (event) => pointers.delete(event.pointerId);
 
   const onWheel = (event) => {
@@ -52,8 +54,9 @@ export function listen(stage) {
   element.onkeydown = (event) => {
     const { key } = event;
     if (event.ctrlKey || event.metaKey || event.altKey) return;
+    const picked = stage.panes[stage.layer.keyboardSide ?? 0];
     if (key in ZOOM_KEYS) stage.zoom(ZOOM_KEYS[key]);
-    else if (key === "Enter") stage.tap(stage.panes[0], stage.panes[0].middle);
+    else if (key === "Enter") stage.tap(picked, picked.middle);
     else if (key in ARROWS) {
       for (const each of stage.panes) each.pan(24 * ARROWS[key][0], 24 * ARROWS[key][1]);
       stage.moved();

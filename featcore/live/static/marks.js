@@ -27,6 +27,10 @@ export function outlined(context, colour, trace, dash = []) {
   context.setLineDash([]);
 }
 
+export function polyline(context, points, colour) {
+  outlined(context, colour, () => points.forEach((point) => context.lineTo(...point)));
+}
+
 export function ring(context, [x, y], colour, radius = 8) {
   outlined(context, colour, () => context.arc(x, y, radius, 0, 2 * Math.PI));
 }

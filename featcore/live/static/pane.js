@@ -31,6 +31,8 @@ export class Pane {
     camera.y = within(camera.y, box.height, image.height);
     this.left = box.x + box.width / 2 - camera.x * this.scale;
     this.top = box.y + box.height / 2 - camera.y * this.scale;
+    const [width, height] = [Math.min(box.width, image.width * this.scale), Math.min(box.height, image.height * this.scale)];
+    this.frame = { x: this.middle[0] - width / 2, y: this.middle[1] - height / 2, width, height };
   }
 
   toScreen(x, y) {
@@ -51,8 +53,15 @@ export class Pane {
   }
 
   shows([x, y]) {
-    const { box } = this;
-    return x >= box.x && x <= box.x + box.width && y >= box.y && y <= box.y + box.height;
+    const { frame } = this;
+    return x >= frame.x && x <= frame.x + frame.width && y >= frame.y && y <= frame.y + frame.height;
+  }
+
+  // A point just inside the photo on the way from one screen point to another.
+  entry([x0, y0], [x1, y1]) {
+    const steps = Math.ceil(Math.hypot(x1 - x0, y1 - y0) / 10);
+    const way = Array.from({ length: steps }, (_, k) => [x0 + ((x1 - x0) * k) / steps, y0 + ((y1 - y0) * k) / steps]);
+    return way.filter((point) => this.shows(point))[1] ?? [NaN, NaN];
   }
 
   pan(dx, dy) {
@@ -85,7 +94,7 @@ export class Pane {
   }
 
   clipped(context, paint) {
-    const { x, y, width, height } = this.box;
+    const { x, y, width, height } = this.frame;
     context.save();
     context.beginPath();
     context.rect(x, y, width, height);

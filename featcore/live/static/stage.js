@@ -76,20 +76,22 @@ export class Stage {
     this.front.clearRect(0, 0, ...this.size);
     this.layer.paint(this.front, cuts);
     for (const mark of this.marks) this.paintMark(mark);
-    this.panes.forEach(({ box, left, top }, i) => {
-      marks.badge(this.front, [Math.max(box.x, left) + 14, Math.max(box.y, top) + 14], "AB"[i]);
-    });
+    this.panes.forEach(({ frame }, i) => marks.badge(this.front, [frame.x + 14, frame.y + 14], "AB"[i]));
   }
 
   paintMark({ shape, side, xy, label, verdict }) {
     const [context, pane] = [this.front, this.panes[side]];
-    const [x, y] = pane.toScreen(...xy);
+    const points = Array.from({ length: xy.length / 2 }, (_, i) => pane.at(xy, i));
     const colour = marks.COLOURS[verdict] ?? marks.HIGHLIGHT;
-    const isLowest = this.marks.some((other) => other.side === side && other.xy[1] < xy[1]);
-    if (!pane.shows([x, y])) return;
-    pane.clipped(context, () => marks[shape](context, [x, y], colour));
-    const labelAt = Math.min(Math.max(y + (isLowest ? 21 : -21), 9), this.size[1] - 9);
-    if (label) marks.badge(context, [x, labelAt], label, colour);
+    const isLine = shape === "polyline";
+    pane.clipped(context, () => marks[shape](context, isLine ? points : points[0], colour));
+    if (!label) return;
+    // A partner and an impostor can be neighbours, so the lower one is labelled from below.
+    const isLower = verdict != null && this.marks.some((other) => other.side === side && other.xy[1] < xy[1]);
+    const [x, y] = isLine ? pane.entry(...points) : [points[0][0], points[0][1] + (isLower ? 21 : -21)];
+    if (pane.shows(isLine ? [x, y] : points[0])) {
+      marks.badge(context, [x, Math.min(Math.max(y, 9), this.size[1] - 9)], label, colour);
+    }
   }
 
   destroy() {

@@ -67,6 +67,7 @@ function showView(slot) {
     plotly,
     threshold: thresholds[name],
     onPick: (pick) => report({ pick }),
+    onPoints: (points) => report({ points }),
     onChoice: (choices) => report({ choices }),
     onRelease: (value) => {
       thresholds[name] = value;

@@ -3,15 +3,16 @@
 import { Chart } from "./chart.js";
 import { format, setText } from "./format.js";
 import { MatchesLayer } from "./layers/matches.js";
+import { PairsLayer } from "./layers/pairs.js";
 import { PointsLayer } from "./layers/points.js";
 import { Slider } from "./slider.js";
 import { Stage } from "./stage.js";
 
-const LAYERS = { matches: MatchesLayer, points: PointsLayer };
+const LAYERS = { matches: MatchesLayer, pairs: PairsLayer, points: PointsLayer };
 
 export class View {
   // `memory` is whatever should outlive this view while the photos stay the same.
-  constructor(root, view, { images, plotly, threshold, memory, onRelease, onPick, onChoice }) {
+  constructor(root, view, { images, plotly, threshold, memory, onRelease, onChoice, ...onTaps }) {
     Object.assign(this, { root, view, cuts: view.cuts });
     root.innerHTML = view.html; // from our own templates, which escape users' text
     const requestPaint = () => (this.frame ??= requestAnimationFrame(() => this.paint()));
@@ -37,7 +38,8 @@ export class View {
     if (view.layer) {
       const stage = (this.stage = new Stage(root, images, memory, requestPaint));
       const { slider } = this;
-      stage.layer = new LAYERS[view.layer.kind]({ root, stage, data: view.layer, memory, slider, onPick });
+      stage.layer = new LAYERS[view.layer.kind]({ root, stage, data: view.layer, memory, slider, ...onTaps });
+      stage.marks = view.marks;
     }
     this.paint();
   }
@@ -66,6 +68,7 @@ export class View {
     this.numbers = this.all("[data-series]");
     this.cuts = [...this.view.cuts, ...panel.cuts];
     this.stage.marks = panel.marks;
+    Object.assign(this.view.layer, panel.layer);
     this.paint();
   }
 
@@ -84,6 +87,8 @@ export class View {
       const { low, high } = row.dataset;
       row.classList.toggle("current", this.slider.value > low && this.slider.value <= high);
     }
+    const isStale = this.panel?.threshold != null && this.panel.threshold !== this.slider.value;
+    this.root.querySelector("[data-panel]")?.classList.toggle("stale", isStale);
     for (const chart of this.charts) chart.update(lookUp);
     this.stage?.paint(places);
   }

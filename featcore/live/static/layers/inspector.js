@@ -50,8 +50,8 @@ export class Inspector {
   }
 
   explanation(i) {
-    const { verdict, outside, error, mutual } = this.data;
-    let place = `The nearest is ${error[i].toFixed(1)} px from the true position.`;
+    const { verdict, outside, error, mutual, along } = this.data;
+    let place = `The nearest is ${error[i].toFixed(1)} px from ${along ? "its epipolar line" : "the true position"}.`;
     if (verdict[i] === marks.UNJUDGED) place = "The answer key does not cover this point.";
     if (outside[i]) place = "The point lies outside B.";
     return `${place} It ${mutual[i] ? "passes" : "fails"} the cross-check.`;
@@ -66,7 +66,11 @@ export class Inspector {
     if (a.shows(from) && b.shows(to)) marks.outlined(context, colour, join, marks.DASHES[data.verdict[i]]);
     a.clipped(context, () => marks.ring(context, from, marks.HIGHLIGHT));
     b.clipped(context, () => {
-      if (data.verdict[i] !== marks.UNJUDGED && !data.outside[i]) {
+      if (data.along) {
+        const [x, y] = b.at(data.truth, i);
+        const [dx, dy] = [data.along[2 * i], data.along[2 * i + 1]].map((part) => 3000 * part);
+        marks.polyline(context, [[x - dx, y - dy], [x + dx, y + dy]], marks.HIGHLIGHT);
+      } else if (data.verdict[i] !== marks.UNJUDGED && !data.outside[i]) {
         const [x, y] = b.at(data.truth, i);
         marks.crosshair(context, [x, y]);
         marks.badge(context, [x, y + 26], "true", marks.HIGHLIGHT);

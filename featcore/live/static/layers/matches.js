@@ -11,7 +11,9 @@ export class MatchesLayer {
   constructor({ root, stage, data, memory }) {
     Object.assign(this, { root, stage, data, memory });
     this.drawn = root.querySelector("[data-drawn]");
-    this.inspector = new Inspector(root, stage, data, (step) => this.step(step));
+    if (root.querySelector("[data-inspector]")) {
+      this.inspector = new Inspector(root, stage, data, (step) => this.step(step));
+    }
     // A fixed shuffle, so that the sample of lines changes little as the threshold moves.
     const rank = (i) => Math.imul(data.row[i] + 1, 0x9e3779b1) >>> 0;
     this.shuffled = Array.from(data.row.keys()).sort((i, j) => rank(i) - rank(j));
@@ -29,6 +31,7 @@ export class MatchesLayer {
   isShown(i) {
     const [show, verdict] = [this.memory.choices.show, this.data.verdict[i]];
     if (show === "lost") return verdict === marks.CORRECT && !this.isKept(i);
+    if (show.endsWith("liers")) return this.isKept(i) && this.data.inlier?.[i] === Number(show === "inliers");
     return this.isKept(i) && (show === "kept" || verdict === marks.INCORRECT);
   }
 
@@ -44,6 +47,7 @@ export class MatchesLayer {
 
   // Prefer a match that is drawn, but let any keypoint be tapped.
   tap(side, point) {
+    if (!this.inspector) return;
     const { a, b, nearest } = this.data;
     const xy = side ? a.xy.map((_, k) => b.xy[2 * nearest[k >> 1] + (k & 1)]) : a.xy;
     const pane = this.stage.panes[side];
@@ -76,7 +80,7 @@ export class MatchesLayer {
       }
     }
     stage.dots.paint(context);
-    context.globalAlpha = this.selected < 0 ? 0.85 : 0.4;
+    context.globalAlpha = this.inspector && this.selected >= 0 ? 0.4 : 0.85;
     for (const verdict of [marks.UNJUDGED, marks.CORRECT, marks.INCORRECT]) {
       Object.assign(context, { strokeStyle: marks.COLOURS[verdict], lineWidth: 1 });
       context.setLineDash(marks.DASHES[verdict]);
@@ -84,6 +88,6 @@ export class MatchesLayer {
     }
     context.globalAlpha = 1;
     setText(this.drawn, lineCount < shown ? `${shown} matches, lines for ${lineCount}` : `${shown} matches`);
-    this.inspector.show(context, this.selected, cut);
+    this.inspector?.show(context, this.selected, cut);
   }
 }

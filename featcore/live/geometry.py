@@ -1,0 +1,65 @@
+"""The Geometry page: the kept matches under the threshold, and the fit made on each release."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from featcore.arrays import defined
+from featcore.evaluation import Evaluation
+from featcore.fitting import Fitter
+from featcore.geometry import fit_kept
+from featcore.keys.epipolar import EpipolarKey
+from featcore.keys.homography import HomographyKey
+from featcore.live.answer_key import epipolar_marks
+from featcore.live.matching import matches_layer
+from featcore.live.view import (
+    SWEEP_SERIES,
+    Chart,
+    Cut,
+    Panel,
+    View,
+    data_url,
+    render,
+    score_slider,
+    series_of,
+)
+from featcore.matches import Verdict
+from featcore.plots.histogram import split_histogram
+from featcore.plots.overlays import mosaic
+from featcore.scores import SCORES
+
+
+def geometry_view(evaluation: Evaluation) -> View:
+    sweep = evaluation.sweep
+    html = render("geometry.html", evaluation=evaluation, score=SCORES[evaluation.settings.score])
+    cuts = [Cut(sweep.scores, series_of(sweep, "", (*SWEEP_SERIES, "kept_unjudged")))]
+    charts = {"histogram": Chart(split_histogram(evaluation), shows_threshold=True)}
+    return View(html, score_slider(evaluation), cuts, charts, matches_layer(evaluation))
+
+
+def fit_panel(evaluation: Evaluation, threshold: float, fitter: Fitter) -> Panel:
+    found, pair = fit_kept(evaluation, threshold, fitter), evaluation.pair
+    geometry, inliers = found.fit.geometry, found.rows[found.fit.inliers]
+    verdicts = evaluation.judgement.verdict[found.rows]
+    tallies = {
+        label: np.bincount(verdicts[members], minlength=len(Verdict)).tolist()
+        for label, members in (("Inliers", found.fit.inliers), ("Outliers", ~found.fit.inliers))
+    }
+    picture, marks = None, []
+    if isinstance(geometry, HomographyKey):
+        picture = data_url(mosaic(pair, geometry.a_to_b), "WEBP", quality=80, method=0)
+    elif isinstance(found.in_original, EpipolarKey):
+        marks = epipolar_marks(
+            replace(pair, key=found.in_original), evaluation.matches.xy_a[inliers]
+        )
+    html = render(
+        "fit.html",
+        found=found,
+        fitter=fitter,
+        tallies=tallies,
+        error=defined(found.error),
+        corner_error=defined(found.corner_error),
+        picture=picture,
+    )
+    inlier = np.isin(evaluation.sweep.rows, inliers)
+    return Panel(html, marks=marks, layer={"inlier": inlier}, threshold=threshold)

@@ -1,0 +1,81 @@
+"""Pictures for checking a key or a fit by eye. All coordinates are those of the working copies."""
+
+import cv2
+import numpy as np
+
+from featcore.arrays import Array, Floats, Mask
+from featcore.keys.epipolar import EpipolarKey
+from featcore.keys.homography import project
+from featcore.pairs import Pair
+from featcore.sampling import sample
+
+CHECKERS = 8
+MOSAIC_SIZE = 720
+
+
+def blend(pair: Pair, checkered: bool) -> Array:
+    """A, with B laid over it where the key says.
+
+    A right key leaves no ghosts and no broken edges.
+    """
+    landing, covered = _landing(pair, stride=1)
+    b_in_a = sample(pair.b.rgb, np.nan_to_num(landing).clip(-1, 2**14))
+    if checkered:
+        covered &= (
+            np.sum(np.indices(covered.shape) // max(max(covered.shape) // CHECKERS, 1), axis=0) % 2
+            == 1
+        )
+    else:
+        b_in_a = cv2.addWeighted(pair.a.rgb, 0.5, b_in_a, 0.5, 0)
+    return np.where(covered[..., None], b_in_a, pair.a.rgb)
+
+
+def overlap_outline(pair: Pair) -> Floats:
+    """The closed outline of the part of A that the key puts inside B."""
+    stride = 2
+    covered = _landing(pair, stride)[1]
+    points = np.argwhere(covered)[:, ::-1].astype(np.int32)
+    if not len(points):
+        return np.empty((0, 2))
+    hull = np.asarray(cv2.approxPolyDP(cv2.convexHull(points), 1, True), float).reshape(-1, 2)
+    return np.vstack([stride * hull, stride * hull[:1]])
+
+
+def epipolar_segments(pair: Pair, xy_a: Floats) -> Floats:
+    """For each point of A, two ends of its line in B, well outside the photo: (n, 2, 2)."""
+    assert isinstance(pair.key, EpipolarKey)
+    middle = np.broadcast_to(np.divide(pair.b.size, 2), xy_a.shape)
+    foot = pair.nearest_allowed(xy_a, middle)
+    along = line_directions(pair, xy_a) * max(pair.b.size)
+    return np.stack([foot - along, foot + along], axis=1)
+
+
+def line_directions(pair: Pair, xy_a: Floats) -> Floats:
+    assert isinstance(pair.key, EpipolarKey)
+    nx, ny, _ = pair.key.lines(pair.a.to_original(xy_a)).T
+    return np.column_stack([-ny, nx])
+
+
+def mosaic(pair: Pair, a_to_b: Floats) -> Array:
+    """B warped into A's frame, which grows by up to A's own size on each side to hold it. RGBA."""
+    size = np.array(pair.a.size)
+    landed = project(np.linalg.inv(a_to_b), pair.b.to_working(pair.b.corners))
+    low, high = landed.min(axis=0).clip(-size, 0), landed.max(axis=0).clip(size, 2 * size)
+    zoom = min(MOSAIC_SIZE / (high - low).max(), 1)
+    canvas_to_a = np.array([[1 / zoom, 0, low[0]], [0, 1 / zoom, low[1]], [0, 0, 1]])
+    shape = np.ceil((high - low) * zoom).astype(int).tolist()
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    a, b = (
+        cv2.warpPerspective(cv2.cvtColor(photo.rgb, cv2.COLOR_RGB2RGBA), matrix, shape, flags=flags)
+        for photo, matrix in ((pair.a, canvas_to_a), (pair.b, a_to_b @ canvas_to_a))
+    )
+    both = (a[..., 3] == 255) & (b[..., 3] == 255)
+    single = np.where(a[..., 3:] >= b[..., 3:], a, b)
+    return np.where(both[..., None], cv2.addWeighted(a, 0.5, b, 0.5, 0), single)
+
+
+def _landing(pair: Pair, stride: int) -> tuple[Floats, Mask]:
+    """Where A's pixels land in B, and which of them land inside it."""
+    y, x = np.mgrid[: pair.a.size[1] : stride, : pair.a.size[0] : stride]
+    landing = pair.locate(np.column_stack([x.ravel(), y.ravel()]).astype(float))
+    return landing.reshape(*x.shape, 2), pair.b.contains(landing, margin=-0.5).reshape(x.shape)

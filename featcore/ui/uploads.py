@@ -1,0 +1,89 @@
+"""Taking in users' files. A file that is refused changes nothing that the visitor had."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from featcore.cores import side_by_side
+from featcore.errors import InputError
+from featcore.images import Photo, read_photo
+from featcore.keys.files import read_key
+from featcore.ui import session
+from featcore.ui.choices import OWN
+from featcore.ui.text import plain
+
+Taker = Callable[[list[UploadedFile]], None]
+
+
+def uploader(
+    name: str, label: str, take: Taker, widget: Any = st.file_uploader, **options: Any
+) -> None:
+    """An uploader that hands its files to `take`, lets go of their bytes, and is empty again."""
+    rounds = st.session_state.setdefault("upload-rounds", {})
+    key = f"upload-{name}-{rounds.get(name, 0)}"
+
+    def receive() -> None:
+        sent = st.session_state[key] or []
+        files = sent if isinstance(sent, list) else [sent]
+        rounds[name] = rounds.get(name, 0) + 1
+        try:
+            attempt(name, lambda: take(files))
+        finally:
+            _release(files)
+
+    widget(label, key=key, on_change=receive, **options)
+    show_refusal(name)
+
+
+def attempt(name: str, action: Callable[[], None]) -> None:
+    """For callbacks, which run before the page: keeps a refusal for `show_refusal` to place."""
+    try:
+        action()
+    except InputError as error:
+        st.session_state[f"refusal-{name}"] = str(error)
+
+
+def show_refusal(name: str) -> None:
+    if refusal := st.session_state.pop(f"refusal-{name}", None):
+        st.error(plain(refusal))
+
+
+def take_photos(files: list[UploadedFile], side: int | None = None) -> None:
+    """`side` is the place for a single photo, as the visitor sees it: 0 for A."""
+    if len(files) > 2:
+        raise InputError(f"Choose one or two photos, not {len(files)}.")
+    if not files:
+        return
+    chosen, brought = session.choices(), session.belongings()
+    max_size = chosen["max_size"]
+    photos: list[Photo] = side_by_side(lambda file: read_photo(file, file.name, max_size), files)
+    is_own = chosen["sample"] == OWN
+    if is_own and chosen["swap"] and all(brought.photos):
+        brought.photos.reverse()
+    if side is None:
+        brought.add_photos(photos)
+    else:
+        brought.photos[side] = photos[0]
+    keeps_warp = chosen["key"] == "warp" and len(photos) == 1 and not brought.photos[1]
+    chosen.update({"sample": OWN, "swap": False, "key": "warp" if keeps_warp else "auto"})
+
+
+def take_key(files: list[UploadedFile]) -> None:
+    for file in files:
+        take_key_content(file.getvalue(), file.name)
+
+
+def take_key_content(content: bytes, name: str) -> None:
+    given = session.source_pair()
+    session.give_key(read_key(content, name, given.a, given.b))
+
+
+def _release(files: list[UploadedFile]) -> None:
+    # Streamlit would otherwise hold the raw bytes until the session ends, without any total cap.
+    context = get_script_run_ctx()
+    manager: Any = context.uploaded_file_mgr if context else None
+    for file in files:
+        manager.remove_file(context and context.session_id, file.file_id)

@@ -1,0 +1,30 @@
+"""A robust fit to the kept matches."""
+
+import streamlit as st
+
+from featcore.fitting import Fitter
+from featcore.ui import controls, core, live, session, sources
+from featcore.ui.text import heading
+
+heading(
+    "Geometry",
+    "A robust fit finds the one geometry that most kept matches agree on, without seeing the "
+    "answer key. Release the threshold somewhere else to fit again: how many incorrect matches "
+    "can it bear? For a scene with depth, choose the fundamental matrix.",
+)
+with st.sidebar:
+    sources.photos()
+    controls.method()
+    for name in Fitter.described():
+        controls.control(name, controls.FIT_LABELS.__getitem__)
+    with st.expander("Score and filters"):
+        controls.score()
+        controls.filters()
+    controls.budget()
+
+choices, evaluation = session.choices(), session.evaluation()
+live.show(
+    core.geometry_view(evaluation),
+    (evaluation.pair.a, evaluation.pair.b),
+    lambda _: core.fit_panel(evaluation, choices.threshold(evaluation), choices.fitter),
+)

@@ -1,0 +1,33 @@
+"""The photos, and where their answer key comes from."""
+
+import streamlit as st
+
+from featcore.live.answer_key import clicking_view, clicks_panel
+from featcore.ui import controls, core, live, session, sources
+from featcore.ui.text import heading
+
+heading(
+    "Photos",
+    "An answer key says where each point of A really lies in B, and so which matches are correct. "
+    "Drop in two photos of your own and one is estimated; check it by eye here, or give a better "
+    "one.",
+)
+with st.sidebar:
+    sources.photos()
+    sources.single_photos()
+    sources.answer_key()
+    controls.budget()
+
+choices, pair = session.choices(), session.pair()
+if choices["key"] == "clicked":
+    live.show(
+        clicking_view(pair, session.clicks()),
+        (pair.a, pair.b),
+        lambda _: clicks_panel(pair, session.clicks()),
+    )
+else:
+    if choices["key"] == "file" and pair.key.source:
+        session.evaluation()  # it tells whether the key is the wrong way round
+    live.show(core.check_view(pair, choices["check"]), (pair.a, pair.b))
+with st.sidebar:
+    sources.key_download(pair)
