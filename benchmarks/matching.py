@@ -4,6 +4,7 @@ python -m benchmarks.matching [PHOTO_A PHOTO_B]
 """
 
 import tracemalloc
+from functools import partial
 
 import cv2
 import faiss
@@ -12,6 +13,7 @@ import numpy as np
 import featcore
 from benchmarks.timing import grey_pair, race, report
 from featcore.arrays import Array
+from featcore.scores import SCORES
 
 
 def descriptors(extractor: cv2.Feature2D, grey: Array, count: int) -> Array:
@@ -51,9 +53,17 @@ def race_pair(greys: list[Array]) -> None:
     report("SIFT on two {1} × {0} photos, given a key".format(*greys[0].shape), race(rivals))
 
 
+def race_scores(greys: list[Array]) -> None:
+    larger = [cv2.resize(grey, None, None, 1.7, 1.7) for grey in greys]
+    matches = featcore.match_pair(larger[0], larger[1], key="none").evaluation.matches
+    rivals = {name: partial(SCORES[name].compute, matches) for name in ("consistency", "fginn")}
+    report(f"Scoring {len(matches):,} SIFT matches", race(rivals))
+
+
 def main() -> None:
     greys = grey_pair()
     race_pair(greys)
+    race_scores(greys)
     for count in (400, 4000, 20_000):
         race_search("SIFT", cv2.SIFT.create(), greys, count)
     race_search("ORB", cv2.ORB.create(4000), greys, 4000)

@@ -1,4 +1,4 @@
-"""Array types, and the base of the records that pass between stages."""
+"""Array types, the base of the records that pass between stages, and small array helpers."""
 
 from typing import Any
 
@@ -30,3 +30,17 @@ def share(part: Array | float, whole: Array | float) -> Floats:
 def defined(value: Array | float) -> float | None:
     """A plain number, or None for one that is undefined."""
     return float(value) if np.isfinite(value) else None
+
+
+def pairs_within(a: Floats, b: Floats, radius: float) -> tuple[Integers, Integers]:
+    """The rows (i, j) of all points a[i] and b[j] at most `radius` apart.
+
+    A sweep along x. SciPy's tree would take longer to import than a benchmark spends here.
+    """
+    order = np.argsort(b[:, 0])
+    first = np.searchsorted(b[order, 0], a[:, 0] - radius)
+    counts = np.searchsorted(b[order, 0], a[:, 0] + radius, side="right") - first
+    i = np.repeat(np.arange(len(a)), counts)
+    j = order[np.arange(len(i)) + np.repeat(first + counts - counts.cumsum(), counts)]
+    close = (a[:, 0][i] - b[:, 0][j]) ** 2 + (a[:, 1][i] - b[:, 1][j]) ** 2 <= radius**2
+    return i[close], j[close]

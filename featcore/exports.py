@@ -2,6 +2,8 @@
 
 import csv
 import io
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -38,8 +40,18 @@ def matches_csv(result: Result) -> str:
         "verdict": [Verdict(code).name.lower() for code in judgement.verdict[rows].tolist()],
         "error": numbers(error, 3),
     }
+    return as_csv([list(columns), *zip(*columns.values(), strict=True)])
+
+
+def as_csv(rows: Iterable[Iterable[object]]) -> str:
+    """Text that a spreadsheet would take for a formula gets an apostrophe, and stays text."""
+
+    def safe(cell: object) -> object:
+        is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+        return f"'{cell}" if is_formula else cell
+
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([columns, *zip(*columns.values(), strict=True)])
+    csv.writer(text).writerows(map(safe, row) for row in rows)
     return text.getvalue()
 
 
@@ -67,3 +79,10 @@ def readable_summary(result: Result) -> str:
             "Average precision": decimal(result.average_precision),
         }
     return "\n".join(f"{label:<19}{text}" for label, text in lines.items())
+
+
+def readable_diagnosis(summary: Mapping[str, Any]) -> str:
+    """From `Diagnosis.summary`; nothing from an empty one."""
+    tables = (summary[name].items() for name in ("funnel", "causes") if summary.get(name))
+    blocks = ["\n".join(f"{count:>6}  {label}" for label, count in table) for table in tables]
+    return "".join(f"\n\n{block}" for block in (*blocks, summary.get("remedy")) if block)

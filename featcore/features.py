@@ -89,6 +89,10 @@ class Detector(Parameters, ABC):
     def detect(self, photo: Photo, limit: int) -> Keypoints:
         """At most `limit` keypoints, best first."""
 
+    def allowance(self, budget: int) -> int:
+        """How many keypoints this detector may keep, under the keypoint budget."""
+        return budget
+
     def shortlist(self, photo: Photo, budget: int) -> Keypoints:
         """The budget's keypoints, and spares to replace those that a descriptor cannot use."""
         return self.detect(photo, budget if self.describes_too else 2 * budget)

@@ -26,7 +26,7 @@ class FittedGeometry:
 
 
 def fit_kept(evaluation: Evaluation, threshold: float, fitter: Fitter) -> FittedGeometry:
-    matches, judgement, key = evaluation.matches, evaluation.judgement, evaluation.key
+    matches, key = evaluation.matches, evaluation.key
     rows = evaluation.sweep.kept_rows(threshold)
     fit = fit_geometry(matches.xy_a[rows], matches.xy_b[rows], fitter)
     if fit.geometry is None:
@@ -34,13 +34,19 @@ def fit_kept(evaluation: Evaluation, threshold: float, fitter: Fitter) -> Fitted
 
     a, b = matches.a.photo, matches.b.photo
     in_original = fit.geometry.in_frames(a.shrinking, b.shrinking)
-    # An epipolar key knows a point's place along its line only from a correct match.
-    known = judgement.verdict == Verdict.CORRECT
-    if key.kind != "epipolar":
-        known |= (judgement.verdict == Verdict.INCORRECT) & ~judgement.outside
-    errors = fit.geometry.errors(matches.xy_a[known], judgement.true_xy[known])
     corner_error = math.nan
     if isinstance(key, HomographyKey) and isinstance(in_original, HomographyKey):
         corner_error = float(in_original.errors(a.corners, key.locate(a.corners)).mean())
-    error = float(np.mean(errors)) if known.any() else math.nan
-    return FittedGeometry(rows, fit, in_original, error, corner_error)
+    return FittedGeometry(
+        rows, fit, in_original, error_against_key(evaluation, fit.geometry), corner_error
+    )
+
+
+def error_against_key(evaluation: Evaluation, geometry: Geometry) -> float:
+    judgement = evaluation.judgement
+    # An epipolar key knows a point's place along its line only from a correct match.
+    known = judgement.verdict == Verdict.CORRECT
+    if evaluation.key.kind != "epipolar":
+        known |= (judgement.verdict == Verdict.INCORRECT) & ~judgement.outside
+    errors = geometry.errors(evaluation.matches.xy_a[known], judgement.true_xy[known])
+    return float(np.mean(errors)) if known.any() else math.nan

@@ -14,8 +14,6 @@ from featcore.arrays import Array, Floats, Mask, ReadOnly
 from featcore.decoding import Size, decode, fit_within, flatten, shrink
 from featcore.errors import InputError
 
-PhotoSource = str | os.PathLike[str] | Array
-
 
 @dataclass(frozen=True, eq=False)
 class Photo(ReadOnly):
@@ -87,6 +85,9 @@ class Photo(ReadOnly):
         return Photo(shrink(self.pixels, size), self.original_size, self.name)
 
 
+PhotoSource = str | os.PathLike[str] | Array | Photo
+
+
 def rescale(xy: Floats, old: Size, new: Size) -> Floats:
     """Where points land when a photo is resized. Pixel centres lie on integers."""
     return xy if old == new else (xy + 0.5) * np.divide(new, old) - 0.5
@@ -99,6 +100,8 @@ def load_image(path: str | os.PathLike[str], max_size: int | None = None) -> Arr
 
 def load_photo(source: PhotoSource, max_size: int | None = None) -> Photo:
     """A working copy of a file, or of a grey, RGB or RGBA array."""
+    if isinstance(source, Photo):
+        return source.within(max_size)
     if not isinstance(source, str | os.PathLike):
         return _from_array(np.asarray(source)).within(max_size)
     try:

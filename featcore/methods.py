@@ -1,6 +1,6 @@
 """The method table. Controls, CLI options, links and contract tests all derive from it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -117,6 +117,16 @@ def choose_method(name: str, parameters: Mapping[str, object] | None = None) -> 
         configure(detector, DETECTORS[detector], parameters or {}),
         configure(descriptor, DESCRIPTORS[descriptor], parameters or {}),
     )
+
+
+def choose_methods(names: Iterable[str], parameters: Mapping[str, object]) -> tuple[Method, ...]:
+    """Like `choose_method`, but a parameter that none of them has is an error."""
+    methods = tuple(dict.fromkeys(choose_method(name, parameters) for name in names))
+    parts = {part for each in methods for part in (each.detector_name, each.descriptor_name)}
+    for name in parameters:
+        if name.partition(".")[0] not in parts:
+            raise InputError(f"The chosen method has no parameter {name}.")
+    return methods
 
 
 def configure(name: str, part: Part, parameters: Mapping[str, object]) -> Part:

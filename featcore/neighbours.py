@@ -72,6 +72,26 @@ def farthest_distances(descriptors_a: ArrayLike, descriptors_b: ArrayLike) -> Fl
     return np.asarray(squared if metric == "hamming" else np.sqrt(squared))
 
 
+def nearest_distances(
+    descriptors_a: Array, descriptors_b: Array, barred: tuple[Integers, Integers]
+) -> Floats:
+    """Each row of A's distance to the nearest row of B, leaving out the `barred` pairs."""
+    a, b, metric = _as_vectors(descriptors_a, descriptors_b, None)
+    if not len(a):
+        return np.empty(0)
+    centre = b[0].astype(np.result_type(b, np.float32))
+    search, nearest = _Search(a - centre, b - centre, centre.dtype.type), np.empty(len(a), int)
+    with single_threaded_blas():
+        for start in range(0, len(a), BLOCK_ROWS):
+            block = search.rows[start : start + BLOCK_ROWS] @ search.columns.T
+            here = barred[0] // BLOCK_ROWS == start // BLOCK_ROWS
+            block[barred[0][here] - start, barred[1][here]] = np.inf
+            nearest[start : start + BLOCK_ROWS] = block.argmin(axis=1)
+    squared = ((a.astype(float) - b[nearest]) ** 2).sum(axis=1)
+    squared[np.bincount(barred[0], minlength=len(a)) == len(b)] = np.inf
+    return np.asarray(squared if metric == "hamming" else np.sqrt(squared))
+
+
 def _search_whole_numbers(a: Array, b: Array) -> "_Search | None":
     """Search descriptors whose products are exact in float32, as SIFT's and bits are."""
     if a.dtype.kind == "f" and not all((each == np.rint(each)).all() for each in (a, b)):

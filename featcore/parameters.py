@@ -85,7 +85,7 @@ class Parameters:
 
     @classmethod
     def described(cls) -> dict[str, Parameter]:
-        return {each.name: each.metadata["parameter"] for each in fields(cls)}
+        return {each.name: each.metadata["parameter"] for each in fields(cls) if each.metadata}
 
 
 def spell(value: Any) -> str:

@@ -1,27 +1,31 @@
 """From two photos to a result, in one call."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from featcore.cores import side_by_side
-from featcore.errors import InputError
 from featcore.estimation.verdict import estimate_key
 from featcore.evaluation import Result, evaluate
-from featcore.features import Features, extract
+from featcore.feature_files import read_features
+from featcore.features import Detector, Features, Keypoints, extract
+from featcore.files import read_bytes
+from featcore.given import check_features, given_method
 from featcore.images import Photo, PhotoSource, load_photo
 from featcore.keys.base import UNWANTED, AnswerKey
 from featcore.keys.files import key_from_array, load_key
 from featcore.keys.homography import as_homography
 from featcore.matches import Matches
-from featcore.methods import Method, choose_method
+from featcore.methods import Method, choose_methods
 from featcore.neighbours import nearest_neighbours
 from featcore.settings import Settings
 
-KeySource = AnswerKey | str | os.PathLike[str] | ArrayLike | None
+FilePath = str | os.PathLike[str]
+KeySource = AnswerKey | FilePath | ArrayLike | None
 
 
 def match_pair(
@@ -31,6 +35,8 @@ def match_pair(
     key: KeySource = None,
     invert_key: bool = False,
     method: str = "sift",
+    features: FilePath | Sequence[FilePath] = (),
+    metric: str = "auto",
     threshold: float | None = None,
     parameters: Mapping[str, object] | None = None,
     **settings: Any,
@@ -43,6 +49,8 @@ def match_pair(
             `AnswerKey`; or "none" to leave the matches unjudged. Without one, it is estimated.
         invert_key: The key leads from B to A.
         method: A name from `featcore.methods.METHODS`, or "detector+descriptor".
+        features: Your own keypoints and descriptors, which replace the method: one `.npz` or CSV
+            file for both photos, or one for each. `metric` says how to compare them.
         threshold: Matches that score below it are kept. Each score has a default.
         parameters: Changes to the method, such as `{"sift.threshold": 0.02}`.
         settings: Any field of `featcore.settings.Settings`, such as `mutual=True`.
@@ -50,11 +58,12 @@ def match_pair(
     Raises:
         InputError: With a message fit to show, for any input that cannot be used.
     """
-    chosen, options = choose_method(method, parameters), Settings(**settings)
-    for name in parameters or {}:
-        if name.partition(".")[0] not in (chosen.detector_name, chosen.descriptor_name):
-            raise InputError(f"The method {chosen.name} has no parameter {name}.")
+    (chosen,), options = choose_methods([method], parameters or {}), Settings(**settings)
     photos = side_by_side(lambda source: load_photo(source, options.max_size), (a, b))
+    if features:
+        paths = [features] if isinstance(features, str | os.PathLike) else features
+        raw = read_features([(Path(path).name, read_bytes(path)) for path in paths])
+        chosen = given_method((photos[0], photos[1]), check_features(raw, photos, metric))
     answer_key = choose_key(key, *photos)
     answer_key = answer_key.swapped() if invert_key else answer_key
     each = map if chosen.detector.uses_all_cores else side_by_side
@@ -63,8 +72,15 @@ def match_pair(
 
 
 def find_features(photo: Photo, method: Method, settings: Settings) -> Features:
-    budget = settings.max_keypoints
-    shortlist = method.detector.shortlist(photo, budget)
+    return describe(photo, detect(photo, method.detector, settings), method, settings)
+
+
+def detect(photo: Photo, detector: Detector, settings: Settings) -> Keypoints:
+    return detector.shortlist(photo, settings.max_keypoints)
+
+
+def describe(photo: Photo, shortlist: Keypoints, method: Method, settings: Settings) -> Features:
+    budget = method.detector.allowance(settings.max_keypoints)
     return extract(photo, shortlist, method.descriptor, budget, settings.distinct)
 
 

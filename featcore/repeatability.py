@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from featcore.arrays import Floats, Integers, Mask, ReadOnly, share
+from featcore.arrays import Floats, Integers, Mask, ReadOnly, pairs_within, share
 from featcore.features import Keypoints
 from featcore.pairs import Pair
 
@@ -43,14 +43,10 @@ class Redetection(ReadOnly):
 
 
 def redetect(pair: Pair, a: Keypoints, b: Keypoints, tolerance: float) -> Redetection:
-    from scipy.spatial import KDTree  # slow to import
-
     true_xy = pair.locate(a.xy)
     shared = pair.b.contains(true_xy, margin=-0.5)
-    close = KDTree(true_xy[shared]).sparse_distance_matrix(
-        KDTree(b.xy), tolerance, output_type="ndarray"
-    )
-    return Redetection(np.flatnonzero(shared)[close["i"]], close["j"], shared)
+    rows_a, rows_b = pairs_within(true_xy[shared], b.xy, tolerance)
+    return Redetection(np.flatnonzero(shared)[rows_a], rows_b, shared)
 
 
 def by_budget(

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 from featcore.features import Descriptor, Detector, Features, Keypoints, extract
 from featcore.images import Photo
@@ -36,7 +35,7 @@ class Trial:
 
 def prepare_trial(photo: Photo, detector: Detector) -> Trial:
     small = photo.within(SIZE)
-    warps = {_warp(name, amount) for name, amounts in CHANGES.items() for amount in amounts}
+    warps = {Warp.only(name, amount) for name, amounts in CHANGES.items() for amount in amounts}
     pairs = {warp: warped_pair(small, warp) for warp in warps}
     warped = {warp: (pair, detector.shortlist(pair.b, BUDGET)) for warp, pair in pairs.items()}
     return Trial(small, detector.shortlist(small, BUDGET), warped)
@@ -50,7 +49,8 @@ def shares_correct(trial: Trial, descriptor: Descriptor) -> dict[str, list[float
     a = extract(trial.photo, trial.keypoints, descriptor, BUDGET, distinct=False)
     shares = {warp: _share_correct(a, *each, descriptor) for warp, each in trial.warped.items()}
     return {
-        name: [shares[_warp(name, each)] for each in amounts] for name, amounts in CHANGES.items()
+        name: [shares[Warp.only(name, each)] for each in amounts]
+        for name, amounts in CHANGES.items()
     }
 
 
@@ -61,7 +61,3 @@ def _share_correct(a: Features, pair: Pair, keypoints: Keypoints, descriptor: De
         return math.nan
     verdicts = judge(match(a, b), pair.key, TOLERANCE).verdict[redetected.shared]
     return int((verdicts == Verdict.CORRECT).sum()) / redetected.count
-
-
-def _warp(name: str, amount: Any) -> Warp:
-    return Warp(**{name: amount})

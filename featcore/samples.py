@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from skimage import data
+import skimage
 
 from featcore import downloads
 from featcore.arrays import Array
@@ -45,23 +45,25 @@ class Sample:
 
 
 def _motorcycle() -> Pair:
-    left, right, disparity = data.stereo_motorcycle()
+    left, right, disparity = skimage.data.stereo_motorcycle()
     reason = "The depth of each pixel was measured with structured light; gaps are unjudged."
     key = DisparityKey(disparity, reason=reason)
     return Pair(_photo(left, "left view"), _photo(right, "right view"), key)
 
 
 def _turned() -> Pair:
-    return warped_pair(_photo(data.astronaut(), "astronaut"), Warp(rotation=30, scale=1.3, noise=4))
+    return warped_pair(
+        _photo(skimage.data.astronaut(), "astronaut"), Warp(rotation=30, scale=1.3, noise=4)
+    )
 
 
 def _slanted() -> Pair:
     warp = Warp(perspective=45, scale=1.3, brightness=-20, contrast=0.8, noise=3)
-    return warped_pair(_photo(data.coffee(), "coffee"), warp)
+    return warped_pair(_photo(skimage.data.coffee(), "coffee"), warp)
 
 
 def _overlap() -> Pair:
-    scene = data.stereo_motorcycle()[0]
+    scene = skimage.data.stereo_motorcycle()[0]
     start = 270
     right = warped_pair(_photo(scene[:, start:], "right part"), Warp(4, 1.1, 15, blur=0.5, noise=4))
     assert isinstance(right.key, HomographyKey)
@@ -71,8 +73,8 @@ def _overlap() -> Pair:
 
 
 def _repeated() -> Pair:
-    wall = (data.brick()[:400, :, None] * np.array([1.15, 0.8, 0.65])).astype(np.uint8)
-    poster = load_photo(data.chelsea()[:, 80:380], max_size=110).pixels
+    wall = (skimage.data.brick()[:400, :, None] * np.array([1.15, 0.8, 0.65])).astype(np.uint8)
+    poster = load_photo(skimage.data.chelsea()[:, 80:380], max_size=110).pixels
     framed = np.pad(poster, ((5, 5), (5, 5), (0, 0)), constant_values=245)
     wall[80:320, 76:436] = np.tile(framed, (2, 3, 1))
     return warped_pair(
@@ -144,5 +146,7 @@ SAMPLES = {
 
 
 def load_sample(name: str, view: int = 2) -> Pair:
+    if name not in SAMPLES:
+        raise InputError(f"Unknown sample {name!r}: choose from {', '.join(SAMPLES)}.")
     sample = SAMPLES[name]
     return sample.build(view) if sample.views else sample.build()

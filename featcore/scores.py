@@ -6,10 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from featcore.arrays import Floats
+from featcore.arrays import Floats, pairs_within
+from featcore.consistency import disagreement
 from featcore.matches import Matches
+from featcore.neighbours import nearest_distances
 
 RATIO_THRESHOLD = 0.75
+FGINN_RADIUS = 10.0
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,11 @@ class Score:
     scale: Scale | None
     """None where the useful range depends on the descriptor, and so comes from the matches."""
 
+    @property
+    def noun(self) -> str:
+        """The label within a sentence."""
+        return self.label if self.label.isupper() else self.label.lower()
+
 
 def ratio(matches: Matches) -> Floats:
     """Lowe's ratio, of unsquared distances."""
@@ -44,12 +52,46 @@ def relative(matches: Matches) -> Floats:
     return _divide(matches.neighbours.d1, matches.farthest).clip(max=1)
 
 
+def fginn(matches: Matches) -> Floats:
+    """The ratio to the first geometrically inconsistent neighbour (Mishkin et al., 2015).
+
+    A second neighbour that is the same spot, detected twice, is no rival.
+    """
+    found, xy = matches.neighbours, matches.b.keypoints.xy
+    if len(xy) < 2:
+        return ratio(matches)
+    rival = found.d2.copy()
+    twins = np.flatnonzero(np.hypot(*(xy[found.second] - xy[found.nearest]).T) < FGINN_RADIUS)
+    too_near = pairs_within(matches.xy_b[twins], xy, FGINN_RADIUS - 1e-9)
+    rival[twins] = nearest_distances(matches.a.descriptors[twins], matches.b.descriptors, too_near)
+    return _divide(found.d1, rival).clip(max=1)
+
+
+def consistency(matches: Matches) -> Floats:
+    """r ÷ (1 + r), where r is the disagreement in pixels plus the ratio.
+
+    Failing that, the ratio.
+    """
+    ratios = ratio(matches)
+    pixels = disagreement(matches, ratios)
+    return ratios if pixels is None else (pixels + ratios) / (1 + pixels + ratios)
+
+
 SCORES = {
     "ratio": Score(
         "Ratio", "Ratio d1 ÷ d2 (nearest ÷ second nearest)", ratio, Scale(1, 0.005, RATIO_THRESHOLD)
     ),
     "distance": Score("Distance", "Distance d1 to the nearest descriptor", distance, None),
     "relative": Score("Relative", "Relative distance (nearest ÷ farthest)", relative, None),
+    "fginn": Score(
+        "FGINN",
+        "FGINN (nearest ÷ nearest that lies 10 px away)",
+        fginn,
+        Scale(1, 0.005, RATIO_THRESHOLD),
+    ),
+    "consistency": Score(
+        "Consistency", "Disagreement with neighbouring matches", consistency, Scale(1, 0.005, 0.8)
+    ),
 }
 
 

@@ -1,6 +1,7 @@
 """A second photo made from a first, so that the answer key is known exactly."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -36,6 +37,10 @@ class Warp(Parameters):
         1.0, "Contrast", "Gain about mid-grey.", between=(0.1, 2.5), step=0.05
     )
     jpeg: int = parameter(100, "JPEG quality", "100 leaves B uncompressed.", between=(1, 100))
+
+    @classmethod
+    def only(cls, name: str, amount: Any) -> "Warp":
+        return cls(**{name: amount})
 
 
 def warped_pair(photo: Photo, warp: Warp) -> Pair:

@@ -24,7 +24,7 @@ with st.sidebar:
     controls.budget()
 
 choices, pair = session.choices(), session.pair()
-evaluation = session.evaluation()
+evaluation = session.evaluation(choices.method)
 live.show(
     teaching.descriptors_view(evaluation), (pair.a, pair.b), partial(descriptor_panel, evaluation)
 )

@@ -20,11 +20,15 @@ with st.sidebar:
     with st.expander("Score and filters"):
         controls.score()
         controls.filters()
+    controls.goal()
+    sources.own_features()
     controls.budget()
 
 choices, evaluation = session.choices(), session.evaluation()
 live.show(
-    core.geometry_view(evaluation),
+    core.geometry_view(
+        evaluation, core.advise(evaluation, choices.goal, choices.fitter), choices.fitter
+    ),
     (evaluation.pair.a, evaluation.pair.b),
     lambda _: core.fit_panel(evaluation, choices.threshold(evaluation), choices.fitter),
 )

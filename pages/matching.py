@@ -17,12 +17,17 @@ with st.sidebar:
     controls.method()
     controls.score()
     controls.filters()
+    controls.goal()
     controls.method_parts()
+    sources.own_features()
     controls.budget()
 
 choices, pair = session.choices(), session.pair()
 evaluation = session.evaluation()
-live.show(core.matching_view(evaluation), (pair.a, pair.b))
+live.show(
+    core.matching_view(evaluation, core.advise(evaluation, choices.goal), session.recipe()),
+    (pair.a, pair.b),
+)
 with st.sidebar:
     controls.download(
         "Matches as CSV",

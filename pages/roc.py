@@ -2,9 +2,7 @@
 
 import streamlit as st
 
-from featcore.methods import METHODS, choose_method
 from featcore.ui import controls, core, live, session, sources
-from featcore.ui.choices import ALL_METHODS, method_label
 from featcore.ui.text import heading
 
 EXERCISE = {"methods": ("harris-window", "harris-mops"), "scores": ("ratio", "relative")}
@@ -17,8 +15,7 @@ heading(
 )
 with st.sidebar:
     sources.photos()
-    controls.control("methods", method_label, (*METHODS, *ALL_METHODS))
-    controls.control("scores", controls.score_label)
+    controls.methods_and_scores()
     st.button(
         "The exercise’s four curves",
         help="Harris with the raw window and with MOPS, each by ratio and relative distance.",
@@ -27,6 +24,7 @@ with st.sidebar:
         width="stretch",
     )
     controls.filters(with_ratio_cut=True)
+    sources.own_features()
     controls.budget()
 
 choices, pair = session.choices(), session.pair()
@@ -34,7 +32,7 @@ choices, pair = session.choices(), session.pair()
 names = sorted(choices["methods"], key=lambda name: name != choices["method"])
 scores = sorted(choices["scores"], key=lambda name: name != choices["score"])
 if names and scores:
-    methods = tuple(choose_method(name, choices.parameters) for name in names)
+    methods = tuple(session.method_named(name) for name in names)
     live.show(core.roc_view(pair, methods, tuple(scores), choices.settings))
 else:
     st.info("Choose at least one method and one score in the sidebar.")

@@ -1,4 +1,5 @@
 import os
+import sys
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -10,6 +11,7 @@ import pytest
 from hypothesis import settings
 from PIL import Image
 
+from featcore.cli import main
 from featcore.samples import load_sample
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
@@ -61,3 +63,19 @@ def mirror(tmp_path):
         Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield folder, f"http://127.0.0.1:{server.server_port}"
         server.shutdown()
+
+
+@pytest.fixture
+def featcore(monkeypatch, capsys):
+    monkeypatch.setattr(cv2, "setNumThreads", lambda _: None)  # it would outlast the test
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["featcore", *map(str, arguments)])
+        code = 0
+        try:
+            main()
+        except SystemExit as stop:
+            code = stop.code
+        return code, *capsys.readouterr()
+
+    return run

@@ -1,6 +1,5 @@
 import csv
 import json
-import sys
 
 import cv2
 import numpy as np
@@ -8,21 +7,6 @@ import pytest
 from PIL import Image
 
 from featcore import match_pair
-from featcore.cli import main
-
-
-@pytest.fixture
-def featcore(monkeypatch, capsys):
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["featcore", *map(str, arguments)])
-        code = 0
-        try:
-            main()
-        except SystemExit as stop:
-            code = stop.code
-        return code, *capsys.readouterr()
-
-    return run
 
 
 def test_json_equals_the_library(featcore, planar):
@@ -33,7 +17,7 @@ def test_json_equals_the_library(featcore, planar):
         a, b, key=key, method="orb", mutual=True, threshold=0.9, parameters={"orb.levels": 3}
     )
     assert code == 0
-    assert json.loads(out) == expected.summary()
+    assert json.loads(out).items() >= expected.summary().items()
     assert json.loads(out)["key"]["a_to_b"] == np.loadtxt(key).tolist()
 
 

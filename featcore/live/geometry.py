@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from featcore.advice import Advice, fit_errors
 from featcore.arrays import defined
 from featcore.evaluation import Evaluation
 from featcore.fitting import Fitter
@@ -25,15 +26,21 @@ from featcore.live.view import (
 )
 from featcore.matches import Verdict
 from featcore.plots.histogram import split_histogram
+from featcore.plots.lines import error_by_threshold
 from featcore.plots.overlays import mosaic
 from featcore.scores import SCORES
 
 
-def geometry_view(evaluation: Evaluation) -> View:
-    sweep = evaluation.sweep
-    html = render("geometry.html", evaluation=evaluation, score=SCORES[evaluation.settings.score])
+def geometry_view(evaluation: Evaluation, advice: Advice, fitter: Fitter) -> View:
+    sweep, score = evaluation.sweep, SCORES[evaluation.settings.score]
+    html = render("geometry.html", evaluation=evaluation, score=score, advice=advice)
     cuts = [Cut(sweep.scores, series_of(sweep, "", (*SWEEP_SERIES, "kept_unjudged")))]
     charts = {"histogram": Chart(split_histogram(evaluation), shows_threshold=True)}
+    if evaluation.key.kind != "none":
+        errors = error_by_threshold(
+            *fit_errors(evaluation, fitter), score.axis, evaluation.scale.top
+        )
+        charts["errors"] = Chart(errors, shows_threshold=True)
     return View(html, score_slider(evaluation), cuts, charts, matches_layer(evaluation))
 
 

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from featcore.advice import Advice
+from featcore.diagnosis import CAUSES, REMEDIES, diagnose
 from featcore.evaluation import Evaluation
 from featcore.live.view import (
     SWEEP_SERIES,
@@ -21,11 +23,12 @@ from featcore.plots.curves import Curve, roc_figure
 from featcore.plots.histogram import split_histogram
 from featcore.plots.overlays import line_directions
 from featcore.plots.style import PALETTE
+from featcore.recipes import Recipe
 from featcore.scores import SCORES, ratio
 from featcore.tables import median_score, rival_filters, threshold_steps
 
 
-def matching_view(evaluation: Evaluation) -> View:
+def matching_view(evaluation: Evaluation, advice: Advice, recipe: Recipe | None = None) -> View:
     sweep, filters = evaluation.sweep, rival_filters(evaluation)
     series = series_of(sweep, "", (*SWEEP_SERIES, "kept_unjudged", "false_positive_rate"))
     for number, rival in enumerate(filters):
@@ -35,11 +38,23 @@ def matching_view(evaluation: Evaluation) -> View:
     if correlation is not None:
         passing = np.where(sweep.passes, correlation[sweep.rows], np.nan)
         series["weakest_correlation"] = np.fmin.accumulate(np.append(np.nan, passing))
+    diagnosis = diagnose(evaluation)
+    causes = diagnosis.causes[sweep.rows]
+    for cause in CAUSES:
+        series[f"cause{cause}"] = np.cumsum(np.append(0, sweep.passes & (causes == cause)))
+    series["kept_share"] = sweep.kept_correct / max(len(evaluation.matches), 1)
+    if diagnosis.weakest is not None:
+        series["weakest"] = diagnosis.weakest
     incorrect = sweep.scores_of(Verdict.INCORRECT)
     html = render(
         "matching.html",
         evaluation=evaluation,
         score=SCORES[evaluation.settings.score],
+        advice=advice,
+        recipe=recipe,
+        diagnosis=diagnosis,
+        causes=[(cause, label, int((causes == cause).sum())) for cause, label in CAUSES.items()],
+        remedies=REMEDIES,
         filters=filters,
         has_correlation=correlation is not None,
         steps=threshold_steps(evaluation),
@@ -53,7 +68,8 @@ def matching_view(evaluation: Evaluation) -> View:
         "roc": Chart(roc_figure([Curve(evaluation.method.label, sweep)]), [operating_point]),
     }
     cuts = [Cut(sweep.scores, series)]
-    return View(html, score_slider(evaluation), cuts, charts, matches_layer(evaluation))
+    layer = matches_layer(evaluation) | {"cause": causes, "causes": CAUSES}
+    return View(html, score_slider(evaluation), cuts, charts, layer)
 
 
 def matches_layer(evaluation: Evaluation) -> dict[str, Any]:

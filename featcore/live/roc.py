@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import cycle
 
 from featcore.evaluation import Evaluation
 from featcore.live.view import Chart, Cut, Point, View, render, score_slider, series_of
 from featcore.plots.curves import Curve, precision_recall_figure, roc_figure
-from featcore.plots.style import DASHES, PALETTE
+from featcore.plots.lines import pen_for
 from featcore.scores import SCORES
 
 COLUMNS = ("kept", "kept_correct", "kept_incorrect", "precision", "recall", "false_positive_rate")
@@ -30,13 +29,12 @@ def roc_view(
     sliding = {
         each.method.name: each for each in evaluations if score_slider(each).name == slider.name
     }
-    colours = dict(zip(seconds, cycle(PALETTE)))
-    dashes = dict(zip(SCORES, cycle(DASHES)))
+    labels = list(dict.fromkeys(each.method.label for each in evaluations))
     rows, cuts = [], []
     for number, each in enumerate(evaluations):
-        method, score = each.method, each.settings.score
-        label = f"{method.label}, {SCORES[score].label.lower()}"
-        curve = Curve(label, each.sweep, colours[method.name], dashes[score])
+        method = each.method
+        pen = pen_for(labels, method.label, each.settings.score)
+        curve = Curve(pen.label, each.sweep, pen.colour, pen.dash)
         row = _Row(each, curve, f"curve{number}.", sliding.get(method.name, lead))
         own_cuts = ... if row.follows is each else each.sweep.cut_keeping(row.follows.sweep.kept)
         rows.append(row)

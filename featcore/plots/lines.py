@@ -1,6 +1,6 @@
 """Several methods compared along one axis."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle
 from typing import Any
@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from featcore.arrays import Floats
 from featcore.plots.style import DASHES, PALETTE, Figure, axis, figure
+from featcore.scores import SCORES
 
 
 @dataclass(frozen=True)
@@ -24,10 +26,42 @@ def pens(labels: Iterable[str]) -> list[Pen]:
     return [Pen(*each) for each in zip(labels, cycle(PALETTE), cycle(DASHES[:3]))]
 
 
+def pen_for(methods: Sequence[str], method: str, score: str) -> Pen:
+    """One colour for each of the methods, which are labels, and one dash for each score."""
+    colour, dash = (
+        PALETTE[methods.index(method) % len(PALETTE)],
+        DASHES[list(SCORES).index(score) % len(DASHES)],
+    )
+    return Pen(f"{method}, {SCORES[score].noun}", colour, dash)
+
+
 def share_lines(
     x: ArrayLike, shares: Mapping[Pen, ArrayLike], x_title: str, y_title: str
 ) -> Figure:
-    """Shares from 0 to 1, with a gap where one is undefined."""
+    return _lines(x, shares, x_title, axis(y_title, -0.03, 1.03, tickformat=".0%"))
+
+
+def count_lines(
+    x: ArrayLike, counts: Mapping[Pen, ArrayLike], x_title: str, y_title: str
+) -> Figure:
+    most = np.nan_to_num(np.array(list(counts.values()), float)).max(initial=1)
+    return _lines(x, counts, x_title, axis(y_title, -0.03 * most, 1.05 * most))
+
+
+def error_by_threshold(thresholds: Floats, errors: Floats, x_title: str, top: float) -> Figure:
+    """On a logarithmic scale, since a fit that fails is wrong by orders of magnitude."""
+    decades = np.log10(errors[errors > 0])
+    low, high = (decades.min() - 0.2, decades.max() + 0.2) if len(decades) else (-1, 1)
+    y = axis("Error of the fit (px)", low, high, type="log", nticks=6, minorloglabels="complete")
+    plot = _lines(thresholds, {pens(["Error"])[0]: errors}, x_title, y)
+    plot["layout"]["xaxis"]["range"] = [0, top]
+    return plot
+
+
+def _lines(
+    x: ArrayLike, shares: Mapping[Pen, ArrayLike], x_title: str, y: dict[str, Any]
+) -> Figure:
+    """With a gap where a value is undefined."""
     x = np.asarray(x, float)
     traces: list[dict[str, Any]] = [
         {
@@ -43,4 +77,4 @@ def share_lines(
     ]
     room = 0.02 * np.ptp(x) or 1
     across = axis(x_title, x.min() - room, x.max() + room, zeroline=False)
-    return figure(traces, across, axis(y_title, -0.03, 1.03, tickformat=".0%"))
+    return figure(traces, across, y)

@@ -7,9 +7,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import urlencode
 
+from featcore.advice import Goal
+from featcore.batch.sets import SWEEPS
 from featcore.errors import InputError
 from featcore.evaluation import Evaluation, check_threshold
 from featcore.fitting import Fitter
+from featcore.given import LABEL, METRICS
+from featcore.keys.files import FILE_NAMES
 from featcore.live.answer_key import ALL_CHECKS
 from featcore.live.detection import KEYPOINTS, STAGES
 from featcore.live.view import score_slider
@@ -23,6 +27,7 @@ from featcore.methods import (
     parameters_of,
 )
 from featcore.parameters import Parameter, spell
+from featcore.recipes import Recipe, write_recipe
 from featcore.samples import SAMPLES
 from featcore.scores import SCORES
 from featcore.settings import Settings
@@ -40,6 +45,7 @@ KEY_SOURCES = {
     "warp": "A warp of one photo",
     "none": "None",
 }
+SETS = {"samples": "Samples", "uploads": "Several of your photos", "sweep": "A sweep of one photo"}
 WARP_CONTROLS = parameters_of("warp", Warp(rotation=20, noise=2))
 
 CONTROLS: dict[str, Parameter] = {
@@ -57,7 +63,14 @@ CONTROLS: dict[str, Parameter] = {
     "check": Parameter("outline", "Check", "", choices=ALL_CHECKS),
     **WARP_CONTROLS,
     **Fitter.described(),
-    "method": Parameter("sift", "Method", "", choices=ALL_METHODS),
+    **Goal.described(),
+    "metric": Parameter("auto", "Metric", "How to compare your descriptors.", choices=METRICS),
+    "set": Parameter("samples", "Pairs", "", choices=tuple(SETS)),
+    "samples": Parameter(
+        ("motorcycle", "turned", "slanted", "overlap"), "Samples", "", choices=tuple(SAMPLES)
+    ),
+    "change": Parameter("rotation", "Change", "", choices=tuple(SWEEPS)),
+    "method": Parameter("sift", "Method", "", choices=(*ALL_METHODS, OWN)),
     "detector": Parameter("sift", "Detector", "", choices=tuple(DETECTORS)),
     "descriptor": Parameter("sift", "Descriptor", "", choices=tuple(DESCRIPTORS)),
     "stage": Parameter(KEYPOINTS, "Stage", "", choices=STAGES),
@@ -65,9 +78,10 @@ CONTROLS: dict[str, Parameter] = {
     **_SETTINGS,
     # Tighter than on the command line: here the server is shared.
     "max_keypoints": replace(_SETTINGS["max_keypoints"], between=(1, 10_000)),
+    "tolerance": replace(_SETTINGS["tolerance"], between=(0.5, 20)),
     "max_size": replace(_SETTINGS["max_size"], between=(160, 2000)),
     **PARAMETERS,
-    "methods": Parameter(("sift", "rootsift", "orb"), "Methods", "", choices=ALL_METHODS),
+    "methods": Parameter(("sift", "rootsift", "orb"), "Methods", "", choices=(*ALL_METHODS, OWN)),
     "scores": Parameter(("ratio", "distance"), "Scores", "", choices=tuple(SCORES)),
 }
 
@@ -89,7 +103,7 @@ class Choices:
 
     def __getitem__(self, name: str) -> Any:
         if name in _PARTS:
-            return getattr(choose_method(self["method"]), f"{name}_name")
+            return getattr(self.method, f"{name}_name")
         return self.values.get(name, self._default(name))
 
     def __setitem__(self, name: str, given: object) -> None:
@@ -136,7 +150,8 @@ class Choices:
 
     @property
     def method(self) -> Method:
-        return choose_method(self["method"], self.parameters)
+        """A visitor's own features have no parts to show, so SIFT's stand in."""
+        return choose_method("sift" if self["method"] == OWN else self["method"], self.parameters)
 
     @property
     def warp(self) -> Warp:
@@ -145,6 +160,15 @@ class Choices:
     @property
     def fitter(self) -> Fitter:
         return Fitter(**{name: self[name] for name in Fitter.described()})
+
+    @property
+    def goal(self) -> Goal:
+        return Goal(self["aim"], self["target"])
+
+    @property
+    def batch_goal(self) -> Goal:
+        """A set of pairs has no one geometry to aim for."""
+        return replace(self.goal, aim="precision") if self["aim"] == "geometry" else self.goal
 
     def threshold(self, evaluation: Evaluation) -> float:
         slider = score_slider(evaluation)
@@ -158,6 +182,34 @@ class Choices:
         if not (is_known and _SLIDER_NAME.fullmatch(slider)):
             raise InputError(f"There is no threshold named {slider[:40]!r}.")
         self.thresholds[slider] = check_threshold(given)
+
+    def recipe(
+        self,
+        photos: tuple[str, str] | None = None,
+        key_kind: str = "",
+        features: tuple[str, ...] = (),
+    ) -> Recipe:
+        """Code for these choices. A given key is named as the Photos page downloads it."""
+        method, is_own = self.method, self["method"] == OWN
+        options = {
+            name: self[name]
+            for name in ("method", *_SETTINGS)
+            if self[name] != CONTROLS[name].default
+        }
+        parts = () if is_own else (method.detector_name, method.descriptor_name)
+        parameters = {
+            name: value
+            for name, value in self.parameters.items()
+            if name.partition(".")[0] in parts
+        }
+        if is_own:
+            del options["method"]
+            options |= {"features": list(features), "metric": self["metric"]}
+        keys = {"auto": "" if photos else None, "estimated": "", "warp": None}
+        key = keys.get(self["key"], FILE_NAMES.get(key_kind, "none"))
+        sample = f"{self['sample']!r}" + (f", {self['view']}" if self["view"] != 2 else "")
+        warp = self.warp if self["key"] == "warp" else None
+        return write_recipe(photos, sample, warp, self["swap"], key, options, parameters)
 
     def to_link(self) -> str:
         thresholds = {THRESHOLD + name: value for name, value in self.thresholds.items()}
@@ -181,4 +233,4 @@ class Choices:
 
 
 def method_label(name: str) -> str:
-    return choose_method(name).label
+    return LABEL if name == OWN else choose_method(name).label

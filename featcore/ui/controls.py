@@ -7,10 +7,15 @@ import streamlit as st
 
 from featcore.methods import DESCRIPTORS, DETECTORS, METHODS, PRESETS, parameters_of
 from featcore.scores import SCORES
-from featcore.ui.choices import CONTROLS, method_label
-from featcore.ui.session import choices
+from featcore.ui.choices import ALL_METHODS, CONTROLS, OWN, method_label
+from featcore.ui.session import belongings, choices
 
 MOST_SLIDER_STEPS = 100
+AIM_LABELS = {
+    "precision": "A target precision",
+    "f1": "The best F1",
+    "geometry": "Accurate geometry",
+}
 FIT_LABELS = {
     "homography": "Homography",
     "fundamental": "Fundamental matrix",
@@ -46,7 +51,7 @@ def control(
 
 
 def method() -> None:
-    control("method", method_label, METHODS)
+    control("method", method_label, (*METHODS, *_own_method()))
 
 
 def score() -> None:
@@ -62,6 +67,22 @@ def filters(with_ratio_cut: bool = False) -> None:
         control(name)
     if with_ratio_cut or choices()["score"] != "ratio" or choices()["ratio_cut"] < 1:
         control("ratio_cut")
+
+
+def methods_and_scores() -> None:
+    control("methods", method_label, (*METHODS, *_own_method(), *ALL_METHODS))
+    control("scores", score_label)
+
+
+def goal(aims: Iterable[str] = tuple(AIM_LABELS)) -> None:
+    with st.expander("Threshold advice"):
+        control("aim", AIM_LABELS.__getitem__, aims)
+        if choices()["aim"] == "precision":
+            control("target")
+
+
+def _own_method() -> list[str]:
+    return [OWN] if belongings().feature_files else []
 
 
 def detector() -> None:

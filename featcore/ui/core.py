@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from featcore import pipeline, warps
+from featcore import advice, pipeline, warps
 from featcore.errors import InputError
 from featcore.estimation import verdict
 from featcore.evaluation import Evaluation, evaluate
@@ -60,7 +60,9 @@ def _features(
     photo: Photo, detector: Detector, descriptor: Descriptor, limit: int, distinct: bool
 ) -> Timed[Features]:
     found, seconds = shortlist(photo, detector, limit)
-    return _timed(lambda: extract(photo, found, descriptor, limit, distinct), seconds)
+    return _timed(
+        lambda: extract(photo, found, descriptor, detector.allowance(limit), distinct), seconds
+    )
 
 
 @cached
@@ -80,6 +82,7 @@ def evaluation(pair: Pair, method: Method, settings: Settings) -> Evaluation:
     return evaluate(_matches(pair, method, settings)[0], pair.key, method, settings)
 
 
+advise = cached(advice.advise)
 matching_view = cached(matching.matching_view)
 geometry_view = cached(geometry.geometry_view)
 fit_panel = cached(geometry.fit_panel)

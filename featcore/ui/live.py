@@ -28,13 +28,14 @@ def show(
     photos: tuple[Photo, ...] = (),
     panel: PanelMaker | None = None,
     rerun_on_release: bool = False,
+    on_action: Callable[[int], None] | None = None,
 ) -> None:
     """The page's main view. `panel` answers each tap and release without rerunning the page."""
     if photos:
         _mount("photos", _photos_part(photos))
     identity, part = _view_part("view", view, photos)
     _mount("view", part)
-    _state(identity, _identity(photos), panel, rerun_on_release)
+    _state(identity, _identity(photos), panel, rerun_on_release, on_action)
 
 
 def show_extra(view: View) -> None:
@@ -48,11 +49,19 @@ def show_link(page: str) -> None:
 
 
 @st.fragment
-def _state(view: str, photos: str, panel: PanelMaker | None, rerun_on_release: bool) -> None:
+def _state(
+    view: str,
+    photos: str,
+    panel: PanelMaker | None,
+    rerun_on_release: bool,
+    on_action: Callable[[int], None] | None,
+) -> None:
     """All that reruns on a tap or a release."""
     chosen, report = choices(), st.session_state.pop("report", {})
     if report.get("choices") or (rerun_on_release and report.get("moved")):
         st.rerun()
+    if on_action and "action" in report:
+        on_action(report["action"])
     if "pick" in report:
         st.session_state.pick = photos, report["pick"]
     state = _part(
@@ -75,6 +84,8 @@ def _adopt_report() -> None:
     chosen.update(report["choices"] or {})
     if "points" in sent:
         set_clicks(np.nan_to_num(np.array(sent["points"], float).reshape(-1, 2)))
+    if "action" in sent:
+        report["action"] = int(sent["action"])
     if pick := sent.get("pick"):
         report["pick"] = Pick(int(bool(pick["side"])), float(pick["x"]), float(pick["y"]))
     st.session_state.report = report | {"moved": chosen.sliders != before}

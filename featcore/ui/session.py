@@ -8,10 +8,13 @@ import streamlit as st
 from featcore.arrays import Floats
 from featcore.errors import InputError
 from featcore.evaluation import Evaluation
+from featcore.given import given_method
 from featcore.images import Photo
 from featcore.keys.base import UNWANTED, AnswerKey, NoKey
 from featcore.keys.clicked import MOST
+from featcore.methods import Method, choose_method
 from featcore.pairs import Pair
+from featcore.recipes import Recipe
 from featcore.ui import core
 from featcore.ui.belongings import Belongings
 from featcore.ui.choices import OWN, Choices
@@ -63,10 +66,42 @@ def source_pair() -> Pair:
     return Pair(given.b, given.a, core.swapped(given.key)) if chosen["swap"] else given
 
 
-def evaluation() -> Evaluation:
+def first_photo() -> Photo:
+    """Photo A, before any swap. A sweep needs no second one."""
+    chosen = choices()
+    if chosen["sample"] != OWN:
+        return core.sample(chosen["sample"], chosen["view"]).a
+    if (photo := belongings().photos[0]) is None:
+        raise InputError("Add a photo in the sidebar.")
+    return photo
+
+
+def method_named(name: str) -> Method:
+    if name != OWN:
+        return choose_method(name, choices().parameters)
+    given, shown, features = source_pair(), pair(), belongings().features
+    if (keypoints := features.of(given)) is None:
+        raise InputError(
+            "Add your features for these photos in the sidebar, or choose another method."
+        )
+    return given_method(
+        (shown.a, shown.b), keypoints[::-1] if features.is_swapped(given) else keypoints
+    )
+
+
+def recipe() -> Recipe:
+    chosen, own = choices(), belongings().photos
+    names = [photo.name if photo else "" for photo in own]
+    photos = (names[0], names[1]) if chosen["sample"] == OWN else None
+    return chosen.recipe(photos, pair().key.kind, belongings().feature_files)
+
+
+def evaluation(method: Method | None = None) -> Evaluation:
     """The chosen method on the pair. Raises `InputError` if that leaves nothing to match."""
     current = pair()
-    evaluated = core.evaluation(current, choices().method, choices().settings)
+    evaluated = core.evaluation(
+        current, method or method_named(choices()["method"]), choices().settings
+    )
     if evaluated.problem:
         raise InputError(evaluated.problem)
     if choices()["key"] == "file" and evaluated.key_is_inverted:
@@ -79,7 +114,7 @@ def evaluation() -> Evaluation:
 def clicks() -> Floats:
     """The pairs clicked on the present photos, in pixels of their working copies."""
     given, shown = source_pair(), pair()
-    clicked = belongings().clicks(given.a, given.b)
+    clicked = belongings().clicks_on(given)
     return np.hstack([shown.a.to_working(clicked[:, :2]), shown.b.to_working(clicked[:, 2:])])
 
 
@@ -88,12 +123,11 @@ def set_clicks(points: Floats) -> None:
     given, shown = source_pair(), pair()
     whole = points[: min(len(points) // 2, MOST) * 2].reshape(-1, 4)
     original = np.hstack([shown.a.to_original(whole[:, :2]), shown.b.to_original(whole[:, 2:])])
-    belongings().set_clicks(given.a, given.b, original)
+    belongings().clicks.keep(given, original)
 
 
 def give_key(key: AnswerKey) -> None:
-    given = source_pair()
-    belongings().set_key(given.a, given.b, key)
+    belongings().key.keep(source_pair(), key)
 
 
 def _invert(key: AnswerKey) -> None:
@@ -105,11 +139,10 @@ def _key(given: Pair, a: Photo, b: Photo) -> AnswerKey:
     if source == "none":
         return UNWANTED
     if source == "clicked":
-        return core.clicked_key(tuple(belongings().clicks(given.a, given.b).ravel().tolist()))
+        return core.clicked_key(tuple(belongings().clicks_on(given).ravel().tolist()))
     if source == "file":
-        if found := belongings().key(given.a, given.b):
-            key, is_swapped = found
-            return core.swapped(key) if is_swapped else key
+        if key := belongings().key.of(given):
+            return core.swapped(key) if belongings().key.is_swapped(given) else key
         return _NOT_GIVEN
     if source == "auto" and given.key is not UNWANTED:
         return given.key

@@ -21,6 +21,7 @@ PAGES = {
     "matching": "Matching",
     "roc": "ROC",
     "geometry": "Geometry",
+    "benchmark": "Benchmark",
 }
 
 
@@ -49,7 +50,8 @@ async def warm_start(_: object) -> AsyncIterator[None]:
     def warm() -> None:
         default = Choices()
         pair = core.sample(default["sample"], default["view"])
-        core.matching_view(core.evaluation(pair, default.method, default.settings))
+        evaluation = core.evaluation(pair, default.method, default.settings)
+        core.matching_view(evaluation, core.advise(evaluation, default.goal), default.recipe())
         assets.compressed("plotly.min.js")
 
     threading.Thread(target=warm).start()

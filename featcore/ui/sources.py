@@ -38,6 +38,27 @@ def photos() -> None:
     )
 
 
+def several_samples() -> None:
+    control("samples", _label, filter(_is_at_hand, SAMPLES))
+
+
+def own_features() -> None:
+    with st.expander("Your own features"):
+        control("metric")
+        formats = (
+            "`.npz` with keypoints_a, descriptors_a, keypoints_b and descriptors_b, or CSV with "
+            "the columns photo, x, y and a descriptor. Or one file for each photo; A's name sorts "
+            "first."
+        )
+        uploads.uploader(
+            "features",
+            "Keypoints and descriptors",
+            uploads.take_features,
+            accept_multiple_files=True,
+            help=formats,
+        )
+
+
 def single_photos() -> None:
     control("swap")
     with st.expander("Replace one photo"):
@@ -67,7 +88,7 @@ def key_download(pair: Pair) -> None:
     is_clicked = session.choices()["key"] == "clicked"
 
     def content() -> bytes:
-        clicks = tuple(brought.clicks(given.a, given.b).ravel().tolist())
+        clicks = tuple(brought.clicks_on(given).ravel().tolist())
         return write_key(core.clicked_key(clicks) if is_clicked else pair.key)
 
     if is_clicked or pair.key.kind != "none":

@@ -9,6 +9,8 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from featcore.cores import side_by_side
 from featcore.errors import InputError
+from featcore.feature_files import read_features
+from featcore.given import check_features
 from featcore.images import Photo, read_photo
 from featcore.keys.files import read_key
 from featcore.ui import session
@@ -68,6 +70,13 @@ def take_photos(files: list[UploadedFile], side: int | None = None) -> None:
     else:
         brought.photos[side] = photos[0]
     keeps_warp = chosen["key"] == "warp" and len(photos) == 1 and not brought.photos[1]
+    if chosen["method"] == OWN or OWN in chosen["methods"]:  # those features were for other photos
+        chosen.update(
+            {
+                "method": chosen.method.name,
+                "methods": [each for each in chosen["methods"] if each != OWN],
+            }
+        )
     chosen.update({"sample": OWN, "swap": False, "key": "warp" if keeps_warp else "auto"})
 
 
@@ -79,6 +88,16 @@ def take_key(files: list[UploadedFile]) -> None:
 def take_key_content(content: bytes, name: str) -> None:
     given = session.source_pair()
     session.give_key(read_key(content, name, given.a, given.b))
+
+
+def take_features(files: list[UploadedFile]) -> None:
+    chosen, given, brought = session.choices(), session.source_pair(), session.belongings()
+    named = sorted((file.name, file.getvalue()) for file in files)
+    brought.features.keep(
+        given, check_features(read_features(named), (given.a, given.b), chosen["metric"])
+    )
+    brought.feature_files = tuple(name for name, _ in named)
+    chosen.update({"method": OWN, "methods": (*chosen["methods"], OWN)})
 
 
 def _release(files: list[UploadedFile]) -> None:

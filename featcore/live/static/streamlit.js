@@ -68,6 +68,7 @@ function showView(slot) {
     threshold: thresholds[name],
     onPick: (pick) => report({ pick }),
     onPoints: (points) => report({ points }),
+    onAction: (action) => report({ action }),
     onChoice: (choices) => report({ choices }),
     onRelease: (value) => {
       thresholds[name] = value;

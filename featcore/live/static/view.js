@@ -12,7 +12,7 @@ const LAYERS = { matches: MatchesLayer, pairs: PairsLayer, points: PointsLayer }
 
 export class View {
   // `memory` is whatever should outlive this view while the photos stay the same.
-  constructor(root, view, { images, plotly, threshold, memory, onRelease, onChoice, ...onTaps }) {
+  constructor(root, view, { images, plotly, threshold, memory, onRelease, onChoice, onAction, ...onTaps }) {
     Object.assign(this, { root, view, cuts: view.cuts });
     root.innerHTML = view.html; // from our own templates, which escape users' text
     const requestPaint = () => (this.frame ??= requestAnimationFrame(() => this.paint()));
@@ -27,12 +27,11 @@ export class View {
     this.charts = this.all("[data-chart]").map(
       (element) => new Chart(element, view.charts[element.dataset.chart], this.slider, plotly),
     );
-    this.numbers = this.all("[data-series]");
-    this.steps = this.all("[data-low]");
 
     for (const input of this.all("[data-control]")) {
       input.onchange = () => onChoice({ [input.name]: input.value });
     }
+    for (const button of this.all("[data-action]")) button.onclick = () => onAction(button.dataset.action);
     this.bindOwnChoices((memory.choices ??= {}));
 
     if (view.layer) {
@@ -65,7 +64,6 @@ export class View {
     if (panel === this.panel) return;
     this.panel = panel;
     this.root.querySelector("[data-panel]").innerHTML = panel.html;
-    this.numbers = this.all("[data-series]");
     this.cuts = [...this.view.cuts, ...panel.cuts];
     this.stage.marks = panel.marks;
     Object.assign(this.view.layer, panel.layer);
@@ -80,12 +78,17 @@ export class View {
       const owner = this.cuts.findIndex(({ series }) => name in series);
       return owner < 0 ? NaN : this.cuts[owner].series[name][places[owner]];
     };
-    for (const element of this.numbers) {
+    for (const element of this.all("[data-series]")) {
       setText(element, format(lookUp(element.dataset.series), element.dataset.format));
     }
-    for (const row of this.steps) {
+    for (const row of this.all("[data-low]")) {
       const { low, high } = row.dataset;
       row.classList.toggle("current", this.slider.value > low && this.slider.value <= high);
+    }
+    for (const element of this.all("[data-threshold]")) setText(element, String(this.slider.value));
+    for (const bar of this.all("[data-bar]")) bar.style.scale = `${lookUp(bar.dataset.bar)} 1`;
+    for (const element of this.all("[data-shown-by]")) {
+      element.hidden = lookUp(element.dataset.shownBy) !== Number(element.dataset.at);
     }
     const isStale = this.panel?.threshold != null && this.panel.threshold !== this.slider.value;
     this.root.querySelector("[data-panel]")?.classList.toggle("stale", isStale);

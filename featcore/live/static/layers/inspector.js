@@ -50,10 +50,11 @@ export class Inspector {
   }
 
   explanation(i) {
-    const { verdict, outside, error, mutual, along } = this.data;
+    const { verdict, outside, error, mutual, along, cause, causes } = this.data;
     let place = `The nearest is ${error[i].toFixed(1)} px from ${along ? "its epipolar line" : "the true position"}.`;
     if (verdict[i] === marks.UNJUDGED) place = "The answer key does not cover this point.";
-    if (outside[i]) place = "The point lies outside B.";
+    if (outside[i]) place = "Outside the overlap: the point is not in B.";
+    if (cause[i] && !outside[i] && !along) place = `${causes[cause[i]]}. ${place}`;
     return `${place} It ${mutual[i] ? "passes" : "fails"} the cross-check.`;
   }
 

@@ -1,0 +1,1 @@
+"""Benchmarks: methods and scores over a set of pairs."""

@@ -1,0 +1,69 @@
+"""The `featcore` command."""
+
+import logging
+import sys
+import warnings
+
+import click
+import cv2
+
+from featcore import downloads
+from featcore.cli.benchmark import benchmark
+from featcore.cli.match import match
+from featcore.errors import InputError
+from featcore.methods import DESCRIPTORS, DETECTORS, METHODS, PARAMETERS
+from featcore.parameters import spell
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="featcore")
+def cli() -> None:
+    """A lab for local image features: detect, describe, match, and choose a threshold."""
+
+
+@cli.command(context_settings={"ignore_unknown_options": True})
+@click.argument("streamlit_options", nargs=-1, type=click.UNPROCESSED)
+def app(streamlit_options: tuple[str, ...]) -> None:
+    """Open the lab in a browser. Options go to `streamlit run`, such as --server.port 8600."""
+    from featcore.ui.launch import launch  # slow to import, and needed only here
+
+    launch(streamlit_options)
+
+
+cli.add_command(match)
+cli.add_command(benchmark)
+
+
+@cli.command()
+@click.argument("name", type=click.Choice(list(downloads.DATA_SETS)))
+def fetch(name: str) -> None:
+    """Download a sample data set into the cache, and print its folder."""
+    click.echo(downloads.fetch(name, progress=sys.stderr.isatty()))
+
+
+@cli.command()
+def methods() -> None:
+    """List the methods, their parts and their parameters."""
+    for name, (label, detector, descriptor) in METHODS.items():
+        click.echo(f"{name:<16}{label}: {detector}+{descriptor}")
+    click.echo(f"\nDetectors: {', '.join(DETECTORS)}\nDescriptors: {', '.join(DESCRIPTORS)}\n")
+    for name, each in PARAMETERS.items():
+        click.echo(f"{name}={spell(each.default)} ({each.allowed})\n    {each.help}")
+
+
+def main() -> None:
+    """Run the command. Bad input exits with 2 and one line on stderr."""
+    # The decoders' own remarks on odd files would only bury that line.
+    warnings.filterwarnings("ignore", module="PIL")
+    logging.getLogger("tifffile").disabled = True
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    try:
+        cli.main(prog_name="featcore", standalone_mode=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+    except click.Abort:
+        sys.exit(130)
+    except (InputError, click.ClickException) as error:
+        message = error.format_message() if isinstance(error, click.ClickException) else str(error)
+        click.echo(f"featcore: {' '.join(message.splitlines())}", err=True)
+        sys.exit(2)

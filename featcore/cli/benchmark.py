@@ -1,0 +1,74 @@
+"""`featcore benchmark`"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+import cv2
+
+from featcore.advice import Goal
+from featcore.batch import folders
+from featcore.batch.sets import SWEEPS
+from featcore.batch.text import readable_report, report_csv
+from featcore.cli.options import (
+    METHOD_HELP,
+    check_outputs,
+    options_for,
+    shared_options,
+    take_parameters,
+    write,
+)
+from featcore.scores import SCORES
+from featcore.settings import Settings
+
+
+@click.command()
+@click.argument("folder")
+@click.option(
+    "--method",
+    "methods",
+    multiple=True,
+    default=["sift"],
+    metavar="NAME",
+    help=f"Repeatable. {METHOD_HELP}",
+)
+@click.option(
+    "--score",
+    "scores",
+    multiple=True,
+    default=["ratio"],
+    type=click.Choice(list(SCORES)),
+    help="Repeatable.",
+)
+@click.option(
+    "--sweep",
+    type=click.Choice(list(SWEEPS)),
+    help="Take one photo for FOLDER, and change it more and more.",
+)
+@options_for(Settings, without=["score"])
+@click.option(
+    "--aim",
+    type=click.Choice(["precision", "f1"]),
+    default="precision",
+    help="Of the recommended threshold.",
+)
+@options_for(Goal, without=["aim"])
+@shared_options
+def benchmark(folder: str, as_json: bool, csv: Path | None, **options: Any) -> None:
+    """Run methods and scores over a folder of pairs.
+
+    FOLDER is an Oxford or HPatches sequence, a Middlebury ring, any photos (the first is matched
+    with each of the others, by estimated keys), or a folder of such folders.
+    """
+    check_outputs([csv], inputs=[folder])
+    goal, parameters = Goal(options.pop("aim"), options.pop("target")), take_parameters(options)
+    cv2.setNumThreads(1)  # a photo on each core is quicker than each photo on all cores
+    report = folders.benchmark(folder, parameters=parameters, **options)
+    for failure in report.failures:
+        click.echo(f"Left out {failure.sequence} {failure.image or ''}: {failure.reason}", err=True)
+    if csv:
+        write(csv, report_csv(report))
+    click.echo(
+        json.dumps(report.summary(goal), indent=2) if as_json else readable_report(report, goal)
+    )

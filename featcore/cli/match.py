@@ -1,0 +1,64 @@
+"""`featcore match`"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from featcore.advice import Goal, advise
+from featcore.cli.options import (
+    METHOD_HELP,
+    check_outputs,
+    options_for,
+    shared_options,
+    take_parameters,
+    write,
+)
+from featcore.diagnosis import diagnose
+from featcore.exports import matches_csv, readable_diagnosis, readable_summary
+from featcore.given import METRICS
+from featcore.pipeline import match_pair
+from featcore.settings import Settings
+
+
+@click.command()
+@click.argument("a")
+@click.argument("b")
+@click.option("--method", default="sift", show_default=True, metavar="NAME", help=METHOD_HELP)
+@click.option(
+    "--key",
+    metavar="FILE",
+    help="The answer key: a matrix from A to B, a disparity map, a camera file, or the word none. "
+    "Without it, the key is estimated.",
+)
+@click.option("--invert-key", is_flag=True, help="The key leads from B to A.")
+@click.option(
+    "--features",
+    multiple=True,
+    metavar="FILE",
+    help="Your own keypoints and descriptors: .npz or CSV, for both photos or one each.",
+)
+@click.option("--metric", type=click.Choice(METRICS), default="auto", help="For --features.")
+@options_for(Settings)
+@options_for(Goal)
+@click.option(
+    "--why", is_flag=True, help="Add the funnel, and the causes of the incorrect matches."
+)
+@shared_options
+def match(a: str, b: str, why: bool, as_json: bool, csv: Path | None, **options: Any) -> None:
+    """Match photo A to photo B, and count the correct and incorrect matches."""
+    check_outputs([csv], inputs=(a, b, options["key"], *options["features"]))
+    goal = Goal(options.pop("aim"), options.pop("target"))
+    result = match_pair(a, b, parameters=take_parameters(options), **options)
+    evaluation = result.evaluation
+    advice = advise(evaluation, goal)
+    if csv:
+        write(csv, matches_csv(result))
+    if evaluation.warning:
+        click.echo(evaluation.warning + " Add --invert-key." * evaluation.key_is_inverted, err=True)
+    reasons = diagnose(evaluation).summary(result) if why else {}
+    if as_json:
+        click.echo(json.dumps(result.summary() | {"advice": advice.summary()} | reasons, indent=2))
+    else:
+        click.echo(f"{readable_summary(result)}\n\n{advice}{readable_diagnosis(reasons)}")

@@ -1,0 +1,81 @@
+"""What the commands share: options that derive from parameters, and writing output files."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from featcore.errors import InputError
+from featcore.methods import METHODS, PRESETS
+from featcore.parameters import Parameters, spell
+
+Command = Callable[..., None]
+Decorator = Callable[[Command], Command]
+
+METHOD_HELP = f"One of {', '.join(METHODS)}, or DETECTOR+DESCRIPTOR."
+OUTPUT = click.Path(path_type=Path, dir_okay=False)
+
+
+def options_for(kind: type[Parameters], without: Iterable[str] = ()) -> Decorator:
+    """An option for each field. The dataclass checks the values."""
+
+    def decorate(command: Command) -> Command:
+        for name, each in reversed(kind.described().items()):
+            flag = "--" + name.replace("_", "-")
+            if isinstance(each.default, bool):
+                command = click.option(flag, is_flag=True, help=each.help)(command)
+            elif name not in without:
+                metavar, default = "|".join(map(spell, each.choices)) or "N", spell(each.default)
+                option = click.option(
+                    flag, default=default, metavar=metavar, help=each.help, show_default=True
+                )
+                command = option(command)
+        return command
+
+    return decorate
+
+
+def shared_options(command: Command) -> Command:
+    options = [
+        click.option(
+            "--threshold", type=float, help="Keep matches that score below it. [ratio: 0.75]"
+        ),
+        click.option(
+            "--set",
+            "changes",
+            multiple=True,
+            metavar="NAME=VALUE",
+            help="Change a parameter of the method. `featcore methods` lists them.",
+        ),
+        click.option(
+            "--preset", type=click.Choice(list(PRESETS)), help="Start from these parameters."
+        ),
+        click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
+        click.option("--csv", type=OUTPUT, metavar="FILE", help="Write every row as CSV."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def take_parameters(options: dict[str, Any]) -> dict[str, object]:
+    changes = dict(change.partition("=")[::2] for change in options.pop("changes"))
+    return PRESETS.get(options.pop("preset"), {}) | changes
+
+
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | None]) -> None:
+    """Before the work, so that none is wasted."""
+    read = {Path(each).resolve() for each in inputs if each}
+    for output in filter(None, outputs):
+        if output.resolve() in read:
+            raise InputError(f"{output} is one of the inputs; choose another name for the output.")
+        if not output.resolve().parent.is_dir():
+            raise InputError(f"Cannot write {output}: there is no such folder.")
+
+
+def write(path: Path, text: str) -> None:
+    try:
+        path.write_text(text, encoding="utf-8", errors="replace", newline="")
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error

@@ -1,0 +1,127 @@
+"""The Benchmark page's runs: which pairs, the progress bar, and the way from a row to the lab."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from featcore.batch import running
+from featcore.batch.report import Report
+from featcore.batch.sets import SWEEPS, Case, Sequence, photo_sequence, sweep_sequence
+from featcore.errors import InputError
+from featcore.images import Photo, PhotoSource, read_photo
+from featcore.samples import SAMPLES
+from featcore.ui import core, session
+from featcore.ui.choices import OWN, WARP_CONTROLS
+from featcore.warps import Warp
+
+MOST_UPLOADS = 8
+MOST_EXTRACTIONS = 150
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    report: Report
+    labels: dict[str, str]
+    axis: str | None
+    is_sweep: bool
+    openings: dict[tuple[str, Any], dict[str, Any]]
+    """By sequence and image, the choices that show that pair in the lab."""
+    photos: dict[Any, Photo]
+
+
+def take_set(files: list[UploadedFile]) -> None:
+    if not 2 <= len(files) <= MOST_UPLOADS:
+        raise InputError(f"Choose 2 to {MOST_UPLOADS} photos at once, not {len(files)}.")
+    photos, refusals = [], []
+    for file in files:
+        try:
+            photos.append(read_photo(file, file.name, session.choices()["max_size"]))
+        except InputError as error:
+            refusals.append(str(error))
+    if len(photos) >= 2:
+        session.belongings().photo_set = photos
+    if refusals:
+        raise InputError(" ".join(refusals))
+
+
+def start() -> Run:
+    chosen = session.choices()
+    methods = tuple(session.method_named(name) for name in chosen["methods"] if name != OWN)
+    if not (methods and chosen["scores"]):
+        raise InputError("Choose at least one method and one score.")
+    photos = {f"{n}: {each.name}": each for n, each in enumerate(session.belongings().photo_set, 1)}
+    sequences, openings = _sequences(photos)
+    total = running.count_pairs(sequences)
+    if total * len(methods) > MOST_EXTRACTIONS:
+        raise InputError(
+            f"The page runs up to {MOST_EXTRACTIONS} pairs × methods; the command has no limit."
+        )
+
+    plan, report = running.Plan(methods, chosen["scores"], chosen.settings), Report()
+    bar = st.progress(0.0, f"0 of {total} pairs")
+    for done, outcome in enumerate(running.run(sequences, plan, jobs=1), 1):
+        report.add(outcome)
+        bar.progress(done / total, f"{done} of {total} pairs")
+    bar.empty()
+    axes = {each.axis for each in sequences}
+    labels = {method.name: method.label for method in methods}
+    return Run(
+        report,
+        labels,
+        axes.pop() if len(axes) == 1 else None,
+        chosen["set"] == "sweep",
+        openings,
+        photos,
+    )
+
+
+def open_row(run: Run, row: int) -> None:
+    summary = run.report.pairs[row]
+    if summary["image"] in run.photos:
+        session.belongings().photos = [
+            next(iter(run.photos.values())),
+            run.photos[summary["image"]],
+        ]
+    opening = run.openings[summary["sequence"], summary["image"]]
+    measured_with = {
+        name: summary[name] for name in ("method", *session.choices().settings.described())
+    }
+    session.choices().update({"swap": False, "key": "auto"} | opening | measured_with)
+    st.switch_page("pages/matching.py")
+
+
+def _sequences(
+    photos: dict[str, Photo],
+) -> tuple[list[Sequence], dict[tuple[str, Any], dict[str, Any]]]:
+    chosen = session.choices()
+    if chosen["set"] == "sweep":
+        sweep = sweep_sequence(session.first_photo(), chosen["change"])
+        unchanged = {name: getattr(Warp(), name.removeprefix("warp.")) for name in WARP_CONTROLS}
+        same = unchanged | {"sample": chosen["sample"], "key": "warp"}
+        changed = f"warp.{SWEEPS[sweep.name][0]}"
+        return [sweep], {
+            (sweep.name, case.image): same | {changed: case.step} for case in sweep.cases
+        }
+    if chosen["set"] == "uploads":
+        if not photos:
+            raise InputError("Add the photos in the sidebar first.")
+        sources: dict[str, PhotoSource] = {**photos}
+        own = photo_sequence("Yours", sources)
+        return [own], {(own.name, case.image): {"sample": OWN} for case in own.cases}
+    if not chosen["samples"]:
+        raise InputError("Choose at least one sample.")
+    sequences = list(map(_sample_sequence, chosen["samples"]))
+    return sequences, {
+        (each.name, case.image): {"sample": each.name, "view": case.image}
+        for each in sequences
+        for case in each.cases
+    }
+
+
+def _sample_sequence(name: str) -> Sequence:
+    pairs = {view: core.sample(name, view) for view in SAMPLES[name].views or (2,)}
+    return Sequence(
+        name, pairs[2].a, tuple(Case(view, pair.b, pair.key, view) for view, pair in pairs.items())
+    )

@@ -1,0 +1,42 @@
+"""Methods and scores over a set of pairs."""
+
+from functools import partial
+
+import streamlit as st
+
+from featcore.batch.text import report_csv
+from featcore.live.benchmark import benchmark_view
+from featcore.ui import benchmarks, controls, live, session, sources, uploads
+from featcore.ui.choices import SETS
+from featcore.ui.text import heading
+
+heading(
+    "Benchmark",
+    "One pair can mislead. Run several methods over a set of pairs, or sweep one photo through a "
+    "growing change to see where each breaks. You get one threshold for the whole set, and a test "
+    "of it on scenes that had no say in it.",
+)
+choices = session.choices()
+with st.sidebar:
+    controls.control("set", SETS.__getitem__)
+    if choices["set"] == "samples":
+        sources.several_samples()
+    elif choices["set"] == "uploads":
+        label = "Photos; the first is matched with each other"
+        uploads.uploader("set", label, benchmarks.take_set, accept_multiple_files=True)
+        st.caption(f"{len(session.belongings().photo_set)} photos")
+    else:
+        sources.photos()
+        controls.control("change", str.capitalize)
+    controls.methods_and_scores()
+    controls.goal(aims=("precision", "f1"))
+    controls.budget()
+
+if st.button("Run the benchmark", type="primary", icon=":material/play_arrow:"):
+    st.session_state.run = benchmarks.start()
+if "run" in st.session_state:
+    run = st.session_state.run
+    view = benchmark_view(run.report, choices.batch_goal, run.labels, run.axis, run.is_sweep)
+    live.show(view, on_action=partial(benchmarks.open_row, run))
+    with st.sidebar:
+        controls.download("Results as CSV", lambda: report_csv(run.report), "benchmark.csv")
