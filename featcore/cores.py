@@ -8,7 +8,6 @@ from functools import cache
 from typing import Any, TypeVar
 
 import cv2
-import numpy as np
 from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
@@ -18,10 +17,6 @@ Outcome = TypeVar("Outcome")
 CORES = min(cv2.getNumberOfCPUs(), 8)
 
 _blas_limit_lock = threading.Lock()
-
-# Once glibc has seen a block this large freed, it keeps up to twice that much for reuse. SIFT then
-# stops paying page faults for its pyramid on every call, which is a quarter of its time.
-np.empty(33_000_000, np.uint8)
 
 
 def side_by_side(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:

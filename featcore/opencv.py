@@ -6,8 +6,11 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from featcore.allocator import reuse_freed_memory
 from featcore.arrays import Array, Integers
 from featcore.features import Keypoints
+
+reuse_freed_memory()
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import click
 import cv2
 
 from featcore.advice import Goal
+from featcore.allocator import share_between_threads
 from featcore.batch import folders
 from featcore.batch.sets import SWEEPS
 from featcore.batch.text import readable_report, report_csv
@@ -63,6 +64,7 @@ def benchmark(folder: str, as_json: bool, csv: Path | None, **options: Any) -> N
     """
     check_outputs([csv], inputs=[folder])
     goal, parameters = Goal(options.pop("aim"), options.pop("target")), take_parameters(options)
+    share_between_threads()
     cv2.setNumThreads(1)  # a photo on each core is quicker than each photo on all cores
     report = folders.benchmark(folder, parameters=parameters, **options)
     for failure in report.failures:

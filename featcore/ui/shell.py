@@ -7,6 +7,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from featcore.allocator import share_between_threads
 from featcore.errors import InputError
 from featcore.ui import assets, core, live
 from featcore.ui.choices import Choices
@@ -54,5 +55,6 @@ async def warm_start(_: object) -> AsyncIterator[None]:
         core.matching_view(evaluation, core.advise(evaluation, default.goal), default.recipe())
         assets.compressed("plotly.min.js")
 
+    share_between_threads()
     threading.Thread(target=warm).start()
     yield
