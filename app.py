@@ -3,12 +3,19 @@
 from pathlib import Path
 
 import streamlit as st
+from starlette.middleware import Middleware
 
-from featcore.ui import assets, shell
+from featcore.ui import assets, room, shell
 
 
 def main() -> None:
     shell.run(Path(__file__).resolve().parent / "pages")
 
 
-app = st.App(main, routes=assets.ROUTES, lifespan=shell.warm_start)
+app = st.App(
+    main,
+    routes=assets.ROUTES,
+    middleware=[Middleware(room.RawUploadLimit)],
+    lifespan=shell.warm_start,
+    on_script_error=shell.on_error,
+)

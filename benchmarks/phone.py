@@ -55,7 +55,7 @@ def main() -> None:
             page.evaluate(
                 "addEventListener('change', () => (window.began = performance.now()), true)"
             )
-            page.locator("input[type=file]").set_input_files(files)
+            page.locator("input[type=file]").first.set_input_files(files)
             page.wait_for_selector(".control:has-text('Estimated') .barlayer")
             seconds = page.evaluate("performance.now() - began") / 1000
             megabytes = sum(len(each["buffer"]) for each in files) / 1e6

@@ -4,19 +4,23 @@ import ctypes
 import platform
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8
+_glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 def reuse_freed_memory() -> None:
     """Keep a freed pyramid for the next photo. Fetching it anew is a third of SIFT's time."""
-    _set(_MMAP_THRESHOLD, 32 * 2**20)
-    _set(_TRIM_THRESHOLD, 300 * 2**20)
+    if _glibc:
+        _glibc.mallopt(_MMAP_THRESHOLD, 32 * 2**20)
+        _glibc.mallopt(_TRIM_THRESHOLD, 300 * 2**20)
 
 
 def share_between_threads() -> None:
     """One heap for all threads, or each would keep freed pyramids of its own."""
-    _set(_ARENA_MAX, 1)
+    if _glibc:
+        _glibc.mallopt(_ARENA_MAX, 1)
 
 
-def _set(option: int, value: int) -> None:
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(option, value)
+def return_large_blocks() -> None:
+    """For a server: results that stay would pin the gaps between a large photo's levels."""
+    if _glibc:
+        _glibc.mallopt(_MMAP_THRESHOLD, 3 * 2**20)

@@ -11,10 +11,13 @@ _WITH_COMMAS = re.compile(r'"([^"]*)"|([^\s;|"]+)')
 _WITHOUT_COMMAS = re.compile(r'"([^"]*)"|([^\s;|",]+)')
 
 
+def decode(content: bytes) -> str:
+    return content.decode(json.detect_encoding(content), errors="replace")
+
+
 def as_text(content: bytes) -> str:
     """The text of a file, with typographic minus signs and spaces made plain."""
-    text = content.decode(json.detect_encoding(content), errors="replace")
-    return re.sub("[−–]", "-", unicodedata.normalize("NFKC", text))
+    return re.sub("[−–]", "-", unicodedata.normalize("NFKC", decode(content)))
 
 
 def split_cells(lines: list[str]) -> list[list[str]]:

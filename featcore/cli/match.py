@@ -9,6 +9,7 @@ import click
 from featcore.advice import Goal, advise
 from featcore.cli.options import (
     METHOD_HELP,
+    OUTPUT,
     check_outputs,
     options_for,
     shared_options,
@@ -16,6 +17,7 @@ from featcore.cli.options import (
     write,
 )
 from featcore.diagnosis import diagnose
+from featcore.errors import InputError
 from featcore.exports import matches_csv, readable_diagnosis, readable_summary
 from featcore.given import METRICS
 from featcore.pipeline import match_pair
@@ -46,15 +48,24 @@ from featcore.settings import Settings
     "--why", is_flag=True, help="Add the funnel, and the causes of the incorrect matches."
 )
 @shared_options
-def match(a: str, b: str, why: bool, as_json: bool, csv: Path | None, **options: Any) -> None:
+@click.option("--html", type=OUTPUT, metavar="FILE", help="Write the lab as one offline page.")
+def match(
+    a: str, b: str, why: bool, as_json: bool, csv: Path | None, html: Path | None, **options: Any
+) -> None:
     """Match photo A to photo B, and count the correct and incorrect matches."""
-    check_outputs([csv], inputs=(a, b, options["key"], *options["features"]))
+    check_outputs([csv, html], inputs=(a, b, options["key"], *options["features"]))
     goal = Goal(options.pop("aim"), options.pop("target"))
     result = match_pair(a, b, parameters=take_parameters(options), **options)
     evaluation = result.evaluation
     advice = advise(evaluation, goal)
     if csv:
         write(csv, matches_csv(result))
+    if html:
+        from featcore.live.offline import offline_lab  # slow to import
+
+        if evaluation.problem:
+            raise InputError(evaluation.problem)
+        write(html, offline_lab(result, advice))
     if evaluation.warning:
         click.echo(evaluation.warning + " Add --invert-key." * evaluation.key_is_inverted, err=True)
     reasons = diagnose(evaluation).summary(result) if why else {}

@@ -39,6 +39,10 @@ def check_view(pair: Pair, check: str) -> View:
     return View(html, layer=points_layer(sides), marks=marks)
 
 
+def photos_view() -> View:
+    return View(render("photos.html"), layer=points_layer([{}, {}]))
+
+
 def clicking_view(pair: Pair, clicks: Floats) -> View:
     """`clicks` holds a row (xa, ya, xb, yb) for each pair so far, in working pixels."""
     return View(

@@ -1,6 +1,6 @@
 """The Detection page's live view: keypoints under a threshold, and the stages that led to them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 
 from featcore.arrays import Array, Floats, share
 from featcore.detectors import peaks, scale_space
-from featcore.detectors.harris import HarrisDetector, Tensor
+from featcore.detectors.harris import HarrisDetector
 from featcore.detectors.sift import SiftDetector
 from featcore.features import Detector, Keypoints
 from featcore.images import Photo
@@ -103,7 +103,6 @@ def detection_view(
     stage: str,
     level: int,
     harris: HarrisDetector,
-    tensor_of: Callable[[Photo, HarrisDetector], Tensor],
 ) -> View:
     """`harris` is the detector itself if it is one; tapped pixels are explained by it."""
     pair, slider = found.pair, threshold_slider(found.name, found.detector)
@@ -118,7 +117,7 @@ def detection_view(
         sides = [_sift_side(photo, found.detector, stage, level) for photo in (pair.a, pair.b)]
     else:
         sides = [
-            _harris_side(photo, harris, tensor_of(photo, harris), keypoints, stage)
+            _harris_side(photo, harris, keypoints, stage)
             for photo, keypoints in zip((pair.a, pair.b), found.keypoints, strict=True)
         ]
 
@@ -128,7 +127,7 @@ def detection_view(
             shows_threshold=True,
         ),
         "plane": Chart(
-            eigenvalue_plane(tensor_of(pair.a, harris)),
+            eigenvalue_plane(harris.tensor(pair.a.grey)),
             [Point("pixel.larger", "pixel.smaller", PALETTE[0])],
             Boundary(decision_boundary(harris), "pixel.boundary"),
         ),
@@ -191,12 +190,11 @@ def _keypoint_sides(found: Detection, stage: str) -> list[_Side]:
     ]
 
 
-def _harris_side(
-    photo: Photo, harris: HarrisDetector, tensor: Tensor, keypoints: Keypoints, stage: str
-) -> _Side:
+def _harris_side(photo: Photo, harris: HarrisDetector, keypoints: Keypoints, stage: str) -> _Side:
     if stage in ("ix", "iy"):
         gradient = harris.gradients(photo.grey)[stage == "iy"]
         return _Side({"backdrop": jpeg_url(maps.signed(gradient, power=0.6))})
+    tensor = harris.tensor(photo.grey)
     response = harris.response(tensor)
     largest = peaks.largest(response, harris.border)
     if stage == "response":

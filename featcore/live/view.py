@@ -134,10 +134,16 @@ def render(template: str, **context: Any) -> str:
     return _templates.get_template(template).render(context)
 
 
+def slider_name(score: str, descriptor: str) -> str:
+    """One descriptor's distances mean nothing to another, so each has its own slider."""
+    return score if SCORES[score].scale else f"{score}.{descriptor}"
+
+
 def score_slider(evaluation: Evaluation) -> Slider:
-    name, scale = evaluation.settings.score, evaluation.scale
-    if SCORES[name].scale is None:  # one descriptor's distances mean nothing to another
-        name += f".{evaluation.method.descriptor_name}"
+    name, scale = (
+        slider_name(evaluation.settings.score, evaluation.method.descriptor_name),
+        evaluation.scale,
+    )
     return Slider(name, scale.default, scale.top, scale.step)
 
 

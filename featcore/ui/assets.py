@@ -3,27 +3,16 @@
 import gzip
 import hashlib
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-_STATIC = Path(__file__).parents[1] / "live" / "static"
+from featcore.live.files import FILES
+
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css"}
-
-
-def _list_files() -> dict[str, Path]:
-    plotly = find_spec("plotly")
-    assert plotly
-    assert plotly.origin
-    own = {path.relative_to(_STATIC).as_posix(): path for path in sorted(_STATIC.rglob("*.*"))}
-    return own | {"plotly.min.js": Path(plotly.origin).with_name("package_data") / "plotly.min.js"}
-
-
-_FILES = _list_files()
-_VERSION = hashlib.sha256(b"".join(path.read_bytes() for path in _FILES.values())).hexdigest()[:12]
+_VERSION = hashlib.sha256(b"".join(path.read_bytes() for path in FILES.values())).hexdigest()[:12]
 
 FOLDER = f"featcore-live/{_VERSION}"
 """Changes with the content, so browsers may cache it for good."""
@@ -31,12 +20,12 @@ FOLDER = f"featcore-live/{_VERSION}"
 
 @cache
 def compressed(name: str) -> bytes:
-    return gzip.compress(_FILES[name].read_bytes(), compresslevel=6)
+    return gzip.compress(FILES[name].read_bytes(), compresslevel=6)
 
 
 def _serve(request: Request) -> Response:
     name = request.path_params["name"]
-    if name not in _FILES:
+    if name not in FILES:
         return Response(status_code=404)
     headers = {"Cache-Control": "public, max-age=31536000, immutable", "Content-Encoding": "gzip"}
     return Response(compressed(name), headers=headers, media_type=_MEDIA_TYPES[Path(name).suffix])

@@ -10,6 +10,7 @@ from featcore.features import Keypoints
 from featcore.images import Photo
 from featcore.keys.base import AnswerKey
 from featcore.pairs import Pair
+from featcore.ui.cache import buffers_in
 
 Thing = TypeVar("Thing")
 
@@ -42,6 +43,14 @@ class Belongings:
     clicks: ForPair[Floats] = field(default_factory=ForPair)
     features: ForPair[tuple[Keypoints, Keypoints]] = field(default_factory=ForPair)
     feature_files: tuple[str, ...] = ()
+
+    @property
+    def bytes(self) -> int:
+        things = [self.photos, self.photo_set, self.key.thing, self.features.thing]
+        return sum(dict(buffers_in(things)).values())
+
+    def clear(self) -> None:
+        vars(self).update(vars(Belongings()))
 
     def add_photos(self, photos: list[Photo]) -> None:
         """Two replace both. One fills the empty place, or else replaces B."""

@@ -14,6 +14,7 @@ from featcore.images import Photo, PhotoSource, read_photo
 from featcore.samples import SAMPLES
 from featcore.ui import core, session
 from featcore.ui.choices import OWN, WARP_CONTROLS
+from featcore.ui.turns import in_turn, ticket
 from featcore.warps import Warp
 
 MOST_UPLOADS = 8
@@ -37,7 +38,7 @@ def take_set(files: list[UploadedFile]) -> None:
     photos, refusals = [], []
     for file in files:
         try:
-            photos.append(read_photo(file, file.name, session.choices()["max_size"]))
+            photos.append(in_turn(read_photo)(file, file.name, session.choices()["max_size"]))
         except InputError as error:
             refusals.append(str(error))
     if len(photos) >= 2:
@@ -61,8 +62,10 @@ def start() -> Run:
 
     plan, report = running.Plan(methods, chosen["scores"], chosen.settings), Report()
     bar = st.progress(0.0, f"0 of {total} pairs")
-    for done, outcome in enumerate(running.run(sequences, plan, jobs=1), 1):
-        report.add(outcome)
+    outcomes = running.run(sequences, plan, jobs=1)
+    for done in range(1, total + 1):
+        ticket().go_to_back()  # for each pair, so that a long run holds nobody up
+        report.add(in_turn(outcomes.__next__)())
         bar.progress(done / total, f"{done} of {total} pairs")
     bar.empty()
     axes = {each.axis for each in sequences}

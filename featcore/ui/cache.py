@@ -8,12 +8,15 @@ hands out the objects themselves, and counts a buffer once however many entries 
 import threading
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Hashable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from dataclasses import is_dataclass
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
+
+from featcore.images import Photo
+from featcore.ui import turns
 
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")
@@ -37,13 +40,19 @@ class Cache:
         def cached(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Outcome:
             key = (function, args, tuple(kwargs.items()))
             hash(key)  # digesting a new photo is slow: do it outside the lock
-            mine: Future[Outcome] = Future()
-            with self._lock:
-                result: Future[Outcome] = self._results.setdefault(key, mine)
-                self._results.move_to_end(key)
-            if result is mine:
-                self._fill(key, mine, lambda: function(*args, **kwargs))
-            return result.result()
+            while True:
+                mine: Future[Outcome] = Future()
+                with self._lock:
+                    result: Future[Outcome] = self._results.setdefault(key, mine)
+                    self._results.move_to_end(key)
+                if result is mine:
+                    self._fill(key, mine, lambda: function(*args, **kwargs))
+                try:
+                    return result.result(turns.PATIENCE)
+                except TimeoutError:
+                    turns.ticket().report(0)
+                except CancelledError:
+                    continue  # whoever was computing it has left, so take over
 
         return cached
 
@@ -53,10 +62,13 @@ class Cache:
         except BaseException as error:
             with self._lock:
                 del self._results[key]
-            result.set_exception(error)
-            return
+            if isinstance(error, Exception):
+                result.set_exception(error)
+            else:  # Streamlit stopping this one visitor's run
+                result.cancel()
+            raise
         result.set_result(value)
-        buffers = {id(result): ENTRY_OVERHEAD, **dict(_buffers((key, value)))}
+        buffers = {id(result): ENTRY_OVERHEAD, **dict(buffers_in((key, value)))}
         with self._lock:
             self._buffers_of[key] = buffers
             self.bytes += sum(size for each, size in buffers.items() if each not in self._holders)
@@ -73,17 +85,19 @@ class Cache:
                 self.bytes -= size
 
 
-def _buffers(value: object) -> Iterator[tuple[int, int]]:
+def buffers_in(value: object) -> Iterator[tuple[int, int]]:
     """The identity and size of each large thing that `value` keeps alive."""
     if isinstance(value, np.ndarray):
         owner = value.base if isinstance(value.base, np.ndarray) else value
         yield id(owner), owner.nbytes
+    elif isinstance(value, Photo):
+        yield from buffers_in([value.pixels, value.grey])
     elif isinstance(value, bytes | str):
         yield id(value), len(value)
     elif isinstance(value, tuple | list):
         for item in value:
-            yield from _buffers(item)
+            yield from buffers_in(item)
     elif isinstance(value, dict):
-        yield from _buffers(list(value.values()))
+        yield from buffers_in(list(value.values()))
     elif is_dataclass(value):
-        yield from _buffers(vars(value))
+        yield from buffers_in(vars(value))

@@ -1,6 +1,6 @@
 """What a visitor has chosen. It survives page changes, and a link carries it."""
 
-import re
+import math
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -11,12 +11,13 @@ from featcore.advice import Goal
 from featcore.batch.sets import SWEEPS
 from featcore.errors import InputError
 from featcore.evaluation import Evaluation, check_threshold
+from featcore.exercises.worksheets import MOST_EXERCISES
 from featcore.fitting import Fitter
 from featcore.given import LABEL, METRICS
 from featcore.keys.files import FILE_NAMES
 from featcore.live.answer_key import ALL_CHECKS
 from featcore.live.detection import KEYPOINTS, STAGES
-from featcore.live.view import score_slider
+from featcore.live.view import score_slider, slider_name
 from featcore.methods import (
     DESCRIPTORS,
     DETECTORS,
@@ -62,6 +63,8 @@ CONTROLS: dict[str, Parameter] = {
     ),
     "check": Parameter("outline", "Check", "", choices=ALL_CHECKS),
     **WARP_CONTROLS,
+    "exercise": Parameter(1, "Exercise", "", between=(1, MOST_EXERCISES)),
+    "projector": Parameter(False, "Projector", ""),
     **Fitter.described(),
     **Goal.described(),
     "metric": Parameter("auto", "Metric", "How to compare your descriptors.", choices=METRICS),
@@ -86,8 +89,11 @@ CONTROLS: dict[str, Parameter] = {
 }
 
 THRESHOLD = "threshold."
-_SLIDER_NAME = re.compile(r"[a-z]{1,20}(\.[a-z]{1,20})?")
-_MOST_SLIDERS = 40
+_SLIDERS = {
+    slider_name(name, descriptor): score.scale.top if score.scale else math.inf
+    for name, score in SCORES.items()
+    for descriptor in (*DESCRIPTORS, OWN)
+}
 _PARTS = ("detector", "descriptor")
 _DETECTOR_THRESHOLDS = tuple(f"{name}.threshold" for name in DETECTORS)
 
@@ -154,6 +160,10 @@ class Choices:
         return choose_method("sift" if self["method"] == OWN else self["method"], self.parameters)
 
     @property
+    def credit(self) -> str:
+        return "" if self["sample"] == OWN else SAMPLES[self["sample"]].credit
+
+    @property
     def warp(self) -> Warp:
         return Warp(**{name.removeprefix("warp."): self[name] for name in WARP_CONTROLS})
 
@@ -178,10 +188,14 @@ class Choices:
         if slider in _DETECTOR_THRESHOLDS:
             self._store(slider, given)
             return
-        is_known = slider in self.thresholds or len(self.thresholds) < _MOST_SLIDERS
-        if not (is_known and _SLIDER_NAME.fullmatch(slider)):
+        if slider not in _SLIDERS:
             raise InputError(f"There is no threshold named {slider[:40]!r}.")
-        self.thresholds[slider] = check_threshold(given)
+        threshold = check_threshold(given)
+        if threshold > _SLIDERS[slider]:
+            raise InputError(
+                f"The threshold must be at most {_SLIDERS[slider]:g}, not {threshold:g}."
+            )
+        self.thresholds[slider] = threshold
 
     def recipe(
         self,
@@ -218,10 +232,12 @@ class Choices:
 
     def follow_link(self, query: Mapping[str, str]) -> list[str]:
         """Adopt a link's choices. Returns a notice for each one that could not be used."""
-        notices = []
-        for name, text in sorted(query.items(), key=lambda item: item[0] != "sample"):
+        notices, order = [], {"sample": -1, "threshold": 1}
+        for name, text in sorted(query.items(), key=lambda item: order.get(item[0], 0)):
             try:
-                if name.startswith(THRESHOLD):
+                if name == "threshold":  # as one would type it: the chosen score's
+                    self.move_threshold(slider_name(self["score"], self["descriptor"]), text)
+                elif name.startswith(THRESHOLD):
                     self.move_threshold(name.removeprefix(THRESHOLD), text)
                 elif name in CONTROLS:
                     self[name] = text

@@ -12,6 +12,7 @@ from featcore.errors import InputError
 from featcore.estimation import verdict
 from featcore.evaluation import Evaluation, evaluate
 from featcore.features import Descriptor, Detector, Features, Keypoints, extract
+from featcore.fitting import Fitter
 from featcore.images import Photo
 from featcore.keys.base import AnswerKey, NoKey
 from featcore.keys.clicked import key_from_clicks
@@ -23,16 +24,18 @@ from featcore.pairs import Pair
 from featcore.samples import load_sample
 from featcore.settings import Settings
 from featcore.ui.cache import Cache
+from featcore.ui.room import CACHE_BYTES
+from featcore.ui.turns import in_turn
 
 Outcome = TypeVar("Outcome")
 Timed = tuple[Outcome, float]
 """A stage's result, and the seconds that it and the stages before it took."""
 
-cached = Cache(max_bytes=400_000_000)
+cached = Cache(CACHE_BYTES)
 
 sample = cached(load_sample)
-warped_pair = cached(warps.warped_pair)
-estimate_key = cached(verdict.estimate_key)
+warped_pair = cached(in_turn(warps.warped_pair))
+estimate_key = cached(in_turn(verdict.estimate_key))
 within = cached(Photo.within)
 
 
@@ -82,11 +85,17 @@ def evaluation(pair: Pair, method: Method, settings: Settings) -> Evaluation:
     return evaluate(_matches(pair, method, settings)[0], pair.key, method, settings)
 
 
-advise = cached(advice.advise)
+photos_view = cached(answer_key.photos_view)
 matching_view = cached(matching.matching_view)
-geometry_view = cached(geometry.geometry_view)
+geometry_view = cached(in_turn(geometry.geometry_view))
 fit_panel = cached(geometry.fit_panel)
-check_view = cached(answer_key.check_view)
+check_view = cached(in_turn(answer_key.check_view))
+
+
+@cached
+def advise(evaluated: Evaluation, goal: advice.Goal, fitter: Fitter | None = None) -> advice.Advice:
+    work = in_turn(advice.advise) if goal.aim == "geometry" else advice.advise
+    return work(evaluated, goal, fitter)
 
 
 @cached
@@ -103,6 +112,7 @@ def roc_view(
     return roc.roc_view(evaluations, evaluations[0], seconds)
 
 
+@in_turn
 def _timed(stage: Callable[[], Outcome], earlier: float = 0.0) -> Timed[Outcome]:
     start = time.perf_counter()
     return stage(), earlier + time.perf_counter() - start

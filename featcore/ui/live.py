@@ -44,8 +44,13 @@ def show_extra(view: View) -> None:
 
 
 def show_link(page: str) -> None:
-    """Keep the address bar in step with the choices."""
-    _mount("link", _part("link", link=choices().to_link(), page=page))
+    """The header's buttons, and an address bar in step with the choices."""
+
+    def toggle() -> None:
+        choices()["projector"] = st.session_state["live-link"].get("projector") or False
+
+    part = _part("link", link=choices().to_link(), page=page, projector=choices()["projector"])
+    _mount("link", part, on_projector_change=toggle)
 
 
 @st.fragment

@@ -26,7 +26,7 @@ def choices() -> Choices:
     if "choices" not in st.session_state:
         st.session_state.choices = Choices()
         for notice in st.session_state.choices.follow_link(st.query_params.to_dict())[:5]:
-            st.toast(plain(f"Part of the link was ignored. {notice}"), duration="long")
+            st.toast(plain(f"Part of the link was ignored. {notice}"), duration="infinite")
     current: Choices = st.session_state.choices
     return current
 

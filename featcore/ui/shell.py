@@ -1,16 +1,20 @@
 """What surrounds every page: navigation, style, and the handling of bad input."""
 
 import threading
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+import time
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
 import streamlit as st
 
-from featcore.allocator import share_between_threads
+from featcore.allocator import return_large_blocks, share_between_threads
+from featcore.downloads import DATA_SETS
 from featcore.errors import InputError
-from featcore.ui import assets, core, live
-from featcore.ui.choices import Choices
+from featcore.live.files import PLOTLY
+from featcore.samples import SAMPLES
+from featcore.ui import assets, core, live, session, turns
+from featcore.ui.choices import OWN, Choices
 from featcore.ui.text import plain
 
 HERE = Path(__file__).parent
@@ -23,6 +27,7 @@ PAGES = {
     "roc": "ROC",
     "geometry": "Geometry",
     "benchmark": "Benchmark",
+    "exercises": "Exercises",
 }
 
 
@@ -38,23 +43,60 @@ def run(pages_folder: Path) -> None:
     st.logo(HERE / "logo.svg", icon_image=HERE / "icon.svg", size="large")
     st.html(HERE / "shell.css")
     live.show_link(page.title)
-    try:
-        page.run()
-    except InputError as error:
-        st.warning(plain(str(error)))
+    with _place_in_queue():
+        try:
+            page.run()
+        except InputError as error:
+            st.warning(plain(str(error)))
+
+
+@contextmanager
+def _place_in_queue() -> Iterator[None]:
+    notice, shown = st.empty(), []
+
+    def report(ahead: int) -> None:
+        waiting = (
+            f"The server is busy. You are number {ahead} in the queue." if ahead else "Working…"
+        )
+        notice.html(f"<p class='queue' role='status'>{waiting}</p>")
+        shown.append(ahead)
+
+    mine = turns.Ticket(time.monotonic(), report)
+    if session.choices()["sample"] == OWN:
+        mine.go_to_back()
+    mine.place = st.session_state.pop("place", mine.place)  # an upload keeps the place that it had
+    with turns.holding(mine):
+        yield
+    if shown:
+        notice.empty()
+
+
+def on_error(_: Exception) -> bool:
+    """Streamlit logs the traceback for the host. The visitor gets a sentence."""
+    st.error(
+        "Something went wrong on this page. Your photos and settings are kept; try another setting."
+    )
+    return True
 
 
 @asynccontextmanager
 async def warm_start(_: object) -> AsyncIterator[None]:
-    """Prepare the first page while the first visitor's browser is still opening."""
-
-    def warm() -> None:
-        default = Choices()
-        pair = core.sample(default["sample"], default["view"])
-        evaluation = core.evaluation(pair, default.method, default.settings)
-        core.matching_view(evaluation, core.advise(evaluation, default.goal), default.recipe())
-        assets.compressed("plotly.min.js")
-
     share_between_threads()
-    threading.Thread(target=warm).start()
+    return_large_blocks()
+    threading.Thread(target=_warm).start()
     yield
+
+
+def _warm() -> None:
+    """Prepare each offline sample, the first while the first visitor's browser is still opening."""
+    place = turns.Ticket(time.monotonic())
+    with turns.holding(place):
+        for name in (name for name in SAMPLES if name not in DATA_SETS):
+            if not threading.main_thread().is_alive():
+                return
+            chosen = Choices({"sample": name})
+            pair = core.sample(name, chosen["view"])
+            evaluation = core.evaluation(pair, chosen.method, chosen.settings)
+            core.matching_view(evaluation, core.advise(evaluation, chosen.goal), chosen.recipe())
+            assets.compressed(PLOTLY)
+            place.go_to_back()

@@ -18,10 +18,11 @@ from featcore.pairs import Pair
 from featcore.repeatability import redetect
 from featcore.settings import Settings
 from featcore.ui.core import cached, shortlist
+from featcore.ui.turns import in_turn
 
 descriptors_view = cached(descriptors.descriptors_view)
-_detection_view = cached(detection.detection_view)
-_trial = cached(robustness.prepare_trial)
+_detection_view = cached(in_turn(detection.detection_view))
+_trial = cached(in_turn(robustness.prepare_trial))
 
 
 def at_lowest_threshold(detector: Detector) -> Detector:
@@ -57,7 +58,7 @@ def detection_view(
     found = _detection(
         pair, name, pooled, settings.max_keypoints, settings.distinct, settings.tolerance
     )
-    return _detection_view(found, stage, level, harris, _tensor)
+    return _detection_view(found, stage, level, harris)
 
 
 def pixel_panel(pair: Pair, harris: HarrisDetector, slides: bool, pick: Pick | None) -> Panel:
@@ -124,14 +125,14 @@ def _repeatability(
         each.label: (_best(pair.a, each, budget, distinct), _best(pair.b, each, budget, distinct))
         for each in detectors
     }
-    return comparisons.repeatability_view(pair, found, tolerance)
+    return in_turn(comparisons.repeatability_view)(pair, found, tolerance)
 
 
 @cached
 def _shares_correct(
     photo: Photo, detector: Detector, descriptor: Descriptor
 ) -> dict[str, list[float]]:
-    return robustness.shares_correct(_trial(photo, detector), descriptor)
+    return in_turn(robustness.shares_correct)(_trial(photo, detector), descriptor)
 
 
 @cached

@@ -10,7 +10,7 @@ def plain(text: str) -> str:
     """Text that Streamlit's Markdown leaves as it is, for anything that a user had a hand in."""
     escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text)
     # An invisible joiner, since addresses and :emoji: codes are recognised even when escaped.
-    return re.sub(r"(?<=www)|(?<=[:@])", "\u2060", escaped)
+    return re.sub(r"(?i)(?<=www)(?=\\\.)|(?<=[:@])(?=\S)", "\u2060", escaped)
 
 
 def heading(title: str, introduction: str) -> None:

@@ -13,9 +13,10 @@ from featcore.feature_files import read_features
 from featcore.given import check_features
 from featcore.images import Photo, read_photo
 from featcore.keys.files import read_key
-from featcore.ui import session
+from featcore.ui import room, session
 from featcore.ui.choices import OWN
 from featcore.ui.text import plain
+from featcore.ui.turns import in_turn, ticket
 
 Taker = Callable[[list[UploadedFile]], None]
 
@@ -25,23 +26,27 @@ def uploader(
 ) -> None:
     """An uploader that hands its files to `take`, lets go of their bytes, and is empty again."""
     rounds = st.session_state.setdefault("upload-rounds", {})
-    key = f"upload-{name}-{rounds.get(name, 0)}"
-
-    def receive() -> None:
-        sent = st.session_state[key] or []
-        files = sent if isinstance(sent, list) else [sent]
+    sent = widget(label, key=f"upload-{name}-{rounds.get(name, 0)}", **options) or []
+    if files := [each for each in (sent if isinstance(sent, list) else [sent]) if each]:
+        # Not in a callback: here the visitor can be shown their place in the queue.
+        ticket().go_to_back()
+        attempt(name, lambda: _make_room_and(take, files))
+        _release(files)
         rounds[name] = rounds.get(name, 0) + 1
-        try:
-            attempt(name, lambda: take(files))
-        finally:
-            _release(files)
-
-    widget(label, key=key, on_change=receive, **options)
+        st.session_state.place = ticket().place
+        st.rerun()
     show_refusal(name)
 
 
+def _make_room_and(take: Taker, files: list[UploadedFile]) -> None:
+    context = get_script_run_ctx()
+    assert context
+    room.make_room(context.session_id, session.belongings())
+    take(files)
+
+
 def attempt(name: str, action: Callable[[], None]) -> None:
-    """For callbacks, which run before the page: keeps a refusal for `show_refusal` to place."""
+    """Keeps a refusal until `show_refusal` places it, in the next run of the page."""
     try:
         action()
     except InputError as error:
@@ -57,11 +62,11 @@ def take_photos(files: list[UploadedFile], side: int | None = None) -> None:
     """`side` is the place for a single photo, as the visitor sees it: 0 for A."""
     if len(files) > 2:
         raise InputError(f"Choose one or two photos, not {len(files)}.")
-    if not files:
-        return
     chosen, brought = session.choices(), session.belongings()
     max_size = chosen["max_size"]
-    photos: list[Photo] = side_by_side(lambda file: read_photo(file, file.name, max_size), files)
+    photos: list[Photo] = in_turn(side_by_side)(
+        lambda file: read_photo(file, file.name, max_size), files
+    )
     is_own = chosen["sample"] == OWN
     if is_own and chosen["swap"] and all(brought.photos):
         brought.photos.reverse()
@@ -81,8 +86,7 @@ def take_photos(files: list[UploadedFile], side: int | None = None) -> None:
 
 
 def take_key(files: list[UploadedFile]) -> None:
-    for file in files:
-        take_key_content(file.getvalue(), file.name)
+    take_key_content(files[0].getvalue(), files[0].name)
 
 
 def take_key_content(content: bytes, name: str) -> None:
@@ -92,9 +96,11 @@ def take_key_content(content: bytes, name: str) -> None:
 
 def take_features(files: list[UploadedFile]) -> None:
     chosen, given, brought = session.choices(), session.source_pair(), session.belongings()
+    if len(files) > 2:
+        raise InputError(f"Choose one or two files, not {len(files)}.")
     named = sorted((file.name, file.getvalue()) for file in files)
     brought.features.keep(
-        given, check_features(read_features(named), (given.a, given.b), chosen["metric"])
+        given, check_features(in_turn(read_features)(named), (given.a, given.b), chosen["metric"])
     )
     brought.feature_files = tuple(name for name, _ in named)
     chosen.update({"method": OWN, "methods": (*chosen["methods"], OWN)})
@@ -106,3 +112,4 @@ def _release(files: list[UploadedFile]) -> None:
     manager: Any = context.uploaded_file_mgr if context else None
     for file in files:
         manager.remove_file(context and context.session_id, file.file_id)
+        file.close()

@@ -1,11 +1,23 @@
 // A Plotly figure drawn once, with cursors that move over it as plain elements.
 
+import { look } from "./look.js";
+
+function enlarged({ data, layout }) {
+  const margins = [..."trbl"].map((side) => [side, layout.margin[side] * look.size]);
+  const thicker = (trace) => (trace.line ? { ...trace, line: { ...trace.line, width: trace.line.width * look.stroke } } : trace);
+  return {
+    data: data.map(thicker),
+    layout: { ...layout, margin: { ...layout.margin, ...Object.fromEntries(margins) }, font: { size: layout.font.size * look.size } },
+  };
+}
+
 function child(parent, className) {
   return parent.appendChild(Object.assign(document.createElement("div"), { className }));
 }
 
 export class Chart {
   constructor(element, { figure, points, boundary, shows_threshold }, slider, plotly) {
+    figure = enlarged(figure);
     Object.assign(this, { figure, slider, boundary });
     this.plot = child(element, "plot");
     this.area = child(element, "plot-area");

@@ -1,6 +1,7 @@
 // Thousands of small marks: a dot, a cross or a dash. They are stamped straight into pixels,
 // because one canvas call for each would miss the frame.
 
+import { look } from "./look.js";
 import { COLOURS, SHADOW } from "./marks.js";
 
 // A path and its stroke's width, for each of COLOURS.
@@ -18,7 +19,8 @@ const REACH = 4;
 function stamp(mark, reach, sheetWidth) {
   const side = 2 * reach + 1;
   const context = new OffscreenCanvas(side, side).getContext("2d");
-  context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, side / 2, side / 2);
+  const scale = devicePixelRatio * look.size;
+  context.setTransform(scale, 0, 0, scale, side / 2, side / 2);
   const [path, width] = SHAPES[mark];
   for (const [strokeStyle, lineWidth] of [[SHADOW, width + 1], [COLOURS[mark], width]]) {
     Object.assign(context, { strokeStyle, lineWidth, lineCap: "round" });
@@ -37,7 +39,7 @@ export class Dots {
     this.ratio = devicePixelRatio;
     this.sheet = new ImageData(width, height);
     this.pixels = new Uint32Array(this.sheet.data.buffer);
-    this.reach = Math.ceil(REACH * this.ratio);
+    this.reach = Math.ceil(REACH * this.ratio * look.size);
     this.stamps = SHAPES.map((_, mark) => stamp(mark, this.reach, width));
   }
 

@@ -1,5 +1,7 @@
 // What layers draw with. Each verdict has its own shape as well as its own colour.
 
+import { look } from "./look.js";
+
 export const [CORRECT, INCORRECT, UNJUDGED] = [0, 1, 2];
 export const VERDICTS = ["correct", "incorrect", "unjudged"];
 // By `Dot` in detection.py. Brighter than in the charts, to stand out on a photo.
@@ -21,7 +23,7 @@ export function outlined(context, colour, trace, dash = []) {
   trace();
   context.setLineDash(dash);
   for (const [style, width] of [[SHADOW, 4], [colour, 2]]) {
-    Object.assign(context, { strokeStyle: style, lineWidth: width });
+    Object.assign(context, { strokeStyle: style, lineWidth: width * look.size });
     context.stroke();
   }
   context.setLineDash([]);
@@ -45,11 +47,11 @@ export function crosshair(context, [x, y], colour = HIGHLIGHT) {
 }
 
 export function badge(context, [x, y], text, colour = "#fff") {
-  Object.assign(context, { font: "600 12px sans-serif", textAlign: "center", textBaseline: "middle" });
+  Object.assign(context, { font: `600 ${12 * look.size}px sans-serif`, textAlign: "center", textBaseline: "middle" });
   const width = Math.max(context.measureText(text).width + 8, 18);
   context.fillStyle = SHADOW;
   context.beginPath();
-  context.roundRect(x - width / 2, y - 9, width, 18, 5);
+  context.roundRect(x - width / 2, y - 9 * look.size, width, 18 * look.size, 5);
   context.fill();
   context.fillStyle = colour;
   context.fillText(text, x, y + 1);

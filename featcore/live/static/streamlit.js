@@ -4,6 +4,8 @@
 // change at different rates through separate mounts: the photos, the views, the panel that
 // answers a tap, and a small state.
 
+import { showBar } from "./bar.js";
+import { setProjector } from "./look.js";
 import { View } from "./view.js";
 import { loadImage, parse } from "./wire.js";
 
@@ -27,10 +29,15 @@ const shown = {};
 
 export async function receive({ data, parentElement, setTriggerValue }) {
   const part = parse(new TextDecoder().decode(data));
-  if (part.slot === "link") return showLink(part.link);
   if (part.id && parts[part.slot]?.id === part.id && parts[part.slot].parentElement === parentElement) return;
   parts[part.slot] = Object.assign(part, { parentElement, send: setTriggerValue });
 
+  if (part.slot === "link") {
+    showLink(part.link);
+    setProjector(part.projector);
+    await styled;
+    showBar(parentElement, part.projector, (isOn) => setTriggerValue("projector", isOn ? "on" : "off"));
+  }
   if (part.slot === "photos") {
     part.memory = {};
     part.images = await Promise.all(part.urls.map(loadImage));
@@ -52,7 +59,8 @@ export async function receive({ data, parentElement, setTriggerValue }) {
 
 function showView(slot) {
   const { [slot]: part, photos, state } = parts;
-  if (!part || !state || shown[slot]?.part === part) return;
+  const projector = parts.link?.projector;
+  if (!part || !state || (shown[slot]?.part === part && shown[slot].projector === projector)) return;
   if (part.photos && !(part.photos === photos?.id && photos.images)) return;
 
   shown[slot]?.view.destroy();
@@ -76,7 +84,7 @@ function showView(slot) {
       timer = setTimeout(report, KEY_PRESS_PAUSE);
     },
   });
-  shown[slot] = { part, view };
+  shown[slot] = { part, view, projector };
   if (focused) root.querySelector(`[name=${focused.name}]:is(select, :checked)`)?.focus();
   // A release just before a page change may never have reached Python.
   if (thresholds[name] !== state.thresholds[name]) report();

@@ -1,6 +1,7 @@
 // Matches drawn over the two photos. They come sorted by score, so the kept ones are the first.
 
 import { setText } from "../format.js";
+import { look } from "../look.js";
 import * as marks from "../marks.js";
 import { Inspector } from "./inspector.js";
 
@@ -82,7 +83,7 @@ export class MatchesLayer {
     stage.dots.paint(context);
     context.globalAlpha = this.inspector && this.selected >= 0 ? 0.4 : 0.85;
     for (const verdict of [marks.UNJUDGED, marks.CORRECT, marks.INCORRECT]) {
-      Object.assign(context, { strokeStyle: marks.COLOURS[verdict], lineWidth: 1 });
+      Object.assign(context, { strokeStyle: marks.COLOURS[verdict], lineWidth: look.stroke });
       context.setLineDash(marks.DASHES[verdict]);
       for (const ends of lines[verdict]) marks.line(context, ...ends);
     }

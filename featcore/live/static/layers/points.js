@@ -1,5 +1,6 @@
 // Points under the threshold, over the photos or over a detector's intermediate image.
 
+import { look } from "../look.js";
 import * as marks from "../marks.js";
 import { loadImage } from "../wire.js";
 import { Regions } from "./regions.js";
@@ -25,7 +26,7 @@ export class PointsLayer {
 
   tap(side, point) {
     const [x, y] = this.stage.panes[side].toPhoto(...point);
-    this.onPick({ side, x, y });
+    this.onPick?.({ side, x, y });
   }
 
   paint(context) {
@@ -52,7 +53,7 @@ export class PointsLayer {
 }
 
 function circles(context, pane, { xy, scale, angle }, rows) {
-  Object.assign(context, { strokeStyle: "#fff", lineWidth: 1 });
+  Object.assign(context, { strokeStyle: "#fff", lineWidth: look.stroke });
   for (const i of rows) {
     const [x, y] = pane.at(xy, i);
     context.beginPath();

@@ -1,0 +1,1 @@
+"""Predict-then-check exercises, whose answers are computed from the pair at hand."""

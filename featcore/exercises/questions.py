@@ -1,0 +1,85 @@
+"""What an exercise asks, and how an answer is marked."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+from featcore.errors import InputError
+from featcore.evaluation import Evaluation
+from featcore.methods import Method, choose_method
+from featcore.pairs import Pair
+from featcore.parameters import Parameters
+from featcore.settings import Settings
+from featcore.warps import Warp
+
+FEWEST = 10
+
+
+@dataclass(frozen=True)
+class Question:
+    prompt: str
+    answer: float | str | None
+    """A number, or one of the options. None asks for free text, which is not marked."""
+    explanation: str = ""
+    margin: float = 0.0
+    """How far a number may be off and still count."""
+    options: tuple[str, ...] = ()
+
+    def is_right(self, given: float | str) -> bool | None:
+        if self.answer is None:
+            return None
+        if isinstance(self.answer, str):
+            return given == self.answer
+        return abs(float(given) - self.answer) <= self.margin + 1e-9
+
+
+def count_margin(count: int) -> int:
+    return max(round(0.2 * count), 3)
+
+
+@dataclass(frozen=True)
+class Lab:
+    """The pair and method at hand. The app passes its cached stages for the two functions."""
+
+    pair: Pair
+    method: Method
+    settings: Settings
+    evaluate: Callable[[Pair, Method, Settings], Evaluation]
+    warp: Callable[..., Pair]
+
+    def run(
+        self, method: str | Method | None = None, warp: Warp | None = None, **changes: Any
+    ) -> Evaluation:
+        """By the plain ratio test, unless `changes` say otherwise."""
+        chosen = choose_method(method) if isinstance(method, str) else method or self.method
+        plain: dict[str, Any] = {
+            "score": "ratio",
+            "mutual": False,
+            "ratio_cut": 1,
+            "overlap_only": False,
+        }
+        pair = self.warp(self.pair.a, warp) if warp else self.pair
+        evaluation = self.evaluate(pair, chosen, replace(self.settings, **plain | changes))
+        if evaluation.problem:
+            raise InputError(evaluation.problem)
+        return evaluation
+
+    def judged(self, method: str | None = None, **changes: Any) -> Evaluation:
+        evaluation = self.run(method, **changes)
+        if min(evaluation.sweep.correct, evaluation.sweep.incorrect) < FEWEST:
+            raise InputError(
+                f"This exercise needs at least {FEWEST} correct and {FEWEST} incorrect "
+                f"{evaluation.method.label} matches, and so an answer key. Try other photos."
+            )
+        return evaluation
+
+
+class Exercise(Parameters, ABC):
+    title: ClassVar[str]
+    page: ClassVar[str]
+    """Where to go and look."""
+
+    @abstractmethod
+    def pose(self, lab: Lab) -> Question:
+        """Raises `InputError` if these photos cannot carry the question."""

@@ -1,0 +1,35 @@
+// The two buttons in the page's header: projector mode, and sharing the link.
+
+const MARKUP = `
+  <button type="button" data-projector>Projector</button>
+  <button type="button" popovertarget="featcore-share">Share</button>
+  <div id="featcore-share" class="card" popover>
+    <label>A link to this view <input type="text" readonly></label>
+    <p><button type="button" data-copy>Copy</button> <span data-copied role="status"></span></p>
+    <p>It holds the page, the sample, the method, its parameters and the threshold.
+      <b>Uploaded photos, keys, features and worksheets are not in it.</b>
+      To share those, send the files, or the Matching page’s offline lab.</p>
+  </div>`;
+
+export function showBar(parent, isProjector, onProjector) {
+  let bar = parent.querySelector(".featcore-bar");
+  if (!bar) {
+    bar = Object.assign(document.createElement("div"), { className: "featcore-bar", innerHTML: MARKUP });
+    parent.append(bar);
+  }
+  const [toggle, link, copied] = ["[data-projector]", "input", "[data-copied]"].map((each) => bar.querySelector(each));
+  toggle.ariaPressed = isProjector;
+  toggle.onclick = () => onProjector(!isProjector);
+  const refresh = () => {
+    link.value = location.href;
+    copied.textContent = "";
+  };
+  bar.querySelector("[popover]").onbeforetoggle = refresh;
+  link.onfocus = () => link.select();
+  bar.querySelector("[data-copy]").onclick = () => {
+    refresh();
+    link.select();
+    // navigator.clipboard does not exist on a classroom's plain http.
+    copied.textContent = document.execCommand("copy") ? "Copied." : "Copy the selected text.";
+  };
+}

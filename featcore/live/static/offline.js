@@ -1,0 +1,20 @@
+// Starts the live view in an exported file.
+
+import { setProjector } from "./look.js";
+import { View } from "./view.js";
+import { loadImage, parse } from "./wire.js";
+
+const content = parse(document.querySelector("#content").textContent);
+const options = { images: await Promise.all(content.urls.map(loadImage)), plotly: window.Plotly, memory: {} };
+let view;
+
+function show(threshold) {
+  view?.destroy();
+  view = new View(document.querySelector("main"), content.view, { ...options, threshold, onRelease() {} });
+}
+
+document.querySelector("#projector").onchange = ({ target }) => {
+  setProjector(target.checked);
+  show(view.slider.value);
+};
+show(content.threshold);
