@@ -36,8 +36,7 @@ def serve(
     *options: str, module: tuple[str, ...] = FEATCORE_APP, env: Mapping[str, str] | None = None
 ) -> Iterator[Server]:
     """Start the app from an empty folder, and stop it afterwards."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     command = [sys.executable, "-m", *module, f"--server.port={port}", "--server.headless=true"]
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -49,13 +48,18 @@ def serve(
         ) as process,
     ):
         try:
-            _wait_for(port)
+            wait_for(port)
             yield Server(f"http://127.0.0.1:{port}", process.pid)
         finally:
             process.kill()
 
 
-def _wait_for(port: int) -> None:
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def wait_for(port: int) -> None:
     deadline = time.monotonic() + 60
     while time.monotonic() < deadline:
         with suppress(OSError), socket.create_connection(("127.0.0.1", port)):

@@ -93,5 +93,5 @@ def spell(value: Any) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
     if isinstance(value, tuple | list):
-        return ",".join(value)
+        return ",".join(map(str, value))
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

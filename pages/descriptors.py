@@ -1,11 +1,9 @@
 """How a keypoint becomes a row of numbers."""
 
-from functools import partial
-
 import streamlit as st
 
-from featcore.live.descriptors import descriptor_panel
 from featcore.ui import controls, live, session, sources, teaching
+from featcore.ui.deferred import Deferred
 from featcore.ui.text import heading
 
 heading(
@@ -26,7 +24,9 @@ with st.sidebar:
 choices, pair = session.choices(), session.pair()
 evaluation = session.evaluation(choices.method)
 live.show(
-    teaching.descriptors_view(evaluation), (pair.a, pair.b), partial(descriptor_panel, evaluation)
+    teaching.descriptors_view(evaluation),
+    (pair.a, pair.b),
+    Deferred.of(evaluation).descriptor_panel,
 )
 with st.spinner("Turning, scaling and relighting photo A"):
     curves = teaching.robustness_view(pair.a, choices.method.detector, choices.parameters)

@@ -4,6 +4,7 @@ import streamlit as st
 
 from featcore.fitting import Fitter
 from featcore.ui import controls, core, live, session, sources
+from featcore.ui.deferred import Deferred
 from featcore.ui.text import heading
 
 heading(
@@ -30,5 +31,5 @@ live.show(
         evaluation, core.advise(evaluation, choices.goal, choices.fitter), choices.fitter
     ),
     (evaluation.pair.a, evaluation.pair.b),
-    lambda _: core.fit_panel(evaluation, choices.threshold(evaluation), choices.fitter),
+    Deferred.of(evaluation).fit_panel,
 )

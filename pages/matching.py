@@ -2,10 +2,8 @@
 
 import streamlit as st
 
-from featcore.evaluation import Result
-from featcore.exports import matches_csv
-from featcore.live.offline import offline_lab
 from featcore.ui import controls, core, live, session, sources
+from featcore.ui.deferred import Deferred
 from featcore.ui.text import heading
 
 heading(
@@ -26,23 +24,8 @@ with st.sidebar:
 
 choices, pair = session.choices(), session.pair()
 evaluation = session.evaluation()
-advice = core.advise(evaluation, choices.goal)
-
-
-def result() -> Result:
-    return evaluation.at(choices.threshold(evaluation))
-
-
-live.show(
-    core.matching_view(evaluation, advice, session.recipe()),
-    (pair.a, pair.b),
-)
+advice, later = core.advise(evaluation, choices.goal), Deferred.of(evaluation)
+live.show(core.matching_view(evaluation, advice, session.recipe()), (pair.a, pair.b))
 with st.sidebar:
-    controls.download(
-        "Offline lab (HTML)", lambda: offline_lab(result(), advice, choices.credit), "lab.html"
-    )
-    controls.download(
-        "Matches as CSV",
-        lambda: matches_csv(result()),
-        "matches.csv",
-    )
+    controls.download("Offline lab (HTML)", later.html, "lab.html")
+    controls.download("Matches as CSV", later.csv, "matches.csv")

@@ -82,7 +82,7 @@ CONTROLS: dict[str, Parameter] = {
     # Tighter than on the command line: here the server is shared.
     "max_keypoints": replace(_SETTINGS["max_keypoints"], between=(1, 10_000)),
     "tolerance": replace(_SETTINGS["tolerance"], between=(0.5, 20)),
-    "max_size": replace(_SETTINGS["max_size"], between=(160, 2000)),
+    "max_size": replace(_SETTINGS["max_size"], between=(160, 1600)),
     **PARAMETERS,
     "methods": Parameter(("sift", "rootsift", "orb"), "Methods", "", choices=(*ALL_METHODS, OWN)),
     "scores": Parameter(("ratio", "distance"), "Scores", "", choices=tuple(SCORES)),

@@ -24,19 +24,34 @@ _lock = threading.Lock()
 
 
 def make_room(session_id: str, brought: Belongings) -> None:
-    """Call before a visitor adds something. Only those who have left ever lose anything."""
+    """Call before a visitor adds something.
+
+    Raises `InputError` if those present fill the server.
+    """
     with _lock:
         _visitors.pop(session_id, None)
         others = list(_visitors.items())
         _visitors[session_id] = brought
-    present = departed = 0
-    for other_id, other in reversed(others):  # the latest to leave are the likeliest to reconnect
-        if runtime.get_instance().is_active_session(other_id):
-            present += other.bytes
-        elif (departed := departed + other.bytes) > DEPARTED_BYTES:
-            other.clear()
-    if present > KEPT_BYTES:
+    is_present = runtime.get_instance().is_active_session
+    if sum(other.bytes for other_id, other in others if is_present(other_id)) > KEPT_BYTES:
         raise InputError(FULL)
+
+
+def close_departed() -> None:
+    """Streamlit keeps 128 sessions for a reconnection, whatever they hold.
+
+    Call on its event loop.
+    """
+    server, departed = runtime.get_instance(), 0
+    with _lock:
+        visitors = list(_visitors.items())
+    for session_id, brought in reversed(visitors):  # the latest are the likeliest to come back
+        if (
+            not server.is_active_session(session_id)
+            and (departed := departed + brought.bytes) > DEPARTED_BYTES
+        ):
+            server.close_session(session_id)
+            brought.clear()
 
 
 class RawUploadLimit:
@@ -50,6 +65,7 @@ class RawUploadLimit:
         if scope.get("method") != "PUT":
             await self.app(scope, receive, send)
             return
+        close_departed()
         length = dict(scope["headers"]).get(b"content-length")
         stats = runtime.get_instance().uploaded_file_mgr.get_stats().values()
         waiting = sum(getattr(each, "byte_length", 0) for family in stats for each in family)

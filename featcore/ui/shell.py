@@ -1,5 +1,6 @@
 """What surrounds every page: navigation, style, and the handling of bad input."""
 
+import gc
 import threading
 import time
 from collections.abc import AsyncIterator, Iterator
@@ -100,3 +101,4 @@ def _warm() -> None:
             core.matching_view(evaluation, core.advise(evaluation, chosen.goal), chosen.recipe())
             assets.compressed(PLOTLY)
             place.go_to_back()
+    gc.freeze()  # the libraries stay for good; going through them would stall every collection

@@ -70,6 +70,12 @@ class Lab:
         self.page.get_by_role("link", name=title, exact=True).click()
         expect(self.page.get_by_role("heading", level=1)).to_have_text(title)
 
+    def wait_until_idle(self):
+        self.page.wait_for_timeout(200)
+        expect(self["stApp"]).to_have_attribute("data-test-script-state", "notRunning")
+        self.page.wait_for_selector(".featcore")
+        self.page.wait_for_timeout(300)
+
     def drawing(self, canvas=1):
         self.page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
         return self.page.locator("[data-stage] canvas").nth(canvas).evaluate("c => c.toDataURL()")

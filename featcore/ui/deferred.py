@@ -1,0 +1,50 @@
+"""What pages hand to Streamlit to call later, on a tap or a download.
+
+A session keeps these for as long as it lives. They hold only what was asked for, and get the result
+from the cache again: holding results would put those beyond the cache's bound.
+"""
+
+from dataclasses import dataclass
+
+from featcore.evaluation import Evaluation, Result
+from featcore.exports import matches_csv
+from featcore.live.descriptors import descriptor_panel
+from featcore.live.offline import offline_lab
+from featcore.live.view import Panel, Pick
+from featcore.methods import Method
+from featcore.pairs import Pair
+from featcore.settings import Settings
+from featcore.ui import core, session
+from featcore.ui.choices import Choices
+from featcore.ui.turns import in_turn
+
+
+@dataclass(frozen=True, eq=False)
+class Deferred:
+    pair: Pair
+    method: Method
+    settings: Settings
+    choices: Choices
+
+    @classmethod
+    def of(cls, evaluation: Evaluation) -> "Deferred":
+        return cls(evaluation.pair, evaluation.method, evaluation.settings, session.choices())
+
+    def csv(self) -> str:
+        return matches_csv(self._result())
+
+    def html(self) -> str:
+        result = self._result()
+        advice = core.advise(result.evaluation, self.choices.goal)
+        return in_turn(offline_lab)(result, advice, self.choices.credit)
+
+    def descriptor_panel(self, pick: Pick | None) -> Panel:
+        return descriptor_panel(self._result().evaluation, pick)
+
+    def fit_panel(self, _: Pick | None) -> Panel:
+        result = self._result()
+        return core.fit_panel(result.evaluation, result.threshold, self.choices.fitter)
+
+    def _result(self) -> Result:
+        evaluation = core.evaluation(self.pair, self.method, self.settings)
+        return evaluation.at(self.choices.threshold(evaluation))
