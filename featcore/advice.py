@@ -94,9 +94,7 @@ def tally(evaluation: Evaluation, across_pairs: bool = False) -> Tally:
     thresholds = (np.arange(1, round(scale.top / scale.step) + 1) * scale.step).round(12)
     if across_pairs and SCORES[evaluation.settings.score].scale is None:
         thresholds = _ANY_SCALE
-    cuts = np.where(
-        thresholds >= sweep.top, len(sweep.scores), np.searchsorted(sweep.scores, thresholds)
-    )
+    cuts = sweep.cuts_at(thresholds)
     return Tally(thresholds, sweep.kept_correct[cuts], sweep.kept_incorrect[cuts], sweep.correct)
 
 

@@ -44,3 +44,14 @@ def pairs_within(a: Floats, b: Floats, radius: float) -> tuple[Integers, Integer
     j = order[np.arange(len(i)) + np.repeat(first + counts - counts.cumsum(), counts)]
     close = (a[:, 0][i] - b[:, 0][j]) ** 2 + (a[:, 1][i] - b[:, 1][j]) ** 2 <= radius**2
     return i[close], j[close]
+
+
+def first_at_each(xy: Floats) -> Integers:
+    """The rows, in order, at which each distinct point first appears."""
+    return np.sort(np.unique(xy @ np.array([1, 1j]), return_index=True)[1])
+
+
+def one_to_one(xy_a: Floats, xy_b: Floats) -> Integers:
+    """The rows of matches that are the first at their pixel of A, and then at theirs of B."""
+    rows = first_at_each(np.rint(xy_a))
+    return np.asarray(rows[first_at_each(np.rint(xy_b[rows]))])

@@ -7,7 +7,7 @@ match, and see how far the match is from it. The idea is AdaLAM's (Cavalli et al
 
 import numpy as np
 
-from featcore.arrays import Array, Floats, Integers
+from featcore.arrays import Array, Floats, Integers, one_to_one
 from featcore.fitting import Fitter, fit_geometry
 from featcore.matches import Matches
 
@@ -40,9 +40,7 @@ def disagreement(matches: Matches, ratio: Floats) -> Floats | None:
 
 def _separate(matches: Matches, rows: Integers) -> Integers:
     """One match for each place, so that a point cannot vouch for its own twin."""
-    for xy in (matches.xy_a, matches.xy_b):
-        rows = rows[np.unique(np.rint(xy[rows]) @ np.array([1, 1j]), return_index=True)[1]]
-    return rows
+    return np.asarray(rows[one_to_one(matches.xy_a[rows], matches.xy_b[rows])])
 
 
 def _turn_and_zoom(matches: Matches, rows: Integers) -> tuple[Floats, Floats]:

@@ -24,9 +24,12 @@ class Sweep(ReadOnly):
 
     def cut(self, threshold: float) -> int:
         """How many matches score below the threshold."""
-        if threshold >= self.top:
-            return len(self.scores)
-        return int(np.searchsorted(self.scores, threshold))
+        return int(self.cuts_at(np.array(threshold)))
+
+    def cuts_at(self, thresholds: Floats) -> Integers:
+        return np.where(
+            thresholds >= self.top, len(self.scores), self.scores.searchsorted(thresholds)
+        )
 
     def cut_keeping(self, counts: Integers) -> Integers:
         """The cuts that keep these numbers of matches, or as many as there are."""

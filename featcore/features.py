@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from featcore.arrays import Array, Floats, Integers, Mask, ReadOnly
+from featcore.arrays import Array, Floats, Integers, Mask, ReadOnly, first_at_each
 from featcore.images import Photo
 from featcore.parameters import Parameters, parameter
 
@@ -49,8 +49,7 @@ class Keypoints(ReadOnly):
 
     def distinct(self) -> Self:
         """The first keypoint at each position. SIFT repeats a point for each of its directions."""
-        _, first = np.unique(self.xy @ np.array([1, 1j]), return_index=True)
-        return self[np.sort(first)]
+        return self[first_at_each(self.xy)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +107,12 @@ class Descriptor(Parameters, ABC):
     @abstractmethod
     def describe(self, photo: Photo, keypoints: Keypoints) -> Array:
         """One row for each keypoint, in their order."""
+
+    @property
+    def length(self) -> int:
+        """Of one row."""
+        nowhere = Keypoints(np.empty((0, 2)), np.empty(0), np.empty(0), np.empty(0))
+        return int(self.describe(Photo(np.zeros((1, 1), np.uint8), (1, 1)), nowhere).shape[1])
 
     def correlation(self, distance: Floats) -> Floats | None:
         """The cross-correlation that a distance stands for, if it stands for one."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from featcore.arrays import Floats, Mask, ReadOnly
+from featcore.arrays import Floats, Mask, ReadOnly, one_to_one
 from featcore.keys.epipolar import EpipolarKey
 from featcore.keys.homography import HomographyKey, jacobians
 from featcore.parameters import Parameters, parameter
@@ -57,7 +57,7 @@ def fit_geometry(xy_a: Floats, xy_b: Floats, fitter: Fitter) -> Fit:
         return Fit(None, np.zeros(len(xy_a), bool), reason)
 
     # Many matches to one point are one piece of evidence, however many they are.
-    separate = _first_at_each_place(xy_a) & _first_at_each_place(xy_b)
+    separate = one_to_one(xy_a, xy_b)
     a, b, needed = xy_a[separate], xy_b[separate], SAMPLE_SIZES[fitter.model]
     if len(a) <= needed:
         return failed(f"It takes more than {needed} matches between distinct points, not {len(a)}.")
@@ -93,12 +93,6 @@ def transfer_errors(plane: HomographyKey, xy_a: Floats, xy_b: Floats) -> Floats:
     """How far each match is off the plane, in whichever photo shows it smaller."""
     zoom = np.sqrt(np.abs(np.linalg.det(jacobians(plane.a_to_b, xy_a))))
     return np.asarray(plane.errors(xy_a, xy_b) / zoom.clip(1, 8))
-
-
-def _first_at_each_place(xy: Floats) -> Mask:
-    first = np.zeros(len(xy), bool)
-    first[np.unique(np.rint(xy) @ np.array([1, 1j]), return_index=True)[1]] = True
-    return first
 
 
 def _log_false_alarms(

@@ -43,8 +43,7 @@ class _GivenDescriptor(Descriptor):
         return -1.0
 
     def describe(self, photo: Photo, keypoints: Keypoints) -> Array:
-        assert keypoints.native is not None
-        return keypoints.native
+        return np.empty((0, 0)) if keypoints.native is None else keypoints.native
 
 
 def given_method(photos: tuple[Photo, Photo], keypoints: tuple[Keypoints, Keypoints]) -> Method:

@@ -64,8 +64,7 @@ def farthest_distances(descriptors_a: ArrayLike, descriptors_b: ArrayLike) -> Fl
     a, b, metric = _as_vectors(descriptors_a, descriptors_b, None)
     if not len(a) or not len(b):
         return np.full(len(a), np.inf)
-    centre = b[0].astype(np.result_type(b, np.float32))
-    search = _Search(a - centre, b - centre, centre.dtype.type)
+    search = _search_about_one_row(a, b)
     search.columns *= -1  # the nearest by negated distance is the farthest
     search.run()
     squared = np.abs(search.squared[0])
@@ -79,8 +78,7 @@ def nearest_distances(
     a, b, metric = _as_vectors(descriptors_a, descriptors_b, None)
     if not len(a):
         return np.empty(0)
-    centre = b[0].astype(np.result_type(b, np.float32))
-    search, nearest = _Search(a - centre, b - centre, centre.dtype.type), np.empty(len(a), int)
+    search, nearest = _search_about_one_row(a, b), np.empty(len(a), int)
     with single_threaded_blas():
         for start in range(0, len(a), BLOCK_ROWS):
             block = search.rows[start : start + BLOCK_ROWS] @ search.columns.T
@@ -90,6 +88,12 @@ def nearest_distances(
     squared = ((a.astype(float) - b[nearest]) ** 2).sum(axis=1)
     squared[np.bincount(barred[0], minlength=len(a)) == len(b)] = np.inf
     return np.asarray(squared if metric == "hamming" else np.sqrt(squared))
+
+
+def _search_about_one_row(a: Array, b: Array) -> "_Search":
+    """Moving the origin to a row keeps norms small, and whole numbers whole."""
+    centre = b[0].astype(np.result_type(b, np.float32))
+    return _Search(a - centre, b - centre, centre.dtype.type)
 
 
 def _search_whole_numbers(a: Array, b: Array) -> "_Search | None":

@@ -24,11 +24,13 @@ class Parameter:
     between: tuple[float, float] | None = None
     step: float | None = None
     choices: tuple[Value, ...] = ()
+    most: int = 20
+    """How many of the choices may be taken, where the default is a tuple."""
 
     @property
     def allowed(self) -> str:
         if self.choices:
-            how_many = "any" if isinstance(self.default, tuple) else "one"
+            how_many = f"up to {self.most}" if isinstance(self.default, tuple) else "one"
             return f"{how_many} of {', '.join(map(spell, self.choices))}"
         if self.between:
             kind = "a whole number" if isinstance(self.default, int) else "a number"
@@ -55,7 +57,7 @@ class Parameter:
 
     def _permits(self, value: Value) -> bool:
         if isinstance(value, tuple):
-            return set(value) <= set(self.choices)
+            return set(value) <= set(self.choices) and len(value) <= self.most
         if self.between:
             return self.between[0] <= float(value) <= self.between[1]
         return not self.choices or value in self.choices

@@ -7,7 +7,7 @@ import streamlit as st
 from featcore.batch.text import report_csv
 from featcore.live.benchmark import benchmark_view
 from featcore.ui import benchmarks, controls, live, session, sources, uploads
-from featcore.ui.choices import SETS
+from featcore.ui.catalogue import SETS
 from featcore.ui.text import heading
 
 heading(

@@ -4,6 +4,7 @@ import streamlit as st
 
 from featcore.ui import controls, core, live, session, sources
 from featcore.ui.deferred import Deferred
+from featcore.ui.reproduce import recipe
 from featcore.ui.text import heading
 
 heading(
@@ -25,7 +26,10 @@ with st.sidebar:
 choices, pair = session.choices(), session.pair()
 evaluation = session.evaluation()
 advice, later = core.advise(evaluation, choices.goal), Deferred.of(evaluation)
-live.show(core.matching_view(evaluation, advice, session.recipe()), (pair.a, pair.b))
+live.show(
+    core.matching_view(evaluation, advice, recipe(choices, session.belongings(), pair.key.kind)),
+    (pair.a, pair.b),
+)
 with st.sidebar:
     controls.download("Offline lab (HTML)", later.html, "lab.html")
     controls.download("Matches as CSV", later.csv, "matches.csv")

@@ -6,7 +6,7 @@ from featcore.arrays import Floats
 from featcore.detectors.harris import HarrisDetector
 from featcore.errors import InputError
 from featcore.keys.clicked import MOST, key_from_clicks
-from featcore.live.detection import points_layer
+from featcore.live.points import points_layer
 from featcore.live.view import Mark, Panel, View, jpeg_url, render
 from featcore.pairs import Pair
 from featcore.plots import overlays

@@ -6,7 +6,7 @@ import numpy as np
 
 from featcore.evaluation import Evaluation
 from featcore.features import Features
-from featcore.live.detection import Dot, dots, points_layer
+from featcore.live.points import Dot, dots, points_layer
 from featcore.live.view import Mark, Panel, Pick, View, render
 from featcore.matches import Verdict
 from featcore.neighbours import nearest_neighbours

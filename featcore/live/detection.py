@@ -1,18 +1,17 @@
 """The Detection page's live view: keypoints under a threshold, and the stages that led to them."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from enum import IntEnum
 from typing import Any
 
 import numpy as np
 
-from featcore.arrays import Array, Floats, share
+from featcore.arrays import Floats, share
 from featcore.detectors import peaks, scale_space
 from featcore.detectors.harris import HarrisDetector
 from featcore.detectors.sift import SiftDetector
 from featcore.features import Detector, Keypoints
 from featcore.images import Photo
+from featcore.live.points import Dot, dots, points_layer
 from featcore.live.view import (
     Boundary,
     Chart,
@@ -47,18 +46,6 @@ _SIFT_STAGES = {
 }
 _LAST_STAGE = {"redetected": "Re-detected"}
 STAGES = tuple(_HARRIS_STAGES | _SIFT_STAGES | _LAST_STAGE)
-
-
-class Dot(IntEnum):
-    """The marks of `static/dots.js`."""
-
-    NONE = -1
-    CORRECT = 0
-    INCORRECT = 1
-    UNJUDGED = 2
-    KEPT = 3
-    REMOVED = 4
-    FAINT = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,20 +132,6 @@ def detection_view(
     tallies = {"keypoints_a": responses[0], "keypoints_b": responses[1], **sides[0].tallies}
     cuts = [_repeatability_cut(found), *(_tally(name, values) for name, values in tallies.items())]
     return View(html, slider, cuts, charts, points_layer([side.layer for side in sides]))
-
-
-def points_layer(sides: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    return {"kind": "points", "sides": sides, "decades": maps.DECADES}
-
-
-def dots(xy: Floats, response: Floats, above: Array | Dot, below: Dot = Dot.NONE) -> dict[str, Any]:
-    """Points that show one mark while their response is above the threshold, and another below."""
-    return {
-        "xy": xy,
-        "response": response,
-        "above": np.broadcast_to(above, len(xy)),
-        "below": below,
-    }
 
 
 def _tally(name: str, values: Floats) -> Cut:

@@ -13,7 +13,7 @@ from featcore.errors import InputError
 from featcore.images import Photo, PhotoSource, read_photo
 from featcore.samples import SAMPLES
 from featcore.ui import core, session
-from featcore.ui.choices import OWN, WARP_CONTROLS
+from featcore.ui.catalogue import OWN, WARP_CONTROLS
 from featcore.ui.turns import in_turn, ticket
 from featcore.warps import Warp
 
@@ -60,6 +60,8 @@ def start() -> Run:
             f"The page runs up to {MOST_EXTRACTIONS} pairs × methods; the command has no limit."
         )
 
+    for method in methods:
+        core.check_size(method.descriptor, chosen["max_keypoints"])
     plan, report = running.Plan(methods, chosen["scores"], chosen.settings), Report()
     bar = st.progress(0.0, f"0 of {total} pairs")
     outcomes = running.run(sequences, plan, jobs=1)

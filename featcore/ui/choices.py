@@ -1,22 +1,15 @@
-"""What a visitor has chosen. It survives page changes, and a link carries it."""
+"""What a visitor has chosen. It is kept apart from the widgets, so it survives page changes."""
 
 import math
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
-from urllib.parse import urlencode
 
 from featcore.advice import Goal
-from featcore.batch.sets import SWEEPS
 from featcore.errors import InputError
 from featcore.evaluation import Evaluation, check_threshold
-from featcore.exercises.worksheets import MOST_EXERCISES
 from featcore.fitting import Fitter
-from featcore.given import LABEL, METRICS
-from featcore.keys.files import FILE_NAMES
-from featcore.live.answer_key import ALL_CHECKS
-from featcore.live.detection import KEYPOINTS, STAGES
 from featcore.live.view import score_slider, slider_name
 from featcore.methods import (
     DESCRIPTORS,
@@ -25,70 +18,13 @@ from featcore.methods import (
     Method,
     choose_method,
     method_name,
-    parameters_of,
 )
-from featcore.parameters import Parameter, spell
-from featcore.recipes import Recipe, write_recipe
 from featcore.samples import SAMPLES
 from featcore.scores import SCORES
 from featcore.settings import Settings
+from featcore.ui.catalogue import CONTROLS, OWN, SETTINGS, WARP_CONTROLS
 from featcore.warps import Warp
 
-ALL_METHODS = tuple(method_name(each, other) for each in DETECTORS for other in DESCRIPTORS)
-_SETTINGS = Settings.described()
-
-OWN = "own"
-KEY_SOURCES = {
-    "auto": "Automatic",
-    "estimated": "Estimated",
-    "file": "A file or pasted text",
-    "clicked": "Clicked pairs",
-    "warp": "A warp of one photo",
-    "none": "None",
-}
-SETS = {"samples": "Samples", "uploads": "Several of your photos", "sweep": "A sweep of one photo"}
-WARP_CONTROLS = parameters_of("warp", Warp(rotation=20, noise=2))
-
-CONTROLS: dict[str, Parameter] = {
-    "sample": Parameter("motorcycle", "Photos", "", choices=(*SAMPLES, OWN)),
-    "view": Parameter(
-        2, "Photo B", "Later photos differ more from the first.", choices=(2, 3, 4, 5, 6)
-    ),
-    "swap": Parameter(False, "Swap A and B", ""),
-    "key": Parameter(
-        "auto",
-        "Answer key",
-        "Automatic is a sample's own key, or else an estimated one.",
-        choices=tuple(KEY_SOURCES),
-    ),
-    "check": Parameter("outline", "Check", "", choices=ALL_CHECKS),
-    **WARP_CONTROLS,
-    "exercise": Parameter(1, "Exercise", "", between=(1, MOST_EXERCISES)),
-    "projector": Parameter(False, "Projector", ""),
-    **Fitter.described(),
-    **Goal.described(),
-    "metric": Parameter("auto", "Metric", "How to compare your descriptors.", choices=METRICS),
-    "set": Parameter("samples", "Pairs", "", choices=tuple(SETS)),
-    "samples": Parameter(
-        ("motorcycle", "turned", "slanted", "overlap"), "Samples", "", choices=tuple(SAMPLES)
-    ),
-    "change": Parameter("rotation", "Change", "", choices=tuple(SWEEPS)),
-    "method": Parameter("sift", "Method", "", choices=(*ALL_METHODS, OWN)),
-    "detector": Parameter("sift", "Detector", "", choices=tuple(DETECTORS)),
-    "descriptor": Parameter("sift", "Descriptor", "", choices=tuple(DESCRIPTORS)),
-    "stage": Parameter(KEYPOINTS, "Stage", "", choices=STAGES),
-    "level": Parameter(3, "Level", "", between=(0, 30)),
-    **_SETTINGS,
-    # Tighter than on the command line: here the server is shared.
-    "max_keypoints": replace(_SETTINGS["max_keypoints"], between=(1, 10_000)),
-    "tolerance": replace(_SETTINGS["tolerance"], between=(0.5, 20)),
-    "max_size": replace(_SETTINGS["max_size"], between=(160, 1600)),
-    **PARAMETERS,
-    "methods": Parameter(("sift", "rootsift", "orb"), "Methods", "", choices=(*ALL_METHODS, OWN)),
-    "scores": Parameter(("ratio", "distance"), "Scores", "", choices=tuple(SCORES)),
-}
-
-THRESHOLD = "threshold."
 _SLIDERS = {
     slider_name(name, descriptor): score.scale.top if score.scale else math.inf
     for name, score in SCORES.items()
@@ -148,7 +84,7 @@ class Choices:
 
     @property
     def settings(self) -> Settings:
-        return Settings(**{name: self[name] for name in _SETTINGS})
+        return Settings(**{name: self[name] for name in SETTINGS})
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -196,57 +132,3 @@ class Choices:
                 f"The threshold must be at most {_SLIDERS[slider]:g}, not {threshold:g}."
             )
         self.thresholds[slider] = threshold
-
-    def recipe(
-        self,
-        photos: tuple[str, str] | None = None,
-        key_kind: str = "",
-        features: tuple[str, ...] = (),
-    ) -> Recipe:
-        """Code for these choices. A given key is named as the Photos page downloads it."""
-        method, is_own = self.method, self["method"] == OWN
-        options = {
-            name: self[name]
-            for name in ("method", *_SETTINGS)
-            if self[name] != CONTROLS[name].default
-        }
-        parts = () if is_own else (method.detector_name, method.descriptor_name)
-        parameters = {
-            name: value
-            for name, value in self.parameters.items()
-            if name.partition(".")[0] in parts
-        }
-        if is_own:
-            del options["method"]
-            options |= {"features": list(features), "metric": self["metric"]}
-        keys = {"auto": "" if photos else None, "estimated": "", "warp": None}
-        key = keys.get(self["key"], FILE_NAMES.get(key_kind, "none"))
-        sample = f"{self['sample']!r}" + (f", {self['view']}" if self["view"] != 2 else "")
-        warp = self.warp if self["key"] == "warp" else None
-        return write_recipe(photos, sample, warp, self["swap"], key, options, parameters)
-
-    def to_link(self) -> str:
-        thresholds = {THRESHOLD + name: value for name, value in self.thresholds.items()}
-        query = {name: spell(value) for name, value in (self.values | thresholds).items()}
-        return urlencode(query, safe=",")
-
-    def follow_link(self, query: Mapping[str, str]) -> list[str]:
-        """Adopt a link's choices. Returns a notice for each one that could not be used."""
-        notices, order = [], {"sample": -1, "threshold": 1}
-        for name, text in sorted(query.items(), key=lambda item: order.get(item[0], 0)):
-            try:
-                if name == "threshold":  # as one would type it: the chosen score's
-                    self.move_threshold(slider_name(self["score"], self["descriptor"]), text)
-                elif name.startswith(THRESHOLD):
-                    self.move_threshold(name.removeprefix(THRESHOLD), text)
-                elif name in CONTROLS:
-                    self[name] = text
-                else:
-                    raise InputError(f"There is no setting named {name[:40]!r}.")
-            except InputError as error:
-                notices.append(str(error))
-        return notices
-
-
-def method_label(name: str) -> str:
-    return LABEL if name == OWN else choose_method(name).label

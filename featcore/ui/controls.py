@@ -7,7 +7,7 @@ import streamlit as st
 
 from featcore.methods import DESCRIPTORS, DETECTORS, METHODS, PRESETS, parameters_of
 from featcore.scores import SCORES
-from featcore.ui.choices import ALL_METHODS, CONTROLS, OWN, method_label
+from featcore.ui.catalogue import ALL_METHODS, CONTROLS, OWN, method_label
 from featcore.ui.session import belongings, choices
 
 MOST_SLIDER_STEPS = 100
@@ -40,6 +40,8 @@ def control(
         current = value if isinstance(value, list) else [value]
         offered = list(dict.fromkeys([*(options or parameter.choices), *current]))
         select: Any = {list: st.multiselect, int: st.select_slider}.get(type(value), st.selectbox)
+        if isinstance(value, list):
+            common["max_selections"] = parameter.most
         select(parameter.label, offered, format_func=label_of, **common)
     elif parameter.between:
         low, high, step = map(type(value), (*parameter.between, parameter.step or 1))

@@ -31,6 +31,8 @@ Outcome = TypeVar("Outcome")
 Timed = tuple[Outcome, float]
 """A stage's result, and the seconds that it and the stages before it took."""
 
+MOST_NUMBERS = 8_000_000
+
 cached = Cache(CACHE_BYTES)
 
 sample = cached(load_sample)
@@ -63,9 +65,20 @@ def _features(
     photo: Photo, detector: Detector, descriptor: Descriptor, limit: int, distinct: bool
 ) -> Timed[Features]:
     found, seconds = shortlist(photo, detector, limit)
+    check_size(descriptor, min(len(found), limit))
     return _timed(
         lambda: extract(photo, found, descriptor, detector.allowance(limit), distinct), seconds
     )
+
+
+def check_size(descriptor: Descriptor, count: int) -> None:
+    """The largest window at the largest budget would take gigabytes to search."""
+    length = descriptor.length
+    if count * length > MOST_NUMBERS:
+        raise InputError(
+            f"{count} descriptors of {length} numbers are more than a shared server should search. "
+            f"Lower the keypoint budget to {MOST_NUMBERS // length}, or use the command line."
+        )
 
 
 @cached

@@ -12,6 +12,7 @@ from featcore.images import Photo
 from featcore.live.view import Panel, Pick, View, jpeg_url, to_json
 from featcore.ui import assets
 from featcore.ui.core import cached
+from featcore.ui.links import to_link
 from featcore.ui.session import choices, set_clicks
 
 _LOADER = f"""
@@ -49,7 +50,7 @@ def show_link(page: str) -> None:
     def toggle() -> None:
         choices()["projector"] = st.session_state["live-link"].get("projector") or False
 
-    part = _part("link", link=choices().to_link(), page=page, projector=choices()["projector"])
+    part = _part("link", link=to_link(choices()), page=page, projector=choices()["projector"])
     _mount("link", part, on_projector_change=toggle)
 
 
@@ -70,7 +71,7 @@ def _state(
     if "pick" in report:
         st.session_state.pick = photos, report["pick"]
     state = _part(
-        "state", thresholds=chosen.sliders, revision=chosen.revision, link=chosen.to_link()
+        "state", thresholds=chosen.sliders, revision=chosen.revision, link=to_link(chosen)
     )
     _mount("state", state, on_report_change=_adopt_report)
     if panel:

@@ -14,18 +14,19 @@ from featcore.keys.base import UNWANTED, AnswerKey, NoKey
 from featcore.keys.clicked import MOST
 from featcore.methods import Method, choose_method
 from featcore.pairs import Pair
-from featcore.recipes import Recipe
 from featcore.ui import core
 from featcore.ui.belongings import Belongings
-from featcore.ui.choices import OWN, Choices
+from featcore.ui.catalogue import OWN
+from featcore.ui.choices import Choices
+from featcore.ui.links import from_link
 from featcore.ui.text import plain
 
 
 def choices() -> Choices:
     """The visitor's choices, which start as those in the link they came by."""
     if "choices" not in st.session_state:
-        st.session_state.choices = Choices()
-        for notice in st.session_state.choices.follow_link(st.query_params.to_dict())[:5]:
+        st.session_state.choices, notices = from_link(st.query_params.to_dict())
+        for notice in notices[:5]:
             st.toast(plain(f"Part of the link was ignored. {notice}"), duration="infinite")
     current: Choices = st.session_state.choices
     return current
@@ -87,13 +88,6 @@ def method_named(name: str) -> Method:
     return given_method(
         (shown.a, shown.b), keypoints[::-1] if features.is_swapped(given) else keypoints
     )
-
-
-def recipe() -> Recipe:
-    chosen, own = choices(), belongings().photos
-    names = [photo.name if photo else "" for photo in own]
-    photos = (names[0], names[1]) if chosen["sample"] == OWN else None
-    return chosen.recipe(photos, pair().key.kind, belongings().feature_files)
 
 
 def evaluation(method: Method | None = None) -> Evaluation:

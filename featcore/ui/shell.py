@@ -15,7 +15,10 @@ from featcore.errors import InputError
 from featcore.live.files import PLOTLY
 from featcore.samples import SAMPLES
 from featcore.ui import assets, core, live, session, turns
-from featcore.ui.choices import OWN, Choices
+from featcore.ui.belongings import Belongings
+from featcore.ui.catalogue import OWN
+from featcore.ui.choices import Choices
+from featcore.ui.reproduce import recipe
 from featcore.ui.text import plain
 
 HERE = Path(__file__).parent
@@ -98,7 +101,11 @@ def _warm() -> None:
             chosen = Choices({"sample": name})
             pair = core.sample(name, chosen["view"])
             evaluation = core.evaluation(pair, chosen.method, chosen.settings)
-            core.matching_view(evaluation, core.advise(evaluation, chosen.goal), chosen.recipe())
+            core.matching_view(
+                evaluation,
+                core.advise(evaluation, chosen.goal),
+                recipe(chosen, Belongings(), pair.key.kind),
+            )
             assets.compressed(PLOTLY)
             place.go_to_back()
     gc.freeze()  # the libraries stay for good; going through them would stall every collection

@@ -12,7 +12,7 @@ from featcore.keys.files import FILE_NAMES, write_key
 from featcore.pairs import Pair
 from featcore.samples import SAMPLES
 from featcore.ui import core, session, uploads
-from featcore.ui.choices import KEY_SOURCES, OWN, WARP_CONTROLS
+from featcore.ui.catalogue import KEY_SOURCES, OWN, WARP_CONTROLS
 from featcore.ui.controls import control, download
 from featcore.ui.text import plain
 

@@ -14,7 +14,7 @@ from featcore.given import check_features
 from featcore.images import Photo, read_photo
 from featcore.keys.files import read_key
 from featcore.ui import room, session
-from featcore.ui.choices import OWN
+from featcore.ui.catalogue import CONTROLS, OWN
 from featcore.ui.text import plain
 from featcore.ui.turns import in_turn, ticket
 
@@ -103,7 +103,7 @@ def take_features(files: list[UploadedFile]) -> None:
         given, check_features(in_turn(read_features)(named), (given.a, given.b), chosen["metric"])
     )
     brought.feature_files = tuple(name for name, _ in named)
-    chosen.update({"method": OWN, "methods": (*chosen["methods"], OWN)})
+    chosen.update({"method": OWN, "methods": (OWN, *chosen["methods"])[: CONTROLS["methods"].most]})
 
 
 def _release(files: list[UploadedFile]) -> None:

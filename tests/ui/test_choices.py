@@ -3,22 +3,24 @@ from urllib.parse import parse_qsl
 from hypothesis import given
 from hypothesis import strategies as st
 
-from featcore.ui.choices import CONTROLS, Choices
+from featcore.ui.catalogue import CONTROLS
+from featcore.ui.choices import Choices
+from featcore.ui.links import from_link, to_link
 
 
 def test_a_link_restores_the_choices():
-    sent, received = Choices(), Choices()
+    sent = Choices()
     chosen = {"method": "orb+sift", "mutual": True, "sift.threshold": 0.015, "scores": []}
     for name, value in chosen.items():
         sent[name] = value
     sent.move_threshold("distance.sift", 123.456)
-    assert received.follow_link(dict(parse_qsl(sent.to_link(), keep_blank_values=True))) == []
+    received, notices = from_link(dict(parse_qsl(to_link(sent), keep_blank_values=True)))
+    assert notices == []
     assert (received.values, received.thresholds) == (sent.values, sent.thresholds)
 
 
 def test_a_bad_value_falls_back_and_the_rest_is_used():
-    choices = Choices()
-    notices = choices.follow_link({"max_keypoints": "99999999", "method": "orb", "colour": "red"})
+    choices, notices = from_link({"max_keypoints": "99999999", "method": "orb", "colour": "red"})
     assert len(notices) == 2
     assert choices.values == {"method": "orb"}
 
@@ -30,7 +32,15 @@ def test_a_bad_value_falls_back_and_the_rest_is_used():
     )
 )
 def test_any_link_leaves_usable_choices(query):
-    choices = Choices()
-    choices.follow_link(query)
+    choices, _ = from_link(query)
     assert choices.method.label
     assert choices.settings.max_keypoints <= 10_000
+
+
+def test_a_typed_link():
+    choices, notices = from_link(dict(parse_qsl("threshold=40&score=distance&method=sift+orb")))
+    assert (notices, choices["method"], choices.thresholds) == (
+        [],
+        "sift+orb",
+        {"distance.orb": 40},
+    )

@@ -4,7 +4,7 @@ import { look } from "./look.js";
 
 export const [CORRECT, INCORRECT, UNJUDGED] = [0, 1, 2];
 export const VERDICTS = ["correct", "incorrect", "unjudged"];
-// By `Dot` in detection.py. Brighter than in the charts, to stand out on a photo.
+// By `Dot` in points.py. Brighter than in the charts, to stand out on a photo.
 export const COLOURS = ["#4db2ff", "#ff9626", "#cdd2da", "#60f0a0", "#ff6cc0", "#ffffff"];
 export const DASHES = [[], [6, 3], [2, 3]];
 export const HIGHLIGHT = "#fff04d";

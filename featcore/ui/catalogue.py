@@ -1,0 +1,84 @@
+"""Everything that a visitor can choose, with its range. Widgets and links derive from this."""
+
+from dataclasses import replace
+
+from featcore.advice import Goal
+from featcore.batch.sets import SWEEPS
+from featcore.exercises.worksheets import MOST_EXERCISES
+from featcore.fitting import Fitter
+from featcore.given import LABEL, METRICS
+from featcore.live.answer_key import ALL_CHECKS
+from featcore.live.detection import KEYPOINTS, STAGES
+from featcore.methods import (
+    DESCRIPTORS,
+    DETECTORS,
+    PARAMETERS,
+    choose_method,
+    method_name,
+    parameters_of,
+)
+from featcore.parameters import Parameter
+from featcore.samples import SAMPLES
+from featcore.scores import SCORES
+from featcore.settings import Settings
+from featcore.warps import Warp
+
+ALL_METHODS = tuple(method_name(each, other) for each in DETECTORS for other in DESCRIPTORS)
+SETTINGS = Settings.described()
+
+OWN = "own"
+KEY_SOURCES = {
+    "auto": "Automatic",
+    "estimated": "Estimated",
+    "file": "A file or pasted text",
+    "clicked": "Clicked pairs",
+    "warp": "A warp of one photo",
+    "none": "None",
+}
+SETS = {"samples": "Samples", "uploads": "Several of your photos", "sweep": "A sweep of one photo"}
+WARP_CONTROLS = parameters_of("warp", Warp(rotation=20, noise=2))
+
+CONTROLS: dict[str, Parameter] = {
+    "sample": Parameter("motorcycle", "Photos", "", choices=(*SAMPLES, OWN)),
+    "view": Parameter(
+        2, "Photo B", "Later photos differ more from the first.", choices=(2, 3, 4, 5, 6)
+    ),
+    "swap": Parameter(False, "Swap A and B", ""),
+    "key": Parameter(
+        "auto",
+        "Answer key",
+        "Automatic is a sample's own key, or else an estimated one.",
+        choices=tuple(KEY_SOURCES),
+    ),
+    "check": Parameter("outline", "Check", "", choices=ALL_CHECKS),
+    **WARP_CONTROLS,
+    "exercise": Parameter(1, "Exercise", "", between=(1, MOST_EXERCISES)),
+    "projector": Parameter(False, "Projector", ""),
+    **Fitter.described(),
+    **Goal.described(),
+    "metric": Parameter("auto", "Metric", "How to compare your descriptors.", choices=METRICS),
+    "set": Parameter("samples", "Pairs", "", choices=tuple(SETS)),
+    "samples": Parameter(
+        ("motorcycle", "turned", "slanted", "overlap"), "Samples", "", choices=tuple(SAMPLES)
+    ),
+    "change": Parameter("rotation", "Change", "", choices=tuple(SWEEPS)),
+    "method": Parameter("sift", "Method", "", choices=(*ALL_METHODS, OWN)),
+    "detector": Parameter("sift", "Detector", "", choices=tuple(DETECTORS)),
+    "descriptor": Parameter("sift", "Descriptor", "", choices=tuple(DESCRIPTORS)),
+    "stage": Parameter(KEYPOINTS, "Stage", "", choices=STAGES),
+    "level": Parameter(3, "Level", "", between=(0, 30)),
+    **SETTINGS,
+    # Tighter than on the command line: here the server is shared.
+    "max_keypoints": replace(SETTINGS["max_keypoints"], between=(1, 10_000)),
+    "tolerance": replace(SETTINGS["tolerance"], between=(0.5, 20)),
+    "max_size": replace(SETTINGS["max_size"], between=(160, 1600)),
+    **PARAMETERS,
+    "methods": Parameter(
+        ("sift", "rootsift", "orb"), "Methods", "", choices=(*ALL_METHODS, OWN), most=8
+    ),
+    "scores": Parameter(("ratio", "distance"), "Scores", "", choices=tuple(SCORES)),
+}
+
+
+def method_label(name: str) -> str:
+    return LABEL if name == OWN else choose_method(name).label
