@@ -81,7 +81,7 @@ def time_app(photos: list[str]) -> None:
                 )
                 for name in actions:
                     print(f"  {name:<24}{cold[name]:>6.0f} ms first,{warm[name]:>5.0f} ms again")
-            page.get_by_text("Detector", exact=True).first.click()
+            page.get_by_text("Detector parameters").click()
             edge = page.get_by_role("slider", name="Edge limit")
             print(
                 "  A new SIFT parameter "

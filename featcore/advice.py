@@ -1,14 +1,15 @@
 """Which threshold serves an aim best, and how sure that is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from featcore.arrays import Floats, Integers, ReadOnly, share
 from featcore.evaluation import Evaluation
-from featcore.fitting import Fitter, solve
+from featcore.fitting import Fitter, model_for, solve
 from featcore.geometry import error_against_key, fit_kept
+from featcore.matches import NEAR_MISS, Verdict
 from featcore.parameters import Parameters, parameter
 from featcore.scores import SCORES
 
@@ -50,12 +51,16 @@ class Advice:
     high: float | None = None
     """With `low`, the range of nine in ten bootstrap resamples."""
     doubt: str = ""
+    recall: float | None = None
+    instead: "Advice | None" = None
+    """For the best F1, where a target precision is out of reach."""
 
     def __str__(self) -> str:
         if self.threshold is None:
-            return f"No advice for {self.goal}: {self.doubt}"
+            return f"No advice for {self.goal}: {self.doubt} {self.instead or ''}".strip()
         span = f"{self.threshold:g} (bootstrap range {self.low:g} to {self.high:g})"
-        return f"For {self.goal}, use {span}. {self.doubt}".strip()
+        cost = f", which keeps {self.recall:.0%} of the correct matches" if self.recall else ""
+        return f"For {self.goal}, use {span}{cost}. {self.doubt}".strip()
 
     def summary(self) -> dict[str, object]:
         return {
@@ -63,6 +68,7 @@ class Advice:
             "threshold": self.threshold,
             "low": self.low,
             "high": self.high,
+            "recall": self.recall,
             "text": str(self),
         }
 
@@ -106,9 +112,9 @@ def advise(
     if evaluation.key.kind == "none":
         return Advice(goal, doubt="there is no answer key.")
     if goal.aim != "geometry" or evaluation.sweep.correct < FEWEST_CORRECT:
-        return advise_on(tally(evaluation), goal)
-    suited = Fitter("homography" if evaluation.key.kind == "homography" else "fundamental")
-    return _advise_on_fits(evaluation, goal, fitter or suited)
+        advice = advise_on(tally(evaluation), goal)
+        return replace(advice, doubt=f"{advice.doubt} {_near_misses(evaluation, advice)}".strip())
+    return _advise_on_fits(evaluation, goal, fitter or Fitter(model_for(evaluation.key)))
 
 
 def advise_on(counts: Tally, goal: Goal) -> Advice:
@@ -116,22 +122,37 @@ def advise_on(counts: Tally, goal: Goal) -> Advice:
         return Advice(goal, doubt=f"{counts.correct[-1]} correct matches are too few to tell.")
     best = _best_step(counts.correct, counts.incorrect, counts.all_correct, goal)
     if best < 0:
-        return Advice(goal, doubt=f"no threshold reaches it with {FEWEST_CORRECT} matches or more.")
+        doubt = f"no threshold reaches it with {FEWEST_CORRECT} matches or more."
+        return Advice(goal, doubt=doubt, instead=advise_on(counts, Goal("f1")))
     # Resampling matches with replacement, done on their counts.
     gains = np.diff(np.stack([counts.correct, counts.incorrect]), prepend=0)
     drawn = np.random.default_rng(0).poisson(gains, (RESAMPLES, *gains.shape)).cumsum(axis=2)
     steps = _best_step(drawn[:, 0], drawn[:, 1], counts.all_correct, goal)
     missed = float((steps < 0).mean())
     doubt = f"In {missed:.0%} of resamples no threshold reaches it." if missed > 0.05 else ""
-    return _with_range(
-        goal, float(counts.thresholds[best]), counts.thresholds[steps[steps >= 0]], doubt
-    )
+    threshold = float(counts.thresholds[best])
+    advice = _with_range(goal, threshold, counts.thresholds[steps[steps >= 0]], doubt)
+    return replace(advice, recall=counts.rates(threshold)[1])
 
 
 def fit_errors(evaluation: Evaluation, fitter: Fitter) -> tuple[Floats, Floats]:
     """Some thresholds, and each one's fit's error against the key; NaN where there is no fit."""
     thresholds = _fit_thresholds(evaluation)
     return thresholds, np.array([fit_kept(evaluation, each, fitter).error for each in thresholds])
+
+
+def _near_misses(evaluation: Evaluation, advice: Advice) -> str:
+    """When precision is dear because of matches that are almost right, no threshold is the cure."""
+    judgement, rows = evaluation.judgement, evaluation.sweep.kept_rows(evaluation.scale.default)
+    errors = judgement.error[rows][judgement.verdict[rows] == Verdict.INCORRECT]
+    tolerance = evaluation.settings.tolerance
+    near = np.count_nonzero(errors <= NEAR_MISS * tolerance)
+    if (advice.recall or 0) >= 0.5 or near < max(len(errors) / 2, FEWEST_CORRECT):
+        return ""
+    return (
+        f"Most confident mistakes are near misses, which no threshold separates: if "
+        f"{NEAR_MISS * tolerance:g} px is near enough for you, raise the tolerance."
+    )
 
 
 def _best_step(correct: Integers, incorrect: Integers, all_correct: int, goal: Goal) -> Integers:

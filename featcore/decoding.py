@@ -18,6 +18,7 @@ Size = tuple[int, int]
 
 MAX_JPEG_MEGAPIXELS = 250  # JPEG decodes at reduced size; the other formats need all their pixels
 MAX_MEGAPIXELS = 70
+MAX_DECODED_MEGABYTES = 320  # of a TIFF, whose pixels may take 32 bytes each
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "PPM", "GIF")
 
 pillow_heif.register_heif_opener()
@@ -80,10 +81,15 @@ def flatten(pixels: Array) -> Array:
     """Any depth and one to four channels, as 8-bit grey or RGB on a white ground."""
     pixels = np.atleast_3d(pixels)
     if pixels.shape[2] in (2, 4):
-        alpha = pixels[..., -1:]
-        opacity = np.nan_to_num(alpha.astype(np.float32) / _white(alpha)).clip(0, 1)
-        colour = _to_8_bits(pixels[..., :-1])
-        pixels = np.rint(255 - (255 - colour) * opacity).astype(np.uint8)
+        alpha = pixels[..., -1]
+        if alpha.dtype != np.uint8:
+            alpha = cv2.convertScaleAbs(
+                np.nan_to_num(alpha.astype(np.float32)), alpha=255 / _white(alpha)
+            )
+        colours = np.moveaxis(_to_8_bits(pixels[..., :-1]), 2, 0)
+        pixels = np.dstack(
+            [~np.asarray(cv2.multiply(~each, alpha, scale=1 / 255), np.uint8) for each in colours]
+        )
     pixels = _to_8_bits(pixels)
     return np.ascontiguousarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
 
@@ -99,6 +105,9 @@ def _white(pixels: Array) -> float:
 def _to_8_bits(pixels: Array) -> Array:
     if pixels.dtype == np.uint8:
         return pixels
+    if pixels.dtype == np.uint16 and pixels.size > 2**17:  # a table spares the float copy
+        table = _to_8_bits(np.arange(2**16, dtype=np.uint16).clip(pixels.min(), pixels.max()))
+        return np.asarray(table[pixels])
     values = pixels.astype(np.float32)
     known = np.isfinite(values)
     if not known.all():
@@ -134,7 +143,16 @@ def _is_float_tiff(file: BinaryIO, name: str) -> bool:
         page = tiff.pages.first
     file.seek(0)
     _check_size((page.imagewidth, page.imagelength), "TIFF", name)
-    return bool(page.sampleformat == tifffile.SAMPLEFORMAT.IEEEFP)
+    is_float = page.sampleformat == tifffile.SAMPLEFORMAT.IEEEFP
+    if page.nbytes > MAX_DECODED_MEGABYTES * 10**6:
+        raise InputError(f"Decoded, {name} is larger than {MAX_DECODED_MEGABYTES} MB.")
+    is_planar = page.samplesperpixel > 1 and page.planarconfig == tifffile.PLANARCONFIG.SEPARATE
+    if (is_planar and page.bitspersample != 8) or (is_float and page.bitspersample == 16):
+        raise InputError(
+            f"{name} has separate colour planes or half floats. Save it as an ordinary TIFF or as "
+            "PNG."
+        )
+    return bool(is_float)
 
 
 def _working_copy(
@@ -173,5 +191,7 @@ def _has_deep_colour(image: ImageFile.ImageFile) -> bool:
 
 def _deep_pixels(file: BinaryIO) -> Array:
     file.seek(0)
-    pixels = np.asarray(cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED))
+    pixels = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
+    if pixels is None:
+        raise OSError("OpenCV cannot decode it")
     return pixels[..., [2, 1, 0, 3][: pixels.shape[2]]] if pixels.ndim == 3 else pixels  # from BGR

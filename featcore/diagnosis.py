@@ -8,10 +8,8 @@ import numpy as np
 
 from featcore.arrays import Integers, ReadOnly, share
 from featcore.evaluation import Evaluation, Result
-from featcore.matches import Verdict
+from featcore.matches import NEAR_MISS, Verdict
 from featcore.repeatability import redetect
-
-NEAR_MISS = 2.0  # times the tolerance
 
 
 class Cause(IntEnum):
@@ -86,7 +84,7 @@ def diagnose(evaluation: Evaluation) -> Diagnosis:
     weakest = None
     if names_places:
         inside, detected = int((is_judged & ~judgement.outside).sum()), int(has_partner.sum())
-        funnel |= {"Inside the overlap": inside, "Partner detected": detected}
+        funnel |= {"Inside the overlap": inside, "Re-detected in B": detected}
         passed_on = np.broadcast_arrays(
             share(detected, inside), share(sweep.correct, detected), sweep.recall
         )

@@ -73,6 +73,10 @@ class Evaluation(ReadOnly):
     def at(self, threshold: float | None = None) -> "Result":
         """The counts at one threshold; without one, at the score's default."""
         threshold = self.scale.default if threshold is None else check_threshold(threshold)
+        if threshold > self.scale.top and SCORES[self.settings.score].scale:
+            raise InputError(
+                f"The threshold of this score is at most {self.scale.top:g}, not {threshold:g}."
+            )
         curves = self.sweep
         cut = curves.cut(threshold)
         return Result(

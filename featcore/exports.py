@@ -72,7 +72,8 @@ def readable_summary(result: Result) -> str:
         lines["Keypoints"] += f" ({a.dropped} and {b.dropped} more were too near the border)"
     if result.correct or result.incorrect:
         lines |= {
-            "Correct": f"{result.correct} within {settings.tolerance:g} px, {result.lost} lost",
+            "Correct in all": f"{result.correct} within {settings.tolerance:g} px",
+            "Correct lost": str(result.lost),
             "Precision": percent(result.precision),
             "Recall": percent(result.recall),
             "ROC AUC": decimal(result.roc_auc),

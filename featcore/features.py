@@ -88,6 +88,10 @@ class Detector(Parameters, ABC):
     def detect(self, photo: Photo, limit: int) -> Keypoints:
         """At most `limit` keypoints, best first."""
 
+    def for_side(self, side: int) -> "Detector":
+        """The detector for photo A (0) or B (1). Only keypoints read from files differ."""
+        return self
+
     def allowance(self, budget: int) -> int:
         """How many keypoints this detector may keep, under the keypoint budget."""
         return budget

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from featcore.arrays import Floats, Mask, ReadOnly, one_to_one
+from featcore.keys.base import AnswerKey
 from featcore.keys.epipolar import EpipolarKey
 from featcore.keys.homography import HomographyKey, jacobians
 from featcore.parameters import Parameters, parameter
@@ -48,6 +49,10 @@ class Fit(ReadOnly):
     """In the coordinates of the points given. None if the fit failed."""
     inliers: Mask
     reason: str = ""
+
+
+def model_for(key: AnswerKey) -> str:
+    return "fundamental" if key.kind in ("disparity", "epipolar") else "homography"
 
 
 def fit_geometry(xy_a: Floats, xy_b: Floats, fitter: Fitter) -> Fit:

@@ -16,6 +16,7 @@ NAME, LABEL = "own", "Your features"
 METRICS = ("auto", "euclidean", "hamming")
 MOST_KEYPOINTS = 20_000
 MOST_DIMENSIONS = 2048
+MOST_NUMBERS = 8_000_000
 _BINARY_LENGTHS = (32, 61)  # bytes of ORB and BRIEF, and of AKAZE
 _AMBIGUOUS_LENGTH = 64  # BRISK's and FREAK's bytes, or an 8 × 8 patch
 
@@ -24,14 +25,17 @@ _AMBIGUOUS_LENGTH = 64  # BRISK's and FREAK's bytes, or an 8 × 8 patch
 class _GivenDetector(Detector):
     label = LABEL
 
-    photos: tuple[Photo, Photo]
-    keypoints: tuple[Keypoints, Keypoints]
+    keypoints: tuple[Keypoints, ...]
+    """A's and B's, until `for_side` picks one."""
+
+    def for_side(self, side: int) -> Detector:
+        return _GivenDetector((self.keypoints[side],))
 
     def allowance(self, budget: int) -> int:
         return MOST_KEYPOINTS  # a file's order need not be best first, so none is cut
 
     def detect(self, photo: Photo, limit: int) -> Keypoints:
-        found = self.keypoints[photo is self.photos[1] or photo != self.photos[0]]
+        (found,) = self.keypoints
         return replace(found, xy=photo.to_working(found.xy))
 
 
@@ -46,9 +50,9 @@ class _GivenDescriptor(Descriptor):
         return np.empty((0, 0)) if keypoints.native is None else keypoints.native
 
 
-def given_method(photos: tuple[Photo, Photo], keypoints: tuple[Keypoints, Keypoints]) -> Method:
+def given_method(keypoints: tuple[Keypoints, Keypoints]) -> Method:
     """`keypoints` come from `check_features`."""
-    return Method(NAME, LABEL, NAME, NAME, _GivenDetector(photos, keypoints), _GivenDescriptor())
+    return Method(NAME, LABEL, NAME, NAME, _GivenDetector(keypoints), _GivenDescriptor())
 
 
 def check_features(
@@ -83,10 +87,12 @@ def _check(raw: RawFeatures, side: str, photo: Photo) -> None:
             f"{side} has {len(points)} keypoints, so its descriptors must have the shape "
             f"({len(points)}, 1 to {MOST_DIMENSIONS}), not {rows.shape}."
         )
+    if rows.size > MOST_NUMBERS:
+        raise InputError(f"The descriptors of {side} may hold up to {MOST_NUMBERS:,} numbers.")
     if len(points) > MOST_KEYPOINTS:
         raise InputError(f"{side} has {len(points)} keypoints; the limit is {MOST_KEYPOINTS}.")
     for what, values in (("keypoints", points), ("descriptors", rows)):
-        if (bad := np.flatnonzero(~(np.abs(values.astype(float)) < 1e15).all(axis=1))).size:
+        if (bad := np.flatnonzero(~(np.abs(values) < np.float32(1e15)).all(axis=1))).size:
             raise InputError(
                 f"The {what} of {side} contain NaN or infinity, first in row {bad[0] + 1}."
             )
@@ -110,7 +116,8 @@ def _check(raw: RawFeatures, side: str, photo: Photo) -> None:
 def _descriptor_type(rows: Array, metric: str) -> type:
     if metric not in METRICS:
         raise InputError(f"metric must be one of {', '.join(METRICS)}, not {metric!r}.")
-    are_bytes = bool(((rows >= 0) & (rows <= 255) & (rows == np.rint(rows.astype(float)))).all())
+    are_bytes = 0 <= rows.min(initial=0) <= rows.max(initial=0) <= 255
+    are_bytes = are_bytes and (rows.dtype.kind != "f" or (rows == np.rint(rows)).all())
     if metric == "hamming" and not are_bytes:
         raise InputError("Hamming distance needs bits, or whole numbers from 0 to 255.")
     if metric == "auto" and are_bytes and rows.dtype.kind != "f":

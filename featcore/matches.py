@@ -12,6 +12,8 @@ from featcore.keys.base import AnswerKey
 from featcore.neighbours import NONE, Neighbours, farthest_distances
 from featcore.pairs import Pair
 
+NEAR_MISS = 2.0  # times the tolerance
+
 
 class Verdict(IntEnum):
     CORRECT = 0

@@ -58,8 +58,8 @@ class Parameter:
     def _permits(self, value: Value) -> bool:
         if isinstance(value, tuple):
             return set(value) <= set(self.choices) and len(value) <= self.most
-        if self.between:
-            return self.between[0] <= float(value) <= self.between[1]
+        if self.between and not isinstance(value, str):
+            return self.between[0] <= value <= self.between[1]
         return not self.choices or value in self.choices
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from featcore.cores import side_by_side
+from featcore.errors import InputError
 from featcore.estimation.verdict import estimate_key
 from featcore.evaluation import Result, evaluate
 from featcore.feature_files import read_features
@@ -63,16 +64,22 @@ def match_pair(
     if features:
         paths = [features] if isinstance(features, str | os.PathLike) else features
         raw = read_features([(Path(path).name, read_bytes(path)) for path in paths])
-        chosen = given_method((photos[0], photos[1]), check_features(raw, photos, metric))
+        chosen = given_method(check_features(raw, photos, metric))
+    if invert_key and key is None:
+        raise InputError("Only a given key can be inverted; an estimated one leads from A to B.")
     answer_key = choose_key(key, *photos)
     answer_key = answer_key.swapped() if invert_key else answer_key
     each = map if chosen.detector.uses_all_cores else side_by_side
-    features_a, features_b = each(lambda photo: find_features(photo, chosen, options), photos)
+    features_a, features_b = each(
+        lambda side: find_features(photos[side], chosen, options, side), (0, 1)
+    )
     return evaluate(match(features_a, features_b), answer_key, chosen, options).at(threshold)
 
 
-def find_features(photo: Photo, method: Method, settings: Settings) -> Features:
-    return describe(photo, detect(photo, method.detector, settings), method, settings)
+def find_features(photo: Photo, method: Method, settings: Settings, side: int = 0) -> Features:
+    return describe(
+        photo, detect(photo, method.detector.for_side(side), settings), method, settings
+    )
 
 
 def detect(photo: Photo, detector: Detector, settings: Settings) -> Keypoints:

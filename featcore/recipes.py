@@ -49,7 +49,11 @@ def write_recipe(
     )
     inputs += ["key=pair.key"] if key is None else [f"key={key!r}"] * bool(key)
     call = f"result = featcore.match_pair({', '.join(inputs + arguments)})"
-    python = "\n".join(["import featcore\n", *lines, call, "print(result.kept, result.precision)"])
+    note = f"# Download {key} from the Photos page, with the photos in this order.\n"
+    note *= key not in (None, "", "none")
+    python = note + "\n".join(
+        ["import featcore\n", *lines, call, "print(result.kept, result.precision)"]
+    )
     if not photos or warp:
         return Recipe(python, None)
 
@@ -60,4 +64,4 @@ def write_recipe(
             words += [flag] if each is True else [flag, spell(each)]
     for name, value in parameters.items():
         words += ["--set", f"{name}={spell(value)}"]
-    return Recipe(python, f"featcore match {shlex.join(words)} --threshold {THRESHOLD}")
+    return Recipe(python, f"{note}featcore match {shlex.join(words)} --threshold {THRESHOLD}")

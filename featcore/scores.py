@@ -79,7 +79,7 @@ def consistency(matches: Matches) -> Floats:
 
 SCORES = {
     "ratio": Score(
-        "Ratio", "Ratio d1 ÷ d2 (nearest ÷ second nearest)", ratio, Scale(1, 0.005, RATIO_THRESHOLD)
+        "Ratio", "Ratio (nearest ÷ second nearest)", ratio, Scale(1, 0.005, RATIO_THRESHOLD)
     ),
     "distance": Score("Distance", "Distance d1 to the nearest descriptor", distance, None),
     "relative": Score("Relative", "Relative distance (nearest ÷ farthest)", relative, None),

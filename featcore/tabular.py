@@ -2,10 +2,11 @@
 
 import json
 import re
-import unicodedata
+from contextlib import suppress
 
 from featcore.errors import InputError
 
+_PLAIN = str.maketrans("−–\u00a0\u2009\u202f", "--   ")
 _NUMBER = re.compile(r"[+-]?(?:(?:\d[\d.,]*|[.,]\d+)(?:[ed][+-]?\d+)?|nan|inf)", re.IGNORECASE)
 _WITH_COMMAS = re.compile(r'"([^"]*)"|([^\s;|"]+)')
 _WITHOUT_COMMAS = re.compile(r'"([^"]*)"|([^\s;|",]+)')
@@ -17,7 +18,7 @@ def decode(content: bytes) -> str:
 
 def as_text(content: bytes) -> str:
     """The text of a file, with typographic minus signs and spaces made plain."""
-    return re.sub("[−–]", "-", unicodedata.normalize("NFKC", decode(content)))
+    return decode(content).translate(_PLAIN)
 
 
 def split_cells(lines: list[str]) -> list[list[str]]:
@@ -51,6 +52,8 @@ def is_number(cell: str) -> bool:
 def to_floats(rows: list[list[str]]) -> list[list[float]]:
     """Read cells that all follow one convention for the decimal mark."""
     cells = [cell for row in rows for cell in row]
+    with suppress(ValueError):
+        return [list(map(float, row)) for row in rows]
     # A mark that cannot be grouping thousands must be the decimal one.
     decimal_marks = {
         max(".,", key=cell.rfind): cell

@@ -24,7 +24,7 @@ with st.sidebar:
     elif choices["set"] == "uploads":
         label = "Photos; the first is matched with each other"
         uploads.uploader("set", label, benchmarks.take_set, accept_multiple_files=True)
-        st.caption(f"{len(session.belongings().photo_set)} photos")
+        st.caption(f"{len(benchmarks.photo_set())} photos")
     else:
         sources.photos()
         controls.control("change", str.capitalize)
@@ -36,6 +36,11 @@ if st.button("Run the benchmark", type="primary", icon=":material/play_arrow:"):
     st.session_state.run = benchmarks.start()
 if "run" in st.session_state:
     run = st.session_state.run
+    if run.asked != benchmarks.question():
+        st.info(
+            "The sidebar has changed since these results. Run the benchmark again to see its "
+            "effect."
+        )
     view = benchmark_view(run.report, choices.batch_goal, run.labels, run.axis, run.is_sweep)
     live.show(view, on_action=partial(benchmarks.open_row, run))
     with st.sidebar:

@@ -2,14 +2,13 @@
 
 import streamlit as st
 
-from featcore.ui import controls, core, exercises, live, session, sources
+from featcore.ui import core, exercises, live, session, sources
 from featcore.ui.text import heading
 
 sheet = exercises.worksheet()
 heading("Exercises", sheet.introduction)
 with st.sidebar:
     sources.photos()
-    controls.method()
     exercises.sidebar()
 
 number, pair = exercises.choose_task(sheet), session.pair()

@@ -11,7 +11,7 @@ heading(
     "Geometry",
     "A robust fit finds the one geometry that most kept matches agree on, without seeing the "
     "answer key. Release the threshold somewhere else to fit again: how many incorrect matches "
-    "can it bear? For a scene with depth, choose the fundamental matrix.",
+    "can it bear?",
 )
 with st.sidebar:
     sources.photos()
@@ -26,10 +26,9 @@ with st.sidebar:
     controls.budget()
 
 choices, evaluation = session.choices(), session.evaluation()
+fitter = choices.fitter(evaluation.key)
 live.show(
-    core.geometry_view(
-        evaluation, core.advise(evaluation, choices.goal, choices.fitter), choices.fitter
-    ),
+    core.geometry_view(evaluation, core.advise(evaluation, choices.goal, fitter), fitter),
     (evaluation.pair.a, evaluation.pair.b),
     Deferred.of(evaluation).fit_panel,
 )

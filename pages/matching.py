@@ -18,6 +18,7 @@ with st.sidebar:
     controls.method()
     controls.score()
     controls.filters()
+    downloads = st.container()
     controls.goal()
     controls.method_parts()
     sources.own_features()
@@ -30,6 +31,6 @@ live.show(
     core.matching_view(evaluation, advice, recipe(choices, session.belongings(), pair.key.kind)),
     (pair.a, pair.b),
 )
-with st.sidebar:
+with downloads:
     controls.download("Offline lab (HTML)", later.html, "lab.html")
     controls.download("Matches as CSV", later.csv, "matches.csv")

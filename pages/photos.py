@@ -8,9 +8,9 @@ from featcore.ui.text import heading
 
 heading(
     "Photos",
-    "An answer key says where each point of A really lies in B, and so which matches are correct. "
-    "Drop in two photos of your own and one is estimated; check it by eye here, or give a better "
-    "one.",
+    "An answer key says where each point of A really lies in B, and so which matches are "
+    "correct. In the sidebar, drop in two photos of your own and one is estimated; check it by "
+    "eye here, or give a better one.",
 )
 with st.sidebar:
     sources.photos()

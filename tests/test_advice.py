@@ -64,6 +64,18 @@ def test_it_says_when_it_cannot_tell(planar, options, doubt):
     assert doubt in str(advice)
 
 
+def test_near_misses_are_named_when_they_make_precision_dear(planar):
+    shifted = np.loadtxt(planar[2]) + np.array([[0, 0, 3.1], [0, 0, 0], [0, 0, 0]])
+    advice = advise(match_pair(*planar[:2], key=shifted).evaluation)
+    assert "raise the tolerance" in advice.doubt
+
+
+def test_the_best_f1_is_offered_where_the_precision_is_out_of_reach():
+    half_right = np.arange(200)
+    advice = advise_on(Tally(GRID, half_right, half_right, 199), Goal())
+    assert (advice.threshold, advice.instead.threshold) == (None, 1)
+
+
 def test_every_incorrect_match_has_its_cause(evaluation):
     diagnosis, judgement = diagnose(evaluation), evaluation.judgement
     partners = cdist(judgement.true_xy, evaluation.matches.b.keypoints.xy).min(axis=1) <= 3

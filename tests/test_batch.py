@@ -79,6 +79,7 @@ def test_a_bad_pair_is_reported_and_the_rest_go_on(featcore, folder, tmp_path):
     assert (code, error.count("Left out")) == (0, 2)
     assert "Means over 2 pairs" in out
     assert featcore("benchmark", tmp_path / "nowhere")[0] == 2
+    assert "one of the inputs" in featcore("benchmark", copy, "--csv", copy / "v_patches/H_1_2")[2]
 
 
 def test_plain_photos_get_estimated_keys(featcore, planar, tmp_path):

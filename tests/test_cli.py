@@ -56,6 +56,10 @@ def test_csv_is_in_original_pixels(featcore, planar, tmp_path):
         ("{a} {b} --set sift.edge", "sift.edge must be"),
         ("{a} {b} --key {key} --csv {a}/x.csv", "Cannot write"),
         ("{a} {b} --key {key} --csv {key}", "one of the inputs"),
+        ("{a} {b} --key {key} --threshold 5", "at most 1"),
+        ("{a} {b} --invert-key", "Only a given key"),
+        ("{a} {b} --csv same --html same", "another output"),
+        ("{a} {b} --max-keypoints " + "9" * 400, "whole number"),
         ("{a}", "Missing argument"),
     ],
 )

@@ -8,7 +8,6 @@ from featcore.exercises.answers import Answer, answers_csv
 from featcore.exercises.questions import Lab
 from featcore.exercises.worksheets import KINDS, STANDARD, read_worksheet
 from featcore.keys.base import NoKey
-from featcore.methods import choose_method
 from featcore.pairs import Pair
 from featcore.settings import Settings
 from featcore.ui import core
@@ -29,7 +28,7 @@ answer = "d2"
 
 
 def lab_for(pair):
-    return Lab(pair, choose_method("sift"), Settings(), core.evaluation, core.warped_pair)
+    return Lab(pair, Settings(), core.evaluation, core.warped_pair)
 
 
 @pytest.fixture(scope="module")
@@ -93,11 +92,14 @@ def test_a_format_1_worksheet_as_editors_save_it(encoding):
         ('"loosen"', "“loosen”", "straight quotes"),
         ("threshold", "treshold", "'treshold' is not one of"),
         ("0.7", "7", "from 0.3 to 0.95"),
-        ("0.7", "[1, 2]", "from 0.3 to 0.95"),
+        ("0.7", "[1, 2]", "must be one number"),
+        ("0.7", "0x" + "f" * 5000, "must be one number"),
+        ("threshold", "a." * 40_000 + "a", "full stops"),
         ("0.7", "0,7", "line 5"),
         ('answer = "d2"', 'answer = "d3"', "Exercise 2: answer must be one of"),
         ("[[exercise]]", "[[exercises]]", "'exercises' is not one of"),
     ],
+    ids=lambda text: text[:20],
 )
 def test_mistakes_in_a_worksheet_are_named(old, new, cause):
     with pytest.raises(InputError, match=cause):
@@ -106,7 +108,7 @@ def test_mistakes_in_a_worksheet_are_named(old, new, cause):
 
 def test_the_answers_file_keeps_text_as_text():
     task = read_worksheet(FORMAT_1.encode(), "sheet").tasks[1]
-    answer = Answer("@sheet", 2, task, "+a.jpg and b.jpg", "sift", task.content, "d1")
+    answer = Answer("@sheet", 2, task, "+a.jpg and b.jpg", task.content, "d1")
     (row,) = csv.DictReader(answers_csv("=1+1", [answer]).lstrip("\ufeff").splitlines())
     assert (row["student"], row["worksheet"], row["photos"][:2]) == ("'=1+1", "'@sheet", "'+")
     assert (row["given"], row["answer"], row["mark"]) == ("d1", "d2", "wrong")

@@ -3,7 +3,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from featcore import InputError, match_pair
+from featcore import InputError, load_photo, match_pair
+from featcore.feature_files import RawFeatures, read_features
+from featcore.given import check_features, given_method
+from featcore.keys.base import NoKey
+from featcore.pairs import Pair
+from featcore.settings import Settings
+from featcore.ui import core
 
 
 @pytest.fixture(params=["SIFT", "ORB"])
@@ -20,7 +26,7 @@ def arrays(request, planar):
 
 def table(found, side):
     xy = pd.DataFrame(found[f"keypoints_{side}"], columns=["x", "y"])
-    return xy.assign(photo=side.upper(), size=3).join(
+    return xy.assign(photo=side.upper(), size=3, class_id=-1).join(
         pd.DataFrame(found[f"descriptors_{side}"]).add_prefix("d")
     )
 
@@ -81,3 +87,17 @@ def test_bad_features_are_refused_by_cause(planar, tmp_path, change, cause):
     np.savez(tmp_path / "own.npz", **good | change)
     with pytest.raises(InputError, match=cause):
         match_pair(*planar[:2], key="none", features=tmp_path / "own.npz")
+
+
+def test_the_same_photo_twice_keeps_each_side_s_features(scene):
+    raw = [RawFeatures(np.ones((count, 2)), np.eye(count, 12)) for count in (5, 9)]
+    photo = load_photo(scene)
+    method = given_method(check_features(raw, (photo, photo)))
+    result = core.evaluation(Pair(photo, photo, NoKey()), method, Settings()).at()
+    assert (result.keypoints_a, result.keypoints_b) == (5, 9)
+
+
+@pytest.mark.parametrize("index", [False, True])
+def test_pandas_numbered_header_is_no_keypoint(index):
+    content = pd.DataFrame([[5.5, 6, 1, 2], [7, 8, 3, 4]]).to_csv(index=index).encode()
+    assert read_features([("a", content)] * 2)[0].keypoints.tolist() == [[5.5, 6], [7, 8]]

@@ -140,3 +140,23 @@ def test_colour_tiffs_of_any_depth(scene, tmp_path, dtype, gain, orientation):
 def test_a_200_megapixel_jpeg_is_decoded_small():
     photo = reread(Image.new("L", (16320, 12288), 90), "JPEG", max_size=1280)
     assert (photo.size, photo.original_size) == ((1280, 964), (16320, 12288))
+
+
+@pytest.mark.parametrize(
+    ("pixels", "options", "keep", "cause"),
+    [
+        (np.ones((90, 90), "f4"), {}, 5000, "damaged"),
+        (np.ones((90, 90), "f2"), {}, None, "half floats"),
+        (
+            np.ones((3, 90, 90), "u2"),
+            {"planarconfig": "separate", "photometric": "rgb"},
+            None,
+            "planes",
+        ),
+    ],
+)
+def test_tiffs_that_would_come_out_wrong_are_refused(pixels, options, keep, cause):
+    file = io.BytesIO()
+    tifffile.imwrite(file, pixels, **options)
+    with pytest.raises(InputError, match=cause):
+        read_photo(io.BytesIO(file.getvalue()[:keep]), "odd.tif")

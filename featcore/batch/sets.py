@@ -14,6 +14,7 @@ from featcore.tabular import as_text
 from featcore.warps import Warp
 
 _PHOTO_SUFFIX = re.compile(r"\.(jpe?g|png|webp|avif|hei[cf]|tiff?|bmp|p[pgn]m|gif)", re.IGNORECASE)
+_CAMERAS = "_par.txt"
 WIDEST_ANGLE = 50.0
 _MATRIX_NAME = re.compile(r"H_?1(?:to|_)(\d+)p?(?:\.\w+)?", re.IGNORECASE)  # H1to2p, H_1_2
 
@@ -65,6 +66,12 @@ def find_sequences(folder: str | os.PathLike[str]) -> list[Sequence]:
     return sequences
 
 
+def is_read(path: Path) -> bool:
+    """Whether a benchmark would take this file for a photo or a key."""
+    is_key = _MATRIX_NAME.fullmatch(path.name) or path.name.lower().endswith(_CAMERAS)
+    return bool(is_key or _PHOTO_SUFFIX.fullmatch(path.suffix))
+
+
 def photo_sequence(name: str, photos: dict[str, PhotoSource]) -> Sequence:
     """The first photo against each of the others, with estimated keys."""
     (_, first), *others = photos.items()
@@ -97,7 +104,7 @@ def _in_folder(folder: Path) -> list[Sequence]:
     matrices = {
         int(found[1]): path for path in files if (found := _MATRIX_NAME.fullmatch(path.name))
     }
-    cameras = [path for path in files if path.name.lower().endswith("_par.txt")]
+    cameras = [path for path in files if path.name.lower().endswith(_CAMERAS)]
     if matrices:
         return [_numbered(folder, photos, matrices)]
     if len(photos) < 2:

@@ -63,7 +63,7 @@ def main() -> None:
         click.echo(error.format_message())
     except click.Abort:
         sys.exit(130)
-    except (InputError, click.ClickException) as error:
+    except (InputError, OSError, click.ClickException) as error:
         message = error.format_message() if isinstance(error, click.ClickException) else str(error)
         click.echo(f"featcore: {' '.join(message.splitlines())}", err=True)
         sys.exit(2)

@@ -10,7 +10,7 @@ import cv2
 from featcore.advice import Goal
 from featcore.allocator import share_between_threads
 from featcore.batch import folders
-from featcore.batch.sets import SWEEPS
+from featcore.batch.sets import SWEEPS, is_read
 from featcore.batch.text import readable_report, report_csv
 from featcore.cli.options import (
     METHOD_HELP,
@@ -62,7 +62,8 @@ def benchmark(folder: str, as_json: bool, csv: Path | None, **options: Any) -> N
     FOLDER is an Oxford or HPatches sequence, a Middlebury ring, any photos (the first is matched
     with each of the others, by estimated keys), or a folder of such folders.
     """
-    check_outputs([csv], inputs=[folder])
+    inside = (path for pattern in ("*", "*/*") for path in Path(folder).glob(pattern))
+    check_outputs([csv], [folder, *filter(is_read, inside)] if csv else [])
     goal, parameters = Goal(options.pop("aim"), options.pop("target")), take_parameters(options)
     share_between_threads()
     cv2.setNumThreads(1)  # a photo on each core is quicker than each photo on all cores

@@ -1,5 +1,6 @@
 """What the commands share: options that derive from parameters, and writing output files."""
 
+import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -64,14 +65,17 @@ def take_parameters(options: dict[str, Any]) -> dict[str, object]:
     return PRESETS.get(options.pop("preset"), {}) | changes
 
 
-def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | None]) -> None:
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path | None]) -> None:
     """Before the work, so that none is wasted."""
-    read = {Path(each).resolve() for each in inputs if each}
+    taken = {os.path.realpath(each) for each in inputs if each}
     for output in filter(None, outputs):
-        if output.resolve() in read:
-            raise InputError(f"{output} is one of the inputs; choose another name for the output.")
-        if not output.resolve().parent.is_dir():
+        if (path := os.path.realpath(output)) in taken:
+            raise InputError(
+                f"{output} is one of the inputs, or another output; choose another name."
+            )
+        if not Path(path).parent.is_dir():
             raise InputError(f"Cannot write {output}: there is no such folder.")
+        taken.add(path)
 
 
 def write(path: Path, text: str) -> None:

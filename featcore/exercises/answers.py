@@ -15,7 +15,6 @@ _COLUMNS = (
     "exercise",
     "kind",
     "photos",
-    "method",
     "question",
     "given",
     "answer",
@@ -31,7 +30,6 @@ class Answer:
     number: int
     task: Task
     photos: str
-    method: str
     question: Question
     given: float | str
 
@@ -44,7 +42,7 @@ def answers_csv(student: str, answers: Iterable[Answer]) -> str:
     """With a byte order mark, without which Excel garbles names."""
     rows = (
         (
-            *(student, each.worksheet, each.number, each.task.kind, each.photos, each.method),
+            *(student, each.worksheet, each.number, each.task.kind, each.photos),
             *(each.question.prompt, each.given, each.question.answer, each.question.margin),
             *(_MARKS[each.is_right], FORMAT),
         )

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from featcore.detectors.harris import HarrisDetector
 from featcore.errors import InputError
 from featcore.evaluation import Evaluation
@@ -12,10 +10,13 @@ from featcore.parameters import parameter
 from featcore.repeatability import Redetection, redetect
 from featcore.warps import Warp
 
+_HARRIS = {"method": "harris-mops"}
+
 
 @dataclass(frozen=True)
 class CornerOrEdge(Exercise):
     title, page = "Corner or edge?", "detection"
+    shown_by = _HARRIS
 
     pixel: str = parameter("lowest", "Pixel", "By its response.", choices=("lowest", "highest"))
 
@@ -24,11 +25,11 @@ class CornerOrEdge(Exercise):
         tensor = harris.tensor(lab.pair.a.grey)
         response = harris.response(tensor)
         at = response.argmin() if self.pixel == "lowest" else response.argmax()
-        (y, x), value = np.unravel_index(at, response.shape), float(response.flat[at])
+        value = float(response.flat[at])
         larger, smaller = (float(each.flat[at]) for each in tensor.eigenvalues)
         kind = "Flat" if abs(value) < 1 else "A corner" if value > 0 else "An edge"
         return Question(
-            f"At pixel ({x}, {y}) of A, the structure tensor has the eigenvalues {larger:.1f} and "
+            f"At one pixel of A, the structure tensor has the eigenvalues {larger:.1f} and "
             f"{smaller:.1f}. What does Harris, with k = {harris.k}, take it for?",
             kind,
             f"R = λ1·λ2 − k·(λ1 + λ2)² = {value:.0f}. R is positive only where both eigenvalues "
@@ -41,6 +42,7 @@ class CornerOrEdge(Exercise):
 @dataclass(frozen=True)
 class HarrisThreshold(Exercise):
     title, page = "A stricter Harris", "detection"
+    shown_by = _HARRIS
 
     threshold: float = parameter(0.001, "Threshold", "The one to start from.", between=(1e-4, 0.05))
 
@@ -53,7 +55,7 @@ class HarrisThreshold(Exercise):
             after,
             "The response grows with the fourth power of contrast, so ten times the threshold "
             "asks for only 1.8 times the contrast. That is why its slider is logarithmic.",
-            count_margin(after),
+            count_margin(before, 0.1),
         )
 
 
@@ -78,6 +80,7 @@ class Repeatability(Exercise):
 @dataclass(frozen=True)
 class Turn(Exercise):
     title, page = "Turn the photo", "descriptors"
+    shown_by = _HARRIS
 
     degrees: float = parameter(30.0, "Rotation", "Clockwise.", between=(5, 180))
 
@@ -92,7 +95,7 @@ class Turn(Exercise):
             "get?",
             window,
             "The corners are the same for both. MOPS turns its window to each corner’s own "
-            "direction before it samples; the plain window compares pixels that no longer "
+            "direction before it samples; the normalised window compares pixels that no longer "
             "correspond.",
             15,
         )
@@ -101,6 +104,7 @@ class Turn(Exercise):
 @dataclass(frozen=True)
 class Light(Exercise):
     title, page = "Dim the light", "descriptors"
+    shown_by = _HARRIS
 
     contrast: float = parameter(0.5, "Contrast", "Gain about mid-grey.", between=(0.1, 0.9))
 

@@ -10,6 +10,8 @@ from featcore.matches import Verdict
 from featcore.parameters import parameter
 from featcore.wording import percent
 
+_BOTH = {"methods": ("harris-mops", "orb"), "scores": ("ratio",)}
+
 
 @dataclass(frozen=True)
 class _AtThreshold(Exercise):
@@ -22,6 +24,8 @@ class ApplyTheTest(_AtThreshold):
 
     def pose(self, lab: Lab) -> Question:
         evaluation = lab.run()
+        if len(evaluation.matches.b) < 2:
+            raise InputError("This exercise needs two keypoints in B. Try other photos.")
         # Just above the threshold, where comparing squared distances would give the other answer.
         row = np.abs(evaluation.scores - self.threshold - 0.04).argmin()
         found, ratio = evaluation.matches.neighbours, evaluation.scores[row]
@@ -100,7 +104,7 @@ class Loosen(_AtThreshold):
             f"The other {incorrect} are incorrect, and precision becomes "
             f"{percent(after.precision)}. Precision describes all that is kept; the matches at "
             "the margin are the doubtful ones.",
-            count_margin(correct),
+            count_margin(correct + incorrect, 0.12),
         )
 
 
@@ -119,7 +123,7 @@ class DistanceCut(_AtThreshold):
             "A bland patch is near many others, and a distinctive one can be far from its own "
             "partner. The ratio gives each keypoint its own yardstick; one distance for all does "
             "not.",
-            count_margin(incorrect),
+            count_margin(by_ratio.kept, 0.03),
         )
 
 
@@ -161,9 +165,10 @@ class OperatingPoint(_AtThreshold):
 @dataclass(frozen=True)
 class AucAlone(Exercise):
     title, page = "What AUC leaves out", "roc"
+    shown_by = _BOTH
 
     def pose(self, lab: Lab) -> Question:
-        one, other = (lab.judged(name) for name in ("harris-mops", "orb"))
+        one, other = (lab.judged(name) for name in _BOTH["methods"])
         return Question(
             f"With the same keypoint budget, {one.method.label} has an AUC of "
             f"{one.sweep.roc_auc:.3f} and {other.method.label} of {other.sweep.roc_auc:.3f}. "

@@ -1,7 +1,7 @@
 """What an exercise asks, and how an answer is marked."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
@@ -34,25 +34,22 @@ class Question:
         return abs(float(given) - self.answer) <= self.margin + 1e-9
 
 
-def count_margin(count: int) -> int:
-    return max(round(0.2 * count), 3)
+def count_margin(stated: int, share: float) -> int:
+    """From a count that the question states. One taken from the answer would give it away."""
+    return max(round(share * stated), 2)
 
 
 @dataclass(frozen=True)
 class Lab:
-    """The pair and method at hand. The app passes its cached stages for the two functions."""
+    """The pair at hand. The app passes its cached stages for the two functions."""
 
     pair: Pair
-    method: Method
     settings: Settings
     evaluate: Callable[[Pair, Method, Settings], Evaluation]
     warp: Callable[..., Pair]
 
-    def run(
-        self, method: str | Method | None = None, warp: Warp | None = None, **changes: Any
-    ) -> Evaluation:
+    def run(self, method: str = "sift", warp: Warp | None = None, **changes: Any) -> Evaluation:
         """By the plain ratio test, unless `changes` say otherwise."""
-        chosen = choose_method(method) if isinstance(method, str) else method or self.method
         plain: dict[str, Any] = {
             "score": "ratio",
             "mutual": False,
@@ -60,12 +57,14 @@ class Lab:
             "overlap_only": False,
         }
         pair = self.warp(self.pair.a, warp) if warp else self.pair
-        evaluation = self.evaluate(pair, chosen, replace(self.settings, **plain | changes))
+        evaluation = self.evaluate(
+            pair, choose_method(method), replace(self.settings, **plain | changes)
+        )
         if evaluation.problem:
             raise InputError(evaluation.problem)
         return evaluation
 
-    def judged(self, method: str | None = None, **changes: Any) -> Evaluation:
+    def judged(self, method: str = "sift", **changes: Any) -> Evaluation:
         evaluation = self.run(method, **changes)
         if min(evaluation.sweep.correct, evaluation.sweep.incorrect) < FEWEST:
             raise InputError(
@@ -78,7 +77,8 @@ class Lab:
 class Exercise(Parameters, ABC):
     title: ClassVar[str]
     page: ClassVar[str]
-    """Where to go and look."""
+    shown_by: ClassVar[Mapping[str, object]] = {"method": "sift", "score": "ratio", "mutual": False}
+    """With `page`, where to go and look."""
 
     @abstractmethod
     def pose(self, lab: Lab) -> Question:

@@ -13,6 +13,7 @@ from featcore.tabular import decode
 FORMAT = 1
 MAX_BYTES = 100_000
 MOST_EXERCISES = 40
+MOST_DOTS = 100  # tomllib's memory grows with the square of a dotted key's depth
 STANDARD = Path(__file__).with_name("standard.toml")
 
 KINDS: dict[str, type[Exercise]] = {
@@ -65,12 +66,14 @@ def _worksheet(content: bytes) -> Worksheet:
     text = decode(content)
     if "\ufffd" in text:
         raise InputError("It has characters that are not UTF-8. Save it as UTF-8.")
+    if any(line.count(".") > MOST_DOTS for line in text.split("\n")):
+        raise InputError(f"A line has more than {MOST_DOTS} full stops.")
     try:
         table = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         hint = ' Use straight quotes ("), not curly ones.' if "= “" in text else ""
         raise InputError(f"It is not valid TOML: {error}.{hint}") from error
-    if table.pop("format", FORMAT) != FORMAT:
+    if _text(table, "format", str(FORMAT)) != str(FORMAT):
         raise InputError(f"This version of featcore reads format {FORMAT} only.")
     sheet = Worksheet(_text(table, "title", "Worksheet"), _text(table, "introduction"), ())
     entries = table.pop("exercise", [])
@@ -93,7 +96,7 @@ def _task(entry: dict[str, Any]) -> Task:
     if kind not in KINDS:
         raise InputError(f"kind must be one of {', '.join([*KINDS, WRITTEN])}.")
     known = KINDS[kind].described()
-    parameters = {name: entry.pop(name) for name in known if name in entry}
+    parameters = {name: _text(entry, name) for name in known if name in entry}
     _nothing_left(entry, ("kind", "title", "note", *known))
     return Task(kind, title or KINDS[kind].title, note, KINDS[kind](**parameters))
 
@@ -116,8 +119,8 @@ def _written(entry: dict[str, Any]) -> Question:
 
 def _text(table: dict[str, Any], name: str, default: str = "") -> str:
     value = table.pop(name, default)
-    if isinstance(value, dict | list):
-        raise InputError(f"{name} must be text in quotes.")
+    if isinstance(value, dict | list) or (isinstance(value, int) and abs(value) > 10**15):
+        raise InputError(f"{name} must be one number, or text in quotes.")
     return str(value).strip()
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from featcore.arrays import Floats
 from featcore.errors import InputError
 from featcore.keys.epipolar import WEAKER, EpipolarKey, as_fundamental
+from featcore.tabular import is_number
 
 NUMBERS = 21
 
@@ -43,9 +44,11 @@ def read_cameras(text: str) -> dict[str, Camera]:
             values = np.array(words[-NUMBERS:], float)
         except ValueError:
             values = np.array(np.nan)
-        if len(words) <= NUMBERS or not np.isfinite(values).all():
+        if len(words) <= NUMBERS or is_number(words[-NUMBERS - 1]) or not np.isfinite(values).all():
             raise InputError(f"Line {number} must be a photo's name and {NUMBERS} numbers.")
         camera = Camera(values[:9].reshape(3, 3), values[9:18].reshape(3, 3), values[18:])
+        if np.abs(camera.rotation).max() > 1.01 or abs(np.linalg.det(camera.rotation) - 1) > 0.01:
+            raise InputError(f"In line {number}, the numbers 10 to 18 are not a rotation.")
         cameras[photo_id(" ".join(words[:-NUMBERS]))] = camera
     return cameras
 

@@ -33,25 +33,28 @@ def load_key(path: str | os.PathLike[str], a: Photo, b: Photo) -> AnswerKey:
 def read_key(content: bytes, name: str, a: Photo, b: Photo) -> AnswerKey:
     """The kind of key is told by the content, whatever the name."""
     try:
-        key = _parse(content, a, b)
+        with np.errstate(over="raise", invalid="raise", divide="raise"):
+            key = _parse(content, a, b)
+    except FloatingPointError as error:
+        raise InputError(
+            f"Cannot use {name} as the answer key. Its numbers are too large or too small."
+        ) from error
     except InputError as error:
         raise InputError(f"Cannot use {name} as the answer key. {error}") from error
-    return replace(key, reason=f"From {name}. {key.reason}")
+    return replace(key, reason=f"Read from {name}. {key.reason}".strip())
 
 
 def key_from_array(values: Array, a: Photo) -> AnswerKey:
     """A matrix, or a disparity map."""
     if values.size <= 16 or values.ndim != 2:
-        return _homography(squared(values))
+        return HomographyKey(as_homography(squared(values)), reason="Given as an array.")
     if values.shape[::-1] != a.original_size:
         raise InputError(
             "A disparity map must be as large as photo A, {} × {}, not {} × {}.".format(
                 *a.original_size, *values.shape[::-1]
             )
         )
-    return DisparityKey(
-        values.astype(np.float32), reason="A given disparity map; gaps are unjudged."
-    )
+    return DisparityKey(values.astype(np.float32), reason="Gaps in the map are unjudged.")
 
 
 def write_key(key: AnswerKey) -> bytes:
@@ -77,12 +80,8 @@ def _parse(content: bytes, a: Photo, b: Photo) -> AnswerKey:
         return key_from_cameras(read_cameras(text), a.name, b.name)
     name, matrix = read_matrix(text)
     if name in FUNDAMENTAL_NAMES:
-        return EpipolarKey(as_fundamental(matrix), reason=f"A given fundamental matrix. {WEAKER}")
-    return _homography(matrix)
-
-
-def _homography(matrix: Array) -> HomographyKey:
-    return HomographyKey(as_homography(matrix), reason="A given homography.")
+        return EpipolarKey(as_fundamental(matrix), reason=WEAKER)
+    return HomographyKey(as_homography(matrix))
 
 
 def _pfm(header: re.Match[bytes], content: bytes) -> Array:

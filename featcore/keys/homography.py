@@ -49,7 +49,7 @@ def as_homography(values: ArrayLike) -> Floats:
     """A checked 3×3 matrix, scaled to end in 1, from a homography or a 2×3 affine map."""
     try:
         matrix = np.array(values, float)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError("The matrix must be three rows of three numbers.") from error
     if matrix.shape == (2, 3):
         matrix = np.vstack([matrix, [0, 0, 1]])

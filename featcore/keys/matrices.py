@@ -15,7 +15,10 @@ FUNDAMENTAL_NAMES = ("f", "fundamental", "fundamental_matrix")
 _KEY_NAMES = ("a_to_b", "h", "homography", *FUNDAMENTAL_NAMES)
 _SHAPES = ((3, 3), (2, 3), (9,), (1, 9), (9, 1), (1, 3, 3))
 
-_COMMENT = re.compile(r"(^|\s)(#|%|//)(?![A-Z/]{3,6}[!?0]).*")  # but not #DIV/0!
+_COMMENT = re.compile(r"(^|\s)(#|%|//)(?!N/A|[A-Z/]{3,6}[!?0]).*")  # but not #DIV/0!
+_HEADING = re.compile(r"(?!NA$)[^\W\d][\w .]*")
+_LABEL = re.compile(r"([A-Za-z]\w{0,30}) {0,9}[=:]")
+_MATLAB_FACTOR = re.compile(r"(1\.0e[+-]\d\d) \*")
 _OPENING = re.compile(r'[\[({][\s\[({"]{0,80}(?:np\.|[+-]?\.?\d)')
 _NUMPY_TYPES = re.compile(r"dtype=[\w.]+|np\.float\d+\(([^()]*)\)?")
 
@@ -23,7 +26,9 @@ _NUMPY_TYPES = re.compile(r"dtype=[\w.]+|np\.float\d+\(([^()]*)\)?")
 _OPENCV_XML = re.compile(
     r"<(\w{1,80}) type_id=.opencv-matrix.>[^/]{0,80}/.{0,200}?<data>([^<]*)<", re.DOTALL
 )
-_OPENCV_YAML = re.compile(r"(\w{1,80}): *!!opencv-matrix.{0,200}?data: *\[([^\]]*)\]", re.DOTALL)
+_OPENCV_YAML = re.compile(
+    r"\b(\w{1,80}): {0,9}!!opencv-matrix.{0,200}?data: *\[([^\]]{0,2000})\]", re.DOTALL
+)
 
 
 def read_matrix(text: str) -> tuple[str, Floats]:
@@ -33,10 +38,12 @@ def read_matrix(text: str) -> tuple[str, Floats]:
     ):
         return _choose([(name, _opencv_data(data)) for name, data in found])
     with suppress(json.JSONDecodeError, RecursionError):
-        content = json.loads(text)
+        content = json.loads(text, parse_int=float)
         if isinstance(content, dict):
             return _choose(list(_json_matrices("", content)))
-    return "", _from_rows(text)
+    label, factor = _LABEL.match(_COMMENT.sub("", text).lstrip()), _MATLAB_FACTOR.search(text)
+    values = _from_rows(_MATLAB_FACTOR.sub("", text))
+    return label[1].lower() if label else "", values * (float(factor[1]) if factor else 1)
 
 
 def squared(values: Floats) -> Floats:
@@ -74,9 +81,14 @@ def _json_matrices(name: str, content: object) -> Iterator[tuple[str, Floats]]:
 
 def _from_rows(text: str) -> Floats:
     rows: list[list[str]] = []
+    doubtful = []
     for cells in split_cells(_one_row_a_line(text).splitlines()):
-        if numbers := _without_label(cells, is_expected=0 < len(rows) < 3):
+        if numbers := _without_label(cells):
             rows.append(numbers)
+        elif cells and (rows or (len(cells) == 3 and not all(map(_HEADING.fullmatch, cells)))):
+            doubtful.append(cells)
+    if len(rows) == 2 and doubtful:  # without its third row, a homography passes for an affine map
+        raise _slip(doubtful[0])
     if not rows:
         raise InputError("It holds no rows of numbers.")
     values = _without_numbering(to_floats(rows))
@@ -100,19 +112,19 @@ def _one_row_a_line(text: str) -> str:
     return re.sub(r"[\[({]", " ", inside)
 
 
-def _without_label(cells: list[str], is_expected: bool) -> list[str]:
-    """A row's numbers, or none for a title or a header.
-
-    A row with a slip in it is an error: the two rows left would pass for an affine map.
-    """
+def _without_label(cells: list[str]) -> list[str]:
+    """A row's numbers, or none for a title or a header."""
     numbers = [cell for cell in cells if is_number(cell)]
     if len(numbers) == len(cells) or (len(numbers) >= 3 and cells[-len(numbers) :] == numbers):
         return numbers
-    is_row = len(cells) == 3 and (is_expected or is_number(cells[0]))
-    if is_row or (len(numbers) >= 2 and 2 * len(numbers) > len(cells)):
-        slip = next(cell for cell in cells if not is_number(cell))
-        raise InputError(f"{slip[:30]!r} is not a number, in the row {' '.join(cells)[:60]}.")
+    if len(numbers) >= 2 and 2 * len(numbers) > len(cells):
+        raise _slip(cells)
     return []
+
+
+def _slip(cells: list[str]) -> InputError:
+    slip = next(cell for cell in cells if not is_number(cell))
+    return InputError(f"{slip[:30]!r} is not a number, in the row {' '.join(cells)[:60]}.")
 
 
 def _without_numbering(rows: list[list[float]]) -> list[list[float]]:

@@ -11,7 +11,7 @@ from featcore.plots.maps import DECADES, corner_and_edge
 from featcore.sampling import grid, sample
 
 PATCH = 21
-CHANGE = 30  # the ellipse holds the shifts that change the window by this many grey levels
+CHANGE = 60  # the ellipse holds the shifts that change the window by this many grey levels
 
 
 def pixel_panel(
@@ -55,7 +55,7 @@ def pixel_panel(
 
 def _ellipse(eigenvalues: Floats, angle: float) -> str:
     """Semi-axes of 1 ÷ √λ, cut off at the patch's edge."""
-    short, long = (CHANGE / np.sqrt(eigenvalues.clip(1e-9)) / (PATCH / 2)).clip(0.05, 0.95)
+    short, long = (CHANGE / np.sqrt(eigenvalues.clip(1e-9)) / (PATCH / 2)).clip(0.12, 0.95)
     turn = np.linspace(0, 2 * np.pi, 40)
     outline = (short * np.cos(turn) + 1j * long * np.sin(turn)) * np.exp(1j * angle)
     return "M" + " ".join(f"{point.real:.3f},{point.imag:.3f}" for point in outline)

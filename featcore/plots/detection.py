@@ -49,7 +49,7 @@ def eigenvalue_plane(tensor: Tensor) -> Figure:
         "marker": {"size": 2.5, "color": RULE},
         "hoverinfo": "skip",
     }
-    places = (("flat", -1.3, -0.9), ("edge", 3.2, -1.4), ("edge", -1.2, 3.4), ("corner", 3.1, 3.5))
+    places = (("flat", -1.3, -0.9), ("edge", 3.2, -1.4), ("edge", -1.2, 3.4), ("corner", 3.3, 3.7))
     labels = [{"text": text, "x": x, "y": y, "showarrow": False} for text, x, y in places]
     x, y = log_axis("λ1", *PLANE, every=2), log_axis("λ2", *PLANE, every=2)
     return figure([pixels], x, y, annotations=labels)

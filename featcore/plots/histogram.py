@@ -52,7 +52,7 @@ def mirrored(bars: Sequence[Bars], edges: Floats, x: dict[str, Any], counted: st
     traces = [_trace(each, edges) for each in bars if each.counts.any()]
     heights = np.concatenate([[0, 1], *(trace["y"] for trace in traces)])
     low, high = heights.min(), heights.max()
-    spacing = max(round_step((high - low) / 3.5), 1)
+    spacing = max(round_step((high - low) / 3), 1)
     ticks = np.arange(np.ceil(low / spacing), high // spacing + 1) * spacing
     room = 0.05 * (high - low)
     labels = [f"{tick**2:.0f}" for tick in ticks]

@@ -30,6 +30,8 @@ class Run:
     openings: dict[tuple[str, Any], dict[str, Any]]
     """By sequence and image, the choices that show that pair in the lab."""
     photos: dict[Any, Photo]
+    asked: object
+    """What was chosen when it ran: see `question`."""
 
 
 def take_set(files: list[UploadedFile]) -> None:
@@ -47,12 +49,25 @@ def take_set(files: list[UploadedFile]) -> None:
         raise InputError(" ".join(refusals))
 
 
+def photo_set() -> list[Photo]:
+    """Those added on this page, or else the lab's own pair."""
+    brought = session.belongings()
+    return brought.photo_set or [photo for photo in brought.photos if photo]
+
+
+def question() -> object:
+    chosen = session.choices()
+    names = ("set", "samples", "sample", "change", "methods", "scores")
+    photos = [each.digest for each in photo_set()]
+    return [chosen[name] for name in names], chosen.settings, chosen.parameters, photos
+
+
 def start() -> Run:
     chosen = session.choices()
     methods = tuple(session.method_named(name) for name in chosen["methods"] if name != OWN)
     if not (methods and chosen["scores"]):
         raise InputError("Choose at least one method and one score.")
-    photos = {f"{n}: {each.name}": each for n, each in enumerate(session.belongings().photo_set, 1)}
+    photos = {f"{n}: {each.name}": each for n, each in enumerate(photo_set(), 1)}
     sequences, openings = _sequences(photos)
     total = running.count_pairs(sequences)
     if total * len(methods) > MOST_EXTRACTIONS:
@@ -79,6 +94,7 @@ def start() -> Run:
         chosen["set"] == "sweep",
         openings,
         photos,
+        question(),
     )
 
 
@@ -110,17 +126,17 @@ def _sequences(
             (sweep.name, case.image): same | {changed: case.step} for case in sweep.cases
         }
     if chosen["set"] == "uploads":
-        if not photos:
-            raise InputError("Add the photos in the sidebar first.")
+        if len(photos) < 2:
+            raise InputError("Add two or more photos in the sidebar first.")
         sources: dict[str, PhotoSource] = {**photos}
         own = photo_sequence("Yours", sources)
         return [own], {(own.name, case.image): {"sample": OWN} for case in own.cases}
     if not chosen["samples"]:
         raise InputError("Choose at least one sample.")
-    sequences = list(map(_sample_sequence, chosen["samples"]))
-    return sequences, {
-        (each.name, case.image): {"sample": each.name, "view": case.image}
-        for each in sequences
+    by_sample = {name: _sample_sequence(name) for name in chosen["samples"]}
+    return list(by_sample.values()), {
+        (each.name, case.image): {"sample": name, "view": case.image}
+        for name, each in by_sample.items()
         for case in each.cases
     }
 
@@ -128,5 +144,7 @@ def _sequences(
 def _sample_sequence(name: str) -> Sequence:
     pairs = {view: core.sample(name, view) for view in SAMPLES[name].views or (2,)}
     return Sequence(
-        name, pairs[2].a, tuple(Case(view, pair.b, pair.key, view) for view, pair in pairs.items())
+        SAMPLES[name].label.partition(":")[0],
+        pairs[2].a,
+        tuple(Case(view, pair.b, pair.key, view) for view, pair in pairs.items()),
     )

@@ -5,7 +5,7 @@ from dataclasses import replace
 from featcore.advice import Goal
 from featcore.batch.sets import SWEEPS
 from featcore.exercises.worksheets import MOST_EXERCISES
-from featcore.fitting import Fitter
+from featcore.fitting import SAMPLE_SIZES, Fitter
 from featcore.given import LABEL, METRICS
 from featcore.live.answer_key import ALL_CHECKS
 from featcore.live.detection import KEYPOINTS, STAGES
@@ -55,6 +55,7 @@ CONTROLS: dict[str, Parameter] = {
     "exercise": Parameter(1, "Exercise", "", between=(1, MOST_EXERCISES)),
     "projector": Parameter(False, "Projector", ""),
     **Fitter.described(),
+    "model": replace(Fitter.described()["model"], default="auto", choices=("auto", *SAMPLE_SIZES)),
     **Goal.described(),
     "metric": Parameter("auto", "Metric", "How to compare your descriptors.", choices=METRICS),
     "set": Parameter("samples", "Pairs", "", choices=tuple(SETS)),

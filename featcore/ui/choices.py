@@ -9,7 +9,8 @@ from typing import Any
 from featcore.advice import Goal
 from featcore.errors import InputError
 from featcore.evaluation import Evaluation, check_threshold
-from featcore.fitting import Fitter
+from featcore.fitting import Fitter, model_for
+from featcore.keys.base import AnswerKey
 from featcore.live.view import score_slider, slider_name
 from featcore.methods import (
     DESCRIPTORS,
@@ -71,7 +72,14 @@ class Choices:
         return sample.settings if sample else {}
 
     def _default(self, name: str) -> object:
-        return self._sample_settings.get(name, CONTROLS[name].default)
+        default = CONTROLS[name].default
+        if name in ("methods", "scores") and isinstance(default, tuple):
+            # A comparison includes what the other pages show.
+            current = self[name.removesuffix("s")]
+            return default if current in default else (current, *default)
+        if name == "set" and self["sample"] == OWN:
+            return "uploads"
+        return self._sample_settings.get(name, default)
 
     def update(self, values: Mapping[str, object]) -> None:
         for name, value in values.items():
@@ -103,9 +111,9 @@ class Choices:
     def warp(self) -> Warp:
         return Warp(**{name.removeprefix("warp."): self[name] for name in WARP_CONTROLS})
 
-    @property
-    def fitter(self) -> Fitter:
-        return Fitter(**{name: self[name] for name in Fitter.described()})
+    def fitter(self, key: AnswerKey) -> Fitter:
+        model = model_for(key) if self["model"] == "auto" else self["model"]
+        return Fitter(model, self["estimator"], self["inlier_distance"])
 
     @property
     def goal(self) -> Goal:

@@ -17,6 +17,7 @@ AIM_LABELS = {
     "geometry": "Accurate geometry",
 }
 FIT_LABELS = {
+    "auto": "As suits the key",
     "homography": "Homography",
     "fundamental": "Fundamental matrix",
     "magsac": "MAGSAC",
@@ -113,10 +114,10 @@ def descriptor_parameters() -> None:
 
 
 def method_parts() -> None:
-    with st.expander("Detector"):
+    with st.expander("Detector parameters"):
         detector()
         detector_parameters()
-    with st.expander("Descriptor"):
+    with st.expander("Descriptor parameters"):
         descriptor()
         descriptor_parameters()
 

@@ -13,6 +13,7 @@ from featcore.estimation import verdict
 from featcore.evaluation import Evaluation, evaluate
 from featcore.features import Descriptor, Detector, Features, Keypoints, extract
 from featcore.fitting import Fitter
+from featcore.given import MOST_NUMBERS
 from featcore.images import Photo
 from featcore.keys.base import AnswerKey, NoKey
 from featcore.keys.clicked import key_from_clicks
@@ -30,8 +31,6 @@ from featcore.ui.turns import in_turn
 Outcome = TypeVar("Outcome")
 Timed = tuple[Outcome, float]
 """A stage's result, and the seconds that it and the stages before it took."""
-
-MOST_NUMBERS = 8_000_000
 
 cached = Cache(CACHE_BYTES)
 
@@ -87,8 +86,9 @@ def _match(a: Features, b: Features) -> Timed[Matches]:
 
 
 def _matches(pair: Pair, method: Method, settings: Settings) -> Timed[Matches]:
-    recipe = method.detector, method.descriptor, settings.max_keypoints, settings.distinct
-    (a, seconds_a), (b, seconds_b) = _features(pair.a, *recipe), _features(pair.b, *recipe)
+    rest = method.descriptor, settings.max_keypoints, settings.distinct
+    a, seconds_a = _features(pair.a, method.detector.for_side(0), *rest)
+    b, seconds_b = _features(pair.b, method.detector.for_side(1), *rest)
     matches, seconds = _match(a, b)
     return matches, seconds + seconds_a + seconds_b
 

@@ -43,7 +43,9 @@ class Deferred:
 
     def fit_panel(self, _: Pick | None) -> Panel:
         result = self._result()
-        return core.fit_panel(result.evaluation, result.threshold, self.choices.fitter)
+        return core.fit_panel(
+            result.evaluation, result.threshold, self.choices.fitter(self.pair.key)
+        )
 
     def _result(self) -> Result:
         evaluation = core.evaluation(self.pair, self.method, self.settings)

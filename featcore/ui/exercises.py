@@ -16,6 +16,7 @@ from featcore.ui import controls, core, session, uploads
 from featcore.ui.text import plain
 
 MOST_ANSWERS = 500
+MARKS = {True: " ✓", False: " ✗", None: " •"}
 
 
 @cache
@@ -51,11 +52,15 @@ def choose_task(sheet: Worksheet) -> int:
     """The number of the exercise to show, from 1."""
     chosen = session.choices()
     st.session_state.exercise = min(chosen["exercise"], len(sheet.tasks))
-    done = {each.number for each in answers().values() if each.worksheet == sheet.title}
+    marks = {
+        each.number: MARKS[each.is_right]
+        for each in answers().values()
+        if each.worksheet == sheet.title
+    }
     st.pills(
         plain(sheet.title),
         range(1, len(sheet.tasks) + 1),
-        format_func=lambda number: f"{number} ✓" if number in done else str(number),
+        format_func=lambda number: f"{number}{marks.get(number, '')}",
         key="exercise",
         required=True,
         wrap=True,
@@ -69,7 +74,7 @@ def ask(sheet: Worksheet, number: int) -> None:
     st.subheader(plain(f"{number}. {task.title}"), anchor=False)
     if task.note:
         st.markdown(plain(task.note))
-    lab = Lab(pair, chosen.method, chosen.settings, core.evaluation, core.warped_pair)
+    lab = Lab(pair, chosen.settings, core.evaluation, core.warped_pair)
     question = _pose(task, lab)
     st.markdown(plain(question.prompt))
 
@@ -80,9 +85,7 @@ def ask(sheet: Worksheet, number: int) -> None:
         if given is None or len(answers()) >= MOST_ANSWERS:
             return
         photos = f"{pair.a.name} and {pair.b.name}"
-        answers()[key] = Answer(
-            sheet.title, number, task, photos, chosen.method.name, question, given
-        )
+        answers()[key] = Answer(sheet.title, number, task, photos, question, given)
         st.rerun()
     _feedback(answers()[key])
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -93,12 +96,9 @@ def ask(sheet: Worksheet, number: int) -> None:
                 on_click=chosen.update,
                 args=({"exercise": number + 1},),
             )
-        if isinstance(task.content, Exercise):
-            st.page_link(
-                f"pages/{task.content.page}.py",
-                label="See for yourself",
-                icon=":material/visibility:",
-            )
+        if isinstance(task.content, Exercise) and st.button("See for yourself"):
+            chosen.update(task.content.shown_by)
+            st.switch_page(f"pages/{task.content.page}.py")
 
 
 @core.cached

@@ -5,13 +5,14 @@ from urllib.parse import urlencode
 
 from featcore.errors import InputError
 from featcore.live.view import slider_name
+from featcore.methods import PRESETS
 from featcore.parameters import spell
 from featcore.ui.catalogue import CONTROLS
 from featcore.ui.choices import Choices
 
 THRESHOLD = "threshold"
-# The sample can change the defaults of the others, and a bare threshold depends on the score.
-_ORDER = {"sample": -1, THRESHOLD: 1}
+# Those that set others' defaults come first, and those that depend on others come last.
+_ORDER = {"sample": -2, "preset": -1, "methods": 1, "scores": 1, THRESHOLD: 1}
 
 
 def to_link(choices: Choices) -> str:
@@ -29,6 +30,8 @@ def from_link(query: Mapping[str, str]) -> tuple[Choices, list[str]]:
             if kind == THRESHOLD:
                 slider = slider or slider_name(choices["score"], choices["descriptor"])
                 choices.move_threshold(slider, text)
+            elif name == "preset" and text in PRESETS:
+                choices.update(PRESETS[text])
             elif name in CONTROLS:
                 choices[name] = text.replace(" ", "+")  # a typed orb+sift arrives with a space
             else:

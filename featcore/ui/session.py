@@ -57,7 +57,7 @@ def source_pair() -> Pair:
             raise InputError(
                 "Add two photos in the sidebar. A link never carries them."
                 if first is None
-                else "Add a second photo, or choose a warp of this one on the Photos page."
+                else "Add a second photo, or choose a warp as the answer key on the Photos page."
             )
         given = Pair(first, second, UNWANTED)
     else:
@@ -80,14 +80,12 @@ def first_photo() -> Photo:
 def method_named(name: str) -> Method:
     if name != OWN:
         return choose_method(name, choices().parameters)
-    given, shown, features = source_pair(), pair(), belongings().features
+    given, features = source_pair(), belongings().features
     if (keypoints := features.of(given)) is None:
         raise InputError(
             "Add your features for these photos in the sidebar, or choose another method."
         )
-    return given_method(
-        (shown.a, shown.b), keypoints[::-1] if features.is_swapped(given) else keypoints
-    )
+    return given_method(keypoints[::-1] if features.is_swapped(given) else keypoints)
 
 
 def evaluation(method: Method | None = None) -> Evaluation:

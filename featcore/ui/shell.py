@@ -36,11 +36,20 @@ PAGES = {
 
 
 def run(pages_folder: Path) -> None:
-    pages = [
-        st.Page(pages_folder / f"{name}.py", title=title, url_path=name, default=name == HOME)
+    pages = {
+        name: st.Page(
+            pages_folder / f"{name}.py",
+            title=title,
+            url_path="home" if name == HOME else name,
+            default=name == HOME,
+        )
         for name, title in PAGES.items()
-    ]
-    page = st.navigation(pages, position="top")
+    }
+    # The home page is at /, but should answer to its name as the others do.
+    alias = st.Page(
+        lambda: st.switch_page(pages[HOME]), title=PAGES[HOME], url_path=HOME, visibility="hidden"
+    )
+    page = st.navigation([*pages.values(), alias], position="top")
     st.set_page_config(
         f"{page.title} · featcore", HERE / "icon.svg", layout="wide", initial_sidebar_state=264
     )

@@ -75,13 +75,8 @@ def take_photos(files: list[UploadedFile], side: int | None = None) -> None:
     else:
         brought.photos[side] = photos[0]
     keeps_warp = chosen["key"] == "warp" and len(photos) == 1 and not brought.photos[1]
-    if chosen["method"] == OWN or OWN in chosen["methods"]:  # those features were for other photos
-        chosen.update(
-            {
-                "method": chosen.method.name,
-                "methods": [each for each in chosen["methods"] if each != OWN],
-            }
-        )
+    chosen["method"] = chosen.method.name  # own features were for other photos
+    chosen["methods"] = [each for each in chosen["methods"] if each != OWN]
     chosen.update({"sample": OWN, "swap": False, "key": "warp" if keeps_warp else "auto"})
 
 
@@ -91,7 +86,7 @@ def take_key(files: list[UploadedFile]) -> None:
 
 def take_key_content(content: bytes, name: str) -> None:
     given = session.source_pair()
-    session.give_key(read_key(content, name, given.a, given.b))
+    session.give_key(in_turn(read_key)(content, name, given.a, given.b))
 
 
 def take_features(files: list[UploadedFile]) -> None:

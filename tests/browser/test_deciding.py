@@ -20,7 +20,7 @@ def test_advice_applies_in_one_click_and_the_code_reproduces_it(visit, motorcycl
 
     kept_wrong = lab["causes"].locator("tbody td:last-child").all_inner_texts()
     assert sum(map(int, kept_wrong)) == expected.kept_incorrect
-    lab.page.get_by_label("Only wrong").check()
+    lab.page.get_by_label("Only incorrect").check()
     lab.page.get_by_label("Next match").click()
     expect(lab["verdict"]).to_contain_text("Incorrect, kept.")
     lab.type_threshold(0.2)

@@ -76,6 +76,17 @@ def test_touch_on_a_phone(visit, python):
     assert lab.page.locator(".featcore").evaluate("view => view.scrollWidth") <= 390
 
 
+def test_a_swipe_over_the_histogram_scrolls_and_leaves_the_threshold(visit):
+    lab = visit("/matching?threshold=0.6", size=(390, 800), has_touch=True, is_mobile=True)
+    x, y = lab.spot(lab.page.locator(".draggable"), 0.2)
+    session = lab.page.context.new_cdp_session(lab.page)
+    for step, kind in enumerate(["touchStart", *["touchMove"] * 20, "touchEnd"]):
+        points = [{"x": x + step / 4, "y": y - 8 * step}] * (kind != "touchEnd")
+        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    expect(lab.page.get_by_role("heading", level=1)).not_to_be_in_viewport()
+    expect(lab.exact).to_have_value("0.6")
+
+
 def test_a_tap_shows_that_match(visit, python, motorcycle):
     evaluation = python(distinct=True).evaluation
     lab = visit("/?distinct=on")
@@ -102,7 +113,7 @@ def test_zoom_pan_and_the_choice_of_matches(visit, python):
     assert len({whole, zoomed, lab.drawing(0)}) == 3
     lab.page.get_by_label("Fit the photos").click()
     assert lab.drawing(0) == whole
-    for label, count in (("Only wrong", result.kept_incorrect), ("Only lost", result.lost)):
+    for label, count in (("Only incorrect", result.kept_incorrect), ("Only lost", result.lost)):
         lab.page.get_by_label(label).check()
         expect(lab.page.locator("[data-drawn]")).to_contain_text(f"{count} matches")
 

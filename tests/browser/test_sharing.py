@@ -87,7 +87,7 @@ def test_a_student_works_through_an_instructor_s_worksheet(visit, tmp_path, moto
     lab.page.get_by_text("Keeps it").click()
     lab.page.get_by_role("button", name="Check").click()
     expect(lab.page.get_by_text("Not quite")).to_be_visible()
-    lab.page.get_by_role("link", name="See for yourself").click()
+    lab.page.get_by_role("button", name="See for yourself").click()
     expect(lab.slider).to_be_visible()
     lab.go_to("Exercises")
     rows = csv.DictReader(lab.download("my answers (2)").read_text("utf-8-sig").splitlines())

@@ -93,7 +93,14 @@ def test_ordinary_variants_give_the_same_matrix(name):
 
 
 @pytest.mark.parametrize(
-    "text", ["1,0,-24\n0,1,16", "1 0 -24; 0 1 16", "[[1. 0. -24.]\n [0. 1. 16.]]"]
+    "text",
+    [
+        "1,0,-24\n0,1,16",
+        "1 0 -24; 0 1 16",
+        "[[1. 0. -24.]\n [0. 1. 16.]]",
+        "a,b,t\n1,0,-24\n0,1,16",
+        "A =\n 1.0e+01 *\n .1 0 -2.4\n 0 .1 1.6",
+    ],
 )
 def test_an_affine_map(text):
     assert read(text).a_to_b.tolist() == [[1, 0, -24], [0, 1, 16], [0, 0, 1]]
@@ -109,6 +116,12 @@ def test_an_affine_map(text):
         ("1 O 0\n0 1 0\n0 0 1", "'O' is not a number"),
         ("1 0 0\n0 1 0\nx y z", "'x' is not a number"),
         ("1;0;#DIV/0!\n0;1;0\n0;0;1", "not a number"),
+        ("#N/A,#N/A,5\n0.1,1,3\n0.001,0.002,1", "not a number"),
+        ("1.1f 0.1f 5\n0.1 1 3\n0.001 0.002 1", "'1.1f' is not a number"),
+        ("1 0 5\n0 1 3\nn/a n/a", "'n/a' is not a number"),
+        ("1" * 5000, "3×3"),
+        ("a: !!opencv-matrix data: [" * 7600, "no rows"),
+        (npy(np.full((5, 7), 1e300)), "too large"),
         ("1 0 nan\n0 1 0\n0 0 1", "NaN"),
         ("1;0;1,234\n0;1;0\n0;0;1", "decimals or thousands"),
         ("1.5;0;0,5\n0;1;0\n0;0;1", "mixes"),
@@ -118,6 +131,7 @@ def test_an_affine_map(text):
         (npy(np.zeros((7, 5))), "as large as photo A, 7 × 5"),
         (b"Pf\n7 5\n-1.0\n0000", "cut short"),
     ],
+    ids=lambda content: repr(content[:20]),
 )
 def test_bad_files_are_refused_by_cause(content, cause):
     with pytest.raises(InputError, match=cause):
@@ -134,6 +148,10 @@ def test_damaged_files_give_a_key_or_a_message(name, data):
     except InputError as error:
         outcome = str(error).count("\n")
     assert outcome in ((3, 3), 0)
+
+
+def test_a_matrix_called_f_is_a_fundamental_matrix():
+    assert read("F = [[0, 0, 0], [0, 0, -1], [0, 1, 0]]").kind == "epipolar"
 
 
 def test_disparity_maps():

@@ -6,6 +6,8 @@ const MARKUP = `
   <div id="featcore-share" class="card" popover>
     <label>A link to this view <input type="text" readonly></label>
     <p><button type="button" data-copy>Copy</button> <span data-copied role="status"></span></p>
+    <p data-local hidden>This address works only on this computer. For others to reach the lab,
+      start it with <code>--server.address 0.0.0.0</code> and open it by its network address.</p>
     <p>It holds the page, the sample, the method, its parameters and the threshold.
       <b>Uploaded photos, keys, features and worksheets are not in it.</b>
       To share those, send the files, or the Matching page’s offline lab.</p>
@@ -18,6 +20,7 @@ export function showBar(parent, isProjector, onProjector) {
     parent.append(bar);
   }
   const [toggle, link, copied] = ["[data-projector]", "input", "[data-copied]"].map((each) => bar.querySelector(each));
+  bar.querySelector("[data-local]").hidden = !["localhost", "127.0.0.1", "[::1]"].includes(location.hostname);
   toggle.ariaPressed = isProjector;
   toggle.onclick = () => onProjector(!isProjector);
   const refresh = () => {

@@ -48,11 +48,18 @@ export class Chart {
     this.veil = child(area, `veil ${slider.scale.keeps}`);
     area.classList.add("draggable");
     const follow = (event) => slider.moveToFraction(event.offsetX / area.clientWidth);
+    // A finger may only mean to scroll, so it must tap, or move sideways first.
+    let start, isDragging;
     area.onpointerdown = (event) => {
       area.setPointerCapture(event.pointerId);
-      if (event.pointerType === "mouse") follow(event); // a finger may only mean to scroll
+      [start, isDragging] = [event, event.pointerType === "mouse"];
+      if (isDragging) follow(event);
     };
-    area.onpointermove = (event) => area.hasPointerCapture(event.pointerId) && follow(event);
+    area.onpointermove = (event) => {
+      if (!area.hasPointerCapture(event.pointerId)) return;
+      isDragging ||= Math.abs(event.clientX - start.clientX) > Math.abs(event.clientY - start.clientY) + 8;
+      if (isDragging) follow(event);
+    };
     area.onpointerup = follow;
     area.onlostpointercapture = slider.onRelease;
   }
