@@ -64,7 +64,7 @@ def time_app(photos: list[str]) -> None:
         page, start = browser.new_page(viewport={"width": 1366, "height": 768}), time.perf_counter()
         with serve() as server:
             page.goto(server.url)
-            page.wait_for_selector(".barlayer")
+            page.wait_for_function("document.querySelector('.barlayer') !== null")
             print(f"Server start to a usable lab: {time.perf_counter() - start:.1f} s")
             page.wait_for_timeout(3000)
             if photos:

@@ -15,6 +15,11 @@ from featcore.samples import load_sample
 
 SIZE = (4032, 3024)
 
+# Checked on every frame. Waiting for a selector would round the time up to half a second.
+SECONDS_TO_HISTOGRAM = """() => document.querySelector(".control .barlayer")
+  && document.querySelector(".key-note").textContent.includes("Estimated")
+  && (performance.now() - began) / 1000"""
+
 
 @cache
 def _scene() -> Array:
@@ -56,8 +61,7 @@ def main() -> None:
                 "addEventListener('change', () => (window.began = performance.now()), true)"
             )
             page.locator("input[type=file]").first.set_input_files(files)
-            page.wait_for_selector(".control:has-text('Estimated') .barlayer")
-            seconds = page.evaluate("performance.now() - began") / 1000
+            seconds = page.wait_for_function(SECONDS_TO_HISTOGRAM).json_value()
             megabytes = sum(len(each["buffer"]) for each in files) / 1e6
             print(
                 f"{megabytes:.0f} MB: {seconds:.2f} s; server's peak {server.megabytes('VmHWM')} MB"

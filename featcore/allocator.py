@@ -21,6 +21,6 @@ def share_between_threads() -> None:
 
 
 def return_large_blocks() -> None:
-    """For a server: results that stay would pin the gaps between a large photo's levels."""
+    """For a busy server: results that stay would pin the gaps between a large photo's levels."""
     if _glibc:
         _glibc.mallopt(_MMAP_THRESHOLD, 3 * 2**20)

@@ -7,7 +7,7 @@ import streamlit as st
 from featcore.batch.text import report_csv
 from featcore.live.benchmark import benchmark_view
 from featcore.ui import benchmarks, controls, live, session, sources, uploads
-from featcore.ui.catalogue import SETS
+from featcore.ui.catalogue import SETS, method_label
 from featcore.ui.text import heading
 
 heading(
@@ -32,6 +32,9 @@ with st.sidebar:
     controls.goal(aims=("precision", "f1"))
     controls.budget()
 
+if "run" not in st.session_state:
+    names = ", ".join(map(method_label, choices["methods"]))
+    st.caption(f"{SETS[choices['set']]}, with {names}. Change them in the sidebar.")
 if st.button("Run the benchmark", type="primary", icon=":material/play_arrow:"):
     st.session_state.run = benchmarks.start()
 if "run" in st.session_state:

@@ -30,7 +30,7 @@ def response_histogram(responses: Sequence[Floats], title: str, low: float, high
     edges = np.linspace(np.log10(low), np.log10(high), 49)
     a, b = (np.histogram(np.log10(each.clip(low, high)), edges)[0] for each in responses)
     bars = [Bars("A", a, PALETTE[0]), Bars("B", b, PALETTE[1], hangs=True)]
-    return mirrored(bars, edges, log_axis(title, edges[0], edges[-1]), "Keypoints")
+    return mirrored(bars, edges, log_axis(title, edges[0], edges[-1]), "Count")
 
 
 def on_plane(eigenvalue: Floats) -> Floats:

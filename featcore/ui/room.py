@@ -8,6 +8,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 from streamlit import runtime
 
+from featcore.allocator import return_large_blocks
 from featcore.errors import InputError
 from featcore.ui.belongings import Belongings
 
@@ -16,6 +17,7 @@ CACHE_BYTES = _MEMORY // 8
 KEPT_BYTES = _MEMORY // 4
 DEPARTED_BYTES = _MEMORY // 20
 RAW_BYTES = _MEMORY // 4
+CROWD = 3  # other visitors with uploads, from which memory matters more than speed
 
 FULL = "This server holds as many uploads as it can. Try again in a few minutes."
 
@@ -32,6 +34,8 @@ def make_room(session_id: str, brought: Belongings) -> None:
         _visitors.pop(session_id, None)
         others = list(_visitors.items())
         _visitors[session_id] = brought
+    if len(others) >= CROWD:
+        return_large_blocks()
     is_present = runtime.get_instance().is_active_session
     if sum(other.bytes for other_id, other in others if is_present(other_id)) > KEPT_BYTES:
         raise InputError(FULL)

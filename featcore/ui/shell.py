@@ -9,7 +9,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from featcore.allocator import return_large_blocks, share_between_threads
+from featcore.allocator import share_between_threads
 from featcore.downloads import DATA_SETS
 from featcore.errors import InputError
 from featcore.live.files import PLOTLY
@@ -95,7 +95,6 @@ def on_error(_: Exception) -> bool:
 @asynccontextmanager
 async def warm_start(_: object) -> AsyncIterator[None]:
     share_between_threads()
-    return_large_blocks()
     threading.Thread(target=_warm).start()
     yield
 

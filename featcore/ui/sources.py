@@ -64,7 +64,10 @@ def single_photos() -> None:
     with st.expander("Replace one photo"):
         use_camera = st.toggle("Use the camera")
         for side, letter in enumerate("AB"):
-            widget = st.camera_input if use_camera else st.file_uploader
+            # Without a resolution, the picture would be as small as the sidebar.
+            widget = (
+                partial(st.camera_input, resolution="1080p") if use_camera else st.file_uploader
+            )
             take = partial(uploads.take_photos, side=side)
             uploads.uploader(f"{letter}{use_camera}", f"Photo {letter}", take, widget)
 

@@ -70,10 +70,10 @@ class Lab:
         self.page.get_by_role("link", name=title, exact=True).click()
         expect(self.page.get_by_role("heading", level=1)).to_have_text(title)
 
-    def wait_until_idle(self):
+    def wait_until_idle(self, ready=".featcore"):
         self.page.wait_for_timeout(200)
         expect(self["stApp"]).to_have_attribute("data-test-script-state", "notRunning")
-        self.page.wait_for_selector(".featcore")
+        self.page.wait_for_selector(ready)
         self.page.wait_for_timeout(300)
 
     def drawing(self, canvas=1):
@@ -109,7 +109,7 @@ def visit(browser, server):
     yield open_page
     for context in contexts:
         faults += [
-            each.inner_text() for each in context.pages[0].get_by_test_id("stException").all()
+            each.inner_text() for each in context.pages[0].get_by_text("Something went wrong").all()
         ]
         context.close()
     assert not faults

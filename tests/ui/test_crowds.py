@@ -68,6 +68,7 @@ def test_only_those_who_left_lose_their_photos(monkeypatch):
     )
     monkeypatch.setattr(room, "DEPARTED_BYTES", 15_000)
     monkeypatch.setattr(room, "KEPT_BYTES", 15_000)
+    monkeypatch.setattr(room, "CROWD", 99)  # or the allocator would stay changed for later tests
     visitors = {name: Belongings() for name in ("stays", "left long ago", "just left", "arrives")}
     for name, brought in visitors.items():
         room.close_departed()
