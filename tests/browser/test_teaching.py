@@ -48,6 +48,16 @@ def test_a_tapped_pixel_shows_its_eigenvalues(visit, motorcycle):
     expect(boundary).not_to_have_attribute("transform", before)
 
 
+def test_the_keyboard_picks_pixels(visit):
+    lab = visit("/detection?method=harris-mops")
+    stage = lab.page.locator(".stage")
+    stage.press("Enter")
+    expect(lab["pixel"]).to_have_text("Pixel (370, 250) of A")
+    for key in ("+", "ArrowRight", "Enter"):
+        stage.press(key)
+    expect(lab["pixel"]).to_have_text(re.compile(r"\(39\d, 250\)"))
+
+
 def test_stages_change_the_picture(visit):
     lab, seen = visit("/detection?max_size=480"), set()
     for detector, stages in (

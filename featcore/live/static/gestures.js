@@ -54,9 +54,8 @@ export function listen(stage) {
   element.onkeydown = (event) => {
     const { key } = event;
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    const picked = stage.panes[stage.layer.keyboardSide ?? 0];
     if (key in ZOOM_KEYS) stage.zoom(ZOOM_KEYS[key]);
-    else if (key === "Enter") stage.tap(picked, picked.middle);
+    else if (key === "Enter") stage.tap(stage.keyboardPane, stage.keyboardPane.middle);
     else if (key in ARROWS) {
       for (const each of stage.panes) each.pan(24 * ARROWS[key][0], 24 * ARROWS[key][1]);
       stage.moved();

@@ -21,6 +21,7 @@ export class Stage {
       button.onclick = () => this.zoom(Number(button.dataset.zoom));
     }
     listen(this);
+    this.element.onfocus = this.element.onblur = requestPaint;
     this.arrange();
     this.resizes = new ResizeObserver(() => this.arrange());
     this.resizes.observe(this.element);
@@ -51,6 +52,11 @@ export class Stage {
     this.moved();
   }
 
+  // Enter picks the centre of this pane.
+  get keyboardPane() {
+    return this.panes[this.layer.keyboardSide ?? 0];
+  }
+
   zoom(factor) {
     for (const pane of this.panes) pane.zoom(factor);
     this.moved();
@@ -76,6 +82,7 @@ export class Stage {
     this.front.clearRect(0, 0, ...this.size);
     this.layer.paint(this.front, cuts);
     for (const mark of this.marks) this.paintMark(mark);
+    if (this.element.matches(":focus-visible")) marks.crosshair(this.front, this.keyboardPane.middle, "#fff");
     this.panes.forEach(({ frame }, i) => marks.badge(this.front, [frame.x + 14, frame.y + 14], "AB"[i]));
   }
 

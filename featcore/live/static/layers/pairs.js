@@ -31,7 +31,6 @@ export class PairsLayer {
     if (side <= this.side && settled.length < 2 * this.most) this.change([...settled, xy]);
   }
 
-  // Enter picks the centre of the photo whose turn it is.
   get keyboardSide() {
     return this.side;
   }
