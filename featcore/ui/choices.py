@@ -50,8 +50,9 @@ class Choices:
         return self.values.get(name, self._default(name))
 
     def __setitem__(self, name: str, given: object) -> None:
+        before = self[name]
         self._store(name, given)
-        if name in _DETECTOR_THRESHOLDS:
+        if name in _DETECTOR_THRESHOLDS and self[name] != before:
             self.revision = secrets.token_hex()
 
     def _store(self, name: str, given: object) -> None:

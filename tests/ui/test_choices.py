@@ -44,3 +44,12 @@ def test_a_typed_link():
         "sift+orb",
         {"distance.orb": 40},
     )
+
+
+def test_only_a_real_change_makes_the_browser_give_up_its_thresholds():
+    choices = Choices()
+    revision = choices.revision
+    choices["sift.threshold"] = 0.04  # a widget repeating its value after a page change
+    assert choices.revision == revision
+    choices["sift.threshold"] = 0.02
+    assert choices.revision != revision

@@ -10,6 +10,7 @@ import { View } from "./view.js";
 import { loadImage, parse } from "./wire.js";
 
 const KEY_PRESS_PAUSE = 120;
+const RETRIES = 5;
 
 const plotly = new Promise((resolve) => {
   const src = new URL("plotly.min.js", import.meta.url);
@@ -24,7 +25,7 @@ const styled = new Promise((onload) => {
 const parts = {};
 // The browser owns the thresholds. Python's echo of one may be older than the hand that moves it.
 let thresholds = {};
-let revision, timer;
+let revision, timer, retries;
 const shown = {};
 
 export async function receive({ data, parentElement, setTriggerValue }) {
@@ -45,10 +46,13 @@ export async function receive({ data, parentElement, setTriggerValue }) {
   if (part.slot === "state") {
     showLink(part.link);
     if (part.revision !== revision) {
-      ({ revision, thresholds } = part);
+      [revision, thresholds] = [part.revision, { ...part.thresholds }];
       const slider = shown.view?.view.slider;
       slider?.move(thresholds[slider.scale.name] ?? slider.scale.default);
     }
+    // A report sent during a page change never reaches Python.
+    const isBehind = Object.keys(thresholds).some((name) => thresholds[name] !== part.thresholds[name]);
+    if (isBehind && retries-- > 0) reportSoon();
   }
   await styled;
   showView("view");
@@ -80,14 +84,17 @@ function showView(slot) {
     onChoice: (choices) => report({ choices }),
     onRelease: (value) => {
       thresholds[name] = value;
-      clearTimeout(timer);
-      timer = setTimeout(report, KEY_PRESS_PAUSE);
+      retries = RETRIES;
+      reportSoon();
     },
   });
   shown[slot] = { part, view, projector };
   if (focused) root.querySelector(`[name=${focused.name}]:is(select, :checked)`)?.focus();
-  // A release just before a page change may never have reached Python.
-  if (thresholds[name] !== state.thresholds[name]) report();
+}
+
+function reportSoon() {
+  clearTimeout(timer);
+  timer = setTimeout(report, KEY_PRESS_PAUSE);
 }
 
 function report(more) {
