@@ -72,11 +72,8 @@ class Evaluation(ReadOnly):
 
     def at(self, threshold: float | None = None) -> "Result":
         """The counts at one threshold; without one, at the score's default."""
-        threshold = self.scale.default if threshold is None else check_threshold(threshold)
-        if threshold > self.scale.top and SCORES[self.settings.score].scale:
-            raise InputError(
-                f"The threshold of this score is at most {self.scale.top:g}, not {threshold:g}."
-            )
+        score = self.settings.score
+        threshold = self.scale.default if threshold is None else check_threshold(threshold, score)
         curves = self.sweep
         cut = curves.cut(threshold)
         return Result(
@@ -161,11 +158,13 @@ def evaluate(matches: Matches, key: AnswerKey, method: Method, settings: Setting
     return Evaluation(method, settings, key, matches, judgement, scores, scale, curves)
 
 
-def check_threshold(given: float | str) -> float:
+def check_threshold(given: float | str, score: str) -> float:
     try:
         threshold = float(given)
     except (TypeError, ValueError):
         threshold = math.nan
     if not 0 <= threshold < math.inf:
         raise InputError(f"threshold must be a number, 0 or more, not {str(given)[:40]!r}.")
+    if (scale := SCORES[score].scale) and threshold > scale.top:
+        raise InputError(f"The threshold of {score} is at most {scale.top:g}, not {threshold:g}.")
     return threshold

@@ -11,7 +11,6 @@ from featcore.cores import CORES
 from featcore.errors import InputError
 from featcore.evaluation import check_threshold
 from featcore.methods import choose_methods
-from featcore.scores import SCORES
 from featcore.settings import Settings
 
 
@@ -37,13 +36,13 @@ def benchmark(
         choose_methods(methods, parameters or {}),
         tuple(dict.fromkeys(Settings(score).score for score in scores)),
         Settings(**settings),
-        threshold and check_threshold(threshold),
+        threshold,
     )
     if not (plan.methods and plan.scores):
         raise InputError("Choose at least one method and one score.")
-    tops = [scale.top for score in plan.scores if (scale := SCORES[score].scale)]
-    if tops and (plan.threshold or 0) > min(tops):
-        raise InputError(f"The threshold must be at most {min(tops):g} for these scores.")
+    if threshold is not None:
+        for score in plan.scores:
+            check_threshold(threshold, score)
     sequences = [sweep_sequence(folder, sweep)] if sweep else find_sequences(folder)
     report, total = Report(), running.count_pairs(sequences)
     outcomes = running.run(sequences, plan, jobs)

@@ -21,10 +21,9 @@ class _Row:
     """The evaluation that the slider cuts. If it is another, this one keeps as many matches."""
 
 
-def roc_view(
-    evaluations: Sequence[Evaluation], lead: Evaluation, seconds: Mapping[str, float]
-) -> View:
-    """`lead` is the evaluation whose threshold the slider holds; `seconds` is by method name."""
+def roc_view(evaluations: Sequence[Evaluation], seconds: Mapping[str, float]) -> View:
+    """The slider holds the first evaluation's threshold. `seconds` is by method name."""
+    lead = evaluations[0]
     slider = score_slider(lead)
     sliding = {
         each.method.name: each for each in evaluations if score_slider(each).name == slider.name

@@ -1,6 +1,5 @@
 """What a visitor has chosen. It is kept apart from the widgets, so it survives page changes."""
 
-import math
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -26,10 +25,8 @@ from featcore.settings import Settings
 from featcore.ui.catalogue import CONTROLS, OWN, SETTINGS, WARP_CONTROLS
 from featcore.warps import Warp
 
-_SLIDERS = {
-    slider_name(name, descriptor): score.scale.top if score.scale else math.inf
-    for name, score in SCORES.items()
-    for descriptor in (*DESCRIPTORS, OWN)
+_SCORE_OF_SLIDER = {
+    slider_name(score, descriptor): score for score in SCORES for descriptor in (*DESCRIPTORS, OWN)
 }
 _PARTS = ("detector", "descriptor")
 _DETECTOR_THRESHOLDS = tuple(f"{name}.threshold" for name in DETECTORS)
@@ -133,11 +130,6 @@ class Choices:
         if slider in _DETECTOR_THRESHOLDS:
             self._store(slider, given)
             return
-        if slider not in _SLIDERS:
+        if slider not in _SCORE_OF_SLIDER:
             raise InputError(f"There is no threshold named {slider[:40]!r}.")
-        threshold = check_threshold(given)
-        if threshold > _SLIDERS[slider]:
-            raise InputError(
-                f"The threshold must be at most {_SLIDERS[slider]:g}, not {threshold:g}."
-            )
-        self.thresholds[slider] = threshold
+        self.thresholds[slider] = check_threshold(given, _SCORE_OF_SLIDER[slider])

@@ -122,7 +122,7 @@ def roc_view(
         for score in scores
     ]
     seconds = {method.name: _matches(pair, method, settings)[1] for method in methods}
-    return roc.roc_view(evaluations, evaluations[0], seconds)
+    return roc.roc_view(evaluations, seconds)
 
 
 @in_turn
