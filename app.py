@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 from starlette.middleware import Middleware
 
-from featcore.ui import assets, room, shell
+from featcore.lab.ui import assets, quota, shell
 
 
 def main() -> None:
@@ -15,7 +15,7 @@ def main() -> None:
 app = st.App(
     main,
     routes=assets.ROUTES,
-    middleware=[Middleware(room.RawUploadLimit)],
+    middleware=[Middleware(quota.RawUploadLimit)],
     lifespan=shell.warm_start,
     on_script_error=shell.on_error,
 )

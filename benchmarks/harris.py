@@ -10,7 +10,7 @@ from skimage.feature import BRIEF, corner_harris, corner_peaks, match_descriptor
 
 import featcore
 from benchmarks.timing import grey_pair, race, report
-from featcore.arrays import Array
+from featcore.base.arrays import Array
 
 
 def ours(greys: list[Array], count: int, suppression: str = "distance") -> object:

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from featcore import match_pair
-from featcore.estimation.verdict import estimate_key
-from featcore.matches import Verdict, judge
+from featcore.keys.estimation.estimate import estimate_key
+from featcore.keys.verdicts import Verdict, judge
 
 
 def main() -> None:

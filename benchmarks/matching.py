@@ -12,8 +12,8 @@ import numpy as np
 
 import featcore
 from benchmarks.timing import grey_pair, race, report
-from featcore.arrays import Array
-from featcore.scores import SCORES
+from featcore.base.arrays import Array
+from featcore.matching.scores import SCORES
 
 
 def descriptors(extractor: cv2.Feature2D, grey: Array, count: int) -> Array:

@@ -10,8 +10,8 @@ import numpy as np
 from playwright.sync_api import FilePayload
 
 from benchmarks.lab import chromium, serve
-from featcore.arrays import Array
-from featcore.samples import load_sample
+from featcore.base.arrays import Array
+from featcore.samples.table import load_sample
 
 SIZE = (4032, 3024)
 

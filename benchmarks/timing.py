@@ -5,9 +5,9 @@ import sys
 import time
 from collections.abc import Callable, Mapping
 
-from featcore.arrays import Array
-from featcore.images import load_photo
-from featcore.samples import load_sample
+from featcore.base.arrays import Array
+from featcore.images.photo import load_photo
+from featcore.samples.table import load_sample
 
 # OpenMP's and BLAS's idle threads spin for a while, which would slow whoever runs next.
 SETTLE_SECONDS = 0.15

@@ -1,13 +1,14 @@
 """A lab for local image features: detect, describe, match, and choose a threshold."""
 
-from featcore.advice import Goal, advise
-from featcore.batch.folders import benchmark
-from featcore.errors import InputError
-from featcore.images import load_image, load_photo
-from featcore.neighbours import nearest_neighbours
-from featcore.pipeline import match_pair
-from featcore.samples import load_sample
-from featcore.warps import Warp, warped_pair
+from featcore.base.errors import InputError
+from featcore.evaluation.advice import Goal, advise
+from featcore.evaluation.benchmark.folders import benchmark
+from featcore.evaluation.pipeline import match_pair
+from featcore.images.photo import load_image, load_photo
+from featcore.images.warps import Warp
+from featcore.keys.pairs import warped_pair
+from featcore.matching.neighbours import nearest_neighbours
+from featcore.samples.table import load_sample
 
 __all__ = [
     "Goal",

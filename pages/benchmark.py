@@ -4,11 +4,11 @@ from functools import partial
 
 import streamlit as st
 
-from featcore.batch.text import report_csv
-from featcore.live.benchmark import benchmark_view
-from featcore.ui import benchmarks, controls, live, session, sources, uploads
-from featcore.ui.catalogue import SETS, method_label
-from featcore.ui.text import heading
+from featcore.evaluation.benchmark.text import report_csv
+from featcore.lab.live.benchmark import benchmark_view
+from featcore.lab.ui import benchmarks, controls, live, session, sources, uploaders
+from featcore.lab.ui.catalogue import SETS, method_label
+from featcore.lab.ui.text import heading
 
 heading(
     "Benchmark",
@@ -23,7 +23,7 @@ with st.sidebar:
         sources.several_samples()
     elif choices["set"] == "uploads":
         label = "Photos; the first is matched with each other"
-        uploads.uploader("set", label, benchmarks.take_set, accept_multiple_files=True)
+        uploaders.uploader("set", label, benchmarks.take_set, accept_multiple_files=True)
         st.caption(f"{len(benchmarks.photo_set())} photos")
     else:
         sources.photos()

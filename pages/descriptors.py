@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from featcore.ui import controls, live, session, sources, teaching
-from featcore.ui.deferred import Deferred
-from featcore.ui.text import heading
+from featcore.lab.ui import controls, feature_stages, live, session, sources
+from featcore.lab.ui.deferred import Deferred
+from featcore.lab.ui.text import heading
 
 heading(
     "Descriptors",
@@ -24,10 +24,10 @@ with st.sidebar:
 choices, pair = session.choices(), session.pair()
 evaluation = session.evaluation(choices.method)
 live.show(
-    teaching.descriptors_view(evaluation),
+    feature_stages.descriptors_view(evaluation),
     (pair.a, pair.b),
     Deferred.of(evaluation).descriptor_panel,
 )
 with st.spinner("Turning, scaling and relighting photo A"):
-    curves = teaching.robustness_view(pair.a, choices.method.detector, choices.parameters)
+    curves = feature_stages.robustness_view(pair.a, choices.method.detector, choices.parameters)
 live.show_extra(curves)

@@ -4,9 +4,9 @@ from functools import partial
 
 import streamlit as st
 
-from featcore.detectors.harris import HarrisDetector
-from featcore.ui import controls, live, session, sources, teaching
-from featcore.ui.text import heading
+from featcore.features.detectors.harris import HarrisDetector
+from featcore.lab.ui import controls, feature_stages, live, session, sources
+from featcore.lab.ui.text import heading
 
 heading(
     "Detection",
@@ -24,9 +24,9 @@ with st.sidebar:
 
 choices, pair = session.choices(), session.pair()
 method, settings = choices.method, choices.settings
-harris = teaching.harris_for(method.detector, choices.parameters)
+harris = feature_stages.harris_for(method.detector, choices.parameters)
 live.show(
-    teaching.detection_view(
+    feature_stages.detection_view(
         pair,
         method.detector_name,
         method.detector,
@@ -36,9 +36,9 @@ live.show(
         choices["level"],
     ),
     (pair.a, pair.b),
-    partial(teaching.pixel_panel, pair, harris, isinstance(method.detector, HarrisDetector)),
-    rerun_on_release=teaching.is_adaptive(method.detector),
+    partial(feature_stages.pixel_panel, pair, harris, isinstance(method.detector, HarrisDetector)),
+    rerun_on_release=feature_stages.is_adaptive(method.detector),
 )
 with st.spinner("Comparing the detectors"):
-    comparison = teaching.repeatability_view(pair, choices.parameters, settings)
+    comparison = feature_stages.repeatability_view(pair, choices.parameters, settings)
 live.show_extra(comparison)

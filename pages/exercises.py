@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from featcore.ui import core, exercises, live, session, sources
-from featcore.ui.text import heading
+from featcore.lab.ui import exercises, live, session, sources, stages
+from featcore.lab.ui.text import heading
 
 sheet = exercises.worksheet()
 heading("Exercises", sheet.introduction)
@@ -14,6 +14,6 @@ with st.sidebar:
 number, pair = exercises.choose_task(sheet), session.pair()
 question, photos = st.columns([3, 2], gap="medium")
 with photos:
-    live.show(core.photos_view(), (pair.a, pair.b))
+    live.show(stages.photos_view(), (pair.a, pair.b))
 with question:
     exercises.ask(sheet, number)

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from featcore.fitting import Fitter
-from featcore.ui import controls, core, live, session, sources
-from featcore.ui.deferred import Deferred
-from featcore.ui.text import heading
+from featcore.lab.ui import controls, live, session, sources, stages
+from featcore.lab.ui.deferred import Deferred
+from featcore.lab.ui.text import heading
+from featcore.matching.fitting import Fitter
 
 heading(
     "Geometry",
@@ -28,7 +28,7 @@ with st.sidebar:
 choices, evaluation = session.choices(), session.evaluation()
 fitter = choices.fitter(evaluation.key)
 live.show(
-    core.geometry_view(evaluation, core.advise(evaluation, choices.goal, fitter), fitter),
+    stages.geometry_view(evaluation, stages.advise(evaluation, choices.goal, fitter), fitter),
     (evaluation.pair.a, evaluation.pair.b),
     Deferred.of(evaluation).fit_panel,
 )

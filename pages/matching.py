@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from featcore.ui import controls, core, live, session, sources
-from featcore.ui.deferred import Deferred
-from featcore.ui.reproduce import recipe
-from featcore.ui.text import heading
+from featcore.lab.ui import controls, live, session, sources, stages
+from featcore.lab.ui.deferred import Deferred
+from featcore.lab.ui.reproduce import recipe
+from featcore.lab.ui.text import heading
 
 heading(
     "Matching",
@@ -26,9 +26,9 @@ with st.sidebar:
 
 choices, pair = session.choices(), session.pair()
 evaluation = session.evaluation()
-advice, later = core.advise(evaluation, choices.goal), Deferred.of(evaluation)
+advice, later = stages.advise(evaluation, choices.goal), Deferred.of(evaluation)
 live.show(
-    core.matching_view(evaluation, advice, recipe(choices, session.belongings(), pair.key.kind)),
+    stages.matching_view(evaluation, advice, recipe(choices, session.belongings(), pair.key.kind)),
     (pair.a, pair.b),
 )
 with downloads:

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from featcore.live.answer_key import clicking_view, clicks_panel
-from featcore.ui import controls, core, live, session, sources
-from featcore.ui.text import heading
+from featcore.lab.live.answer_key import clicking_view, clicks_panel
+from featcore.lab.ui import controls, live, session, sources, stages
+from featcore.lab.ui.text import heading
 
 heading(
     "Photos",
@@ -28,6 +28,6 @@ if choices["key"] == "clicked":
 else:
     if choices["key"] == "file" and pair.key.source:
         session.evaluation(choices.method)  # it tells whether the key is the wrong way round
-    live.show(core.check_view(pair, choices["check"]), (pair.a, pair.b))
+    live.show(stages.check_view(pair, choices["check"]), (pair.a, pair.b))
 with st.sidebar:
     sources.key_download(pair)

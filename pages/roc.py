@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from featcore.ui import controls, core, live, session, sources
-from featcore.ui.text import heading
+from featcore.lab.ui import controls, live, session, sources, stages
+from featcore.lab.ui.text import heading
 
 EXERCISE = {"methods": ("harris-window", "harris-mops"), "scores": ("ratio", "relative")}
 
@@ -33,6 +33,6 @@ names = sorted(choices["methods"], key=lambda name: name != choices["method"])
 scores = sorted(choices["scores"], key=lambda name: name != choices["score"])
 if names and scores:
     methods = tuple(session.method_named(name) for name in names)
-    live.show(core.roc_view(pair, methods, tuple(scores), choices.settings))
+    live.show(stages.roc_view(pair, methods, tuple(scores), choices.settings))
 else:
     st.info("Choose at least one method and one score in the sidebar.")

@@ -12,7 +12,7 @@ from hypothesis import settings
 from PIL import Image
 
 from featcore.cli import main
-from featcore.samples import load_sample
+from featcore.samples.table import load_sample
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")

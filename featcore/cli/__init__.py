@@ -7,12 +7,12 @@ import warnings
 import click
 import cv2
 
-from featcore import downloads
+from featcore.base.errors import InputError
+from featcore.base.parameters import spell
 from featcore.cli.benchmark import benchmark
 from featcore.cli.match import match
-from featcore.errors import InputError
-from featcore.methods import DESCRIPTORS, DETECTORS, METHODS, PARAMETERS
-from featcore.parameters import spell
+from featcore.matching.methods import DESCRIPTORS, DETECTORS, METHODS, PARAMETERS
+from featcore.samples import downloads
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -25,7 +25,7 @@ def cli() -> None:
 @click.argument("streamlit_options", nargs=-1, type=click.UNPROCESSED)
 def app(streamlit_options: tuple[str, ...]) -> None:
     """Open the lab in a browser. Options go to `streamlit run`, such as --server.port 8600."""
-    from featcore.ui.launch import launch  # slow to import, and needed only here
+    from featcore.lab.ui.launch import launch  # slow to import, and needed only here
 
     launch(streamlit_options)
 

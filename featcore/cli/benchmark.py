@@ -7,11 +7,7 @@ from typing import Any
 import click
 import cv2
 
-from featcore.advice import Goal
-from featcore.allocator import share_between_threads
-from featcore.batch import folders
-from featcore.batch.sets import SWEEPS, is_read
-from featcore.batch.text import readable_report, report_csv
+from featcore.base.allocator import share_between_threads
 from featcore.cli.options import (
     METHOD_HELP,
     check_outputs,
@@ -20,8 +16,12 @@ from featcore.cli.options import (
     take_parameters,
     write,
 )
-from featcore.scores import SCORES
-from featcore.settings import Settings
+from featcore.evaluation.advice import Goal
+from featcore.evaluation.benchmark import folders
+from featcore.evaluation.benchmark.sets import SWEEPS, is_read
+from featcore.evaluation.benchmark.text import readable_report, report_csv
+from featcore.evaluation.settings import Settings
+from featcore.matching.scores import SCORES
 
 
 @click.command()

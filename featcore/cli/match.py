@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from featcore.advice import Goal, advise
+from featcore.base.errors import InputError
 from featcore.cli.options import (
     METHOD_HELP,
     OUTPUT,
@@ -16,12 +16,12 @@ from featcore.cli.options import (
     take_parameters,
     write,
 )
-from featcore.diagnosis import diagnose
-from featcore.errors import InputError
-from featcore.exports import matches_csv, readable_diagnosis, readable_summary
-from featcore.given import METRICS
-from featcore.pipeline import match_pair
-from featcore.settings import Settings
+from featcore.evaluation.advice import Goal, advise
+from featcore.evaluation.diagnosis import diagnose
+from featcore.evaluation.exports import matches_csv, readable_diagnosis, readable_summary
+from featcore.evaluation.pipeline import match_pair
+from featcore.evaluation.settings import Settings
+from featcore.features.precomputed.extractor import METRICS
 
 
 @click.command()
@@ -61,7 +61,7 @@ def match(
     if csv:
         write(csv, matches_csv(result))
     if html:
-        from featcore.live.offline import offline_lab  # slow to import
+        from featcore.lab.live.offline import offline_lab  # slow to import
 
         if evaluation.problem:
             raise InputError(evaluation.problem)

@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
-from featcore.errors import InputError
-from featcore.methods import METHODS, PRESETS
-from featcore.parameters import Parameters, spell
+from featcore.base.errors import InputError
+from featcore.base.parameters import Parameters, spell
+from featcore.matching.methods import METHODS, PRESETS
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]

@@ -5,10 +5,10 @@ from pathlib import PurePath
 
 import numpy as np
 
-from featcore.arrays import Floats
-from featcore.errors import InputError
+from featcore.base.arrays import Floats
+from featcore.base.delimited import is_number
+from featcore.base.errors import InputError
 from featcore.keys.epipolar import WEAKER, EpipolarKey, as_fundamental
-from featcore.tabular import is_number
 
 NUMBERS = 21
 

@@ -5,9 +5,10 @@ from itertools import combinations
 import cv2
 import numpy as np
 
-from featcore.arrays import Floats
-from featcore.errors import InputError
-from featcore.keys.homography import HomographyKey, as_homography, jacobians
+from featcore.base.arrays import Floats
+from featcore.base.errors import InputError
+from featcore.images.coordinates import jacobians
+from featcore.keys.homography import HomographyKey, as_homography
 
 FEWEST = 4
 MOST = 24

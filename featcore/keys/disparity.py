@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from featcore.arrays import Floats
-from featcore.keys.base import AnswerKey
+from featcore.base.arrays import Floats
+from featcore.keys.answer_key import AnswerKey
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,9 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from featcore.arrays import Floats
-from featcore.errors import InputError
-from featcore.keys.base import AnswerKey
+from featcore.base.arrays import Floats
+from featcore.base.errors import InputError
+from featcore.keys.answer_key import AnswerKey
 
 WEAKER = "This is the weaker test: a wrong match that happens to lie on its line passes."
 

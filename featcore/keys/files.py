@@ -9,17 +9,17 @@ from pathlib import Path
 
 import numpy as np
 
-from featcore.arrays import Array
-from featcore.errors import InputError
-from featcore.files import read_array, read_bytes
-from featcore.images import Photo
-from featcore.keys.base import AnswerKey
+from featcore.base.arrays import Array
+from featcore.base.delimited import as_text
+from featcore.base.errors import InputError
+from featcore.base.files import read_array, read_bytes
+from featcore.images.photo import Photo
+from featcore.keys.answer_key import AnswerKey
 from featcore.keys.cameras import key_from_cameras, lists_cameras, read_cameras
 from featcore.keys.disparity import DisparityKey
 from featcore.keys.epipolar import WEAKER, EpipolarKey, as_fundamental
 from featcore.keys.homography import HomographyKey, as_homography
 from featcore.keys.matrices import FUNDAMENTAL_NAMES, read_matrix, squared
-from featcore.tabular import as_text
 
 MAX_TEXT_BYTES = 200_000
 FILE_NAMES = {"homography": "a_to_b.txt", "disparity": "disparity.npy", "epipolar": "key.json"}

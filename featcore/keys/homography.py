@@ -7,9 +7,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from featcore.arrays import Floats
-from featcore.errors import InputError
-from featcore.keys.base import AnswerKey
+from featcore.base.arrays import Floats
+from featcore.base.errors import InputError
+from featcore.images.coordinates import project
+from featcore.keys.answer_key import AnswerKey
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,19 +31,6 @@ class HomographyKey(AnswerKey):
 
     def summary(self) -> dict[str, Any]:
         return super().summary() | {"a_to_b": self.a_to_b.tolist()}
-
-
-def project(homography: Floats, xy: Floats) -> Floats:
-    """Map (n, 2) points, with the perspective divide. The horizon lands very far away."""
-    mapped = xy @ homography[:, :2].T + homography[:, 2]
-    return np.asarray(mapped[:, :2] / np.where(mapped[:, 2:], mapped[:, 2:], 1e-30))
-
-
-def jacobians(homography: Floats, xy: Floats) -> Floats:
-    """How a homography stretches and turns the surroundings of each point: (n, 2, 2)."""
-    depth = (xy @ homography[2, :2] + homography[2, 2])[:, None, None]
-    linear = homography[:2, :2] - project(homography, xy)[:, :, None] * homography[2, :2]
-    return np.asarray(linear / np.where(depth, depth, 1e-30))
 
 
 def as_homography(values: ArrayLike) -> Floats:

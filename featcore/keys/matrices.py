@@ -7,9 +7,9 @@ from contextlib import suppress
 
 import numpy as np
 
-from featcore.arrays import Floats
-from featcore.errors import InputError
-from featcore.tabular import is_number, split_cells, to_floats
+from featcore.base.arrays import Floats
+from featcore.base.delimited import is_number, split_cells, to_floats
+from featcore.base.errors import InputError
 
 FUNDAMENTAL_NAMES = ("f", "fundamental", "fundamental_matrix")
 _KEY_NAMES = ("a_to_b", "h", "homography", *FUNDAMENTAL_NAMES)

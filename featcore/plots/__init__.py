@@ -1,4 +1,5 @@
-"""Plotly figures, as plain dicts: `plotly.io.show(figure)` draws one in a notebook.
+"""Plotly figures and pictures of evaluations, keys and detectors, for the lab or a notebook.
 
-Dicts, because building a `graph_objects.Figure` takes longer than matching the photos.
+Figures are plain dicts, which `plotly.io.show` draws: building a `graph_objects.Figure` takes
+longer than matching the photos. Others may use every module.
 """

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from featcore.arrays import Floats
-from featcore.curves import Sweep
+from featcore.base.arrays import Floats
+from featcore.evaluation.ranking import Sweep
 from featcore.plots.style import PALETTE, RULE, Figure, axis, figure
 
 # Just past 0 and 1, so that a curve along the edge is drawn whole.

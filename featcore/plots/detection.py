@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from featcore.arrays import Floats
-from featcore.detectors.harris import HarrisDetector, Tensor
+from featcore.base.arrays import Floats
+from featcore.features.detectors.harris import HarrisDetector, Tensor
 from featcore.plots.histogram import Bars, mirrored
 from featcore.plots.maps import corner_and_edge
 from featcore.plots.style import PALETTE, RULE, Figure, axis, figure

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from featcore.arrays import Floats, Integers
-from featcore.evaluation import Evaluation
-from featcore.matches import Verdict
+from featcore.base.arrays import Floats, Integers
+from featcore.evaluation.results import Evaluation
+from featcore.keys.verdicts import Verdict
+from featcore.matching.scores import SCORES, round_step
 from featcore.plots.style import COLOURS, Figure, axis, figure
-from featcore.scores import SCORES, round_step
 
 STEPS_PER_BIN = 5
 

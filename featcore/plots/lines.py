@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from featcore.arrays import Floats
+from featcore.base.arrays import Floats
+from featcore.matching.scores import SCORES
 from featcore.plots.style import DASHES, PALETTE, Figure, axis, figure
-from featcore.scores import SCORES
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from featcore.arrays import Array
-from featcore.detectors.harris import HarrisDetector, Tensor
+from featcore.base.arrays import Array
+from featcore.features.detectors.harris import HarrisDetector, Tensor
 
 NEGATIVE, ZERO, POSITIVE = (232, 84, 172), (22, 25, 33), (96, 240, 160)
 DECADES = 6

@@ -3,11 +3,11 @@
 import cv2
 import numpy as np
 
-from featcore.arrays import Array, Floats, Mask
+from featcore.base.arrays import Array, Floats, Mask
+from featcore.images.coordinates import project
+from featcore.images.patches import sample
 from featcore.keys.epipolar import EpipolarKey
-from featcore.keys.homography import project
-from featcore.pairs import Pair
-from featcore.sampling import sample
+from featcore.keys.pairs import Pair
 
 CHECKERS = 8
 MOSAIC_SIZE = 720

@@ -6,15 +6,15 @@ from functools import singledispatch
 import cv2
 import numpy as np
 
-from featcore.arrays import Array, Floats
-from featcore.descriptors import mops
-from featcore.descriptors.orb import OrbDescriptor
-from featcore.descriptors.sift import SiftDescriptor
-from featcore.descriptors.window import NormalisedWindowDescriptor, WindowDescriptor
-from featcore.features import Descriptor, Keypoints
-from featcore.images import Photo
+from featcore.base.arrays import Array, Floats
+from featcore.features.descriptors import mops
+from featcore.features.descriptors.orb import OrbDescriptor
+from featcore.features.descriptors.sift import SiftDescriptor
+from featcore.features.descriptors.window import NormalisedWindowDescriptor, WindowDescriptor
+from featcore.features.keypoints import Descriptor, Keypoints
+from featcore.images.patches import grid, sample
+from featcore.images.photo import Photo
 from featcore.plots.maps import ZERO, signed
-from featcore.sampling import grid, sample
 
 PIXELS = 64
 SIFT_SIDE = 24  # four cells of 3σ, for σ = 2 at scale 1

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from featcore.matches import Verdict
+from featcore.keys.verdicts import Verdict
 
 Figure = dict[str, Any]
 

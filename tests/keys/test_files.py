@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from featcore import InputError, match_pair
-from featcore.images import Photo
+from featcore.images.photo import Photo
 from featcore.keys.epipolar import EpipolarKey
 from featcore.keys.files import read_key, write_key
 from featcore.keys.homography import HomographyKey

@@ -1,0 +1,86 @@
+"""Tables of numbers as people type them and spreadsheets save them."""
+
+import json
+import re
+from contextlib import suppress
+
+from featcore.base.errors import InputError
+
+_PLAIN = str.maketrans("−–\u00a0\u2009\u202f", "--   ")
+_NUMBER = re.compile(r"[+-]?(?:(?:\d[\d.,]*|[.,]\d+)(?:[ed][+-]?\d+)?|nan|inf)", re.IGNORECASE)
+_WITH_COMMAS = re.compile(r'"([^"]*)"|([^\s;|"]+)')
+_WITHOUT_COMMAS = re.compile(r'"([^"]*)"|([^\s;|",]+)')
+
+
+def decode(content: bytes) -> str:
+    return content.decode(json.detect_encoding(content), errors="replace")
+
+
+def as_text(content: bytes) -> str:
+    """The text of a file, with typographic minus signs and spaces made plain."""
+    return decode(content).translate(_PLAIN)
+
+
+def split_cells(lines: list[str]) -> list[list[str]]:
+    """Each line's cells. Spaces, tabs and semicolons separate them, and commas where they must.
+
+    A comma is part of a number when it only ever stands between digits, and something else does
+    the separating.
+    """
+    loose = [_cells(_WITH_COMMAS, line) for line in lines]
+    numeric = [
+        cells
+        for cells in loose
+        if sum(cell[0] in "+-.,0123456789" for cell in cells) * 2 > len(cells)
+    ]
+    commas_are_decimal = all(
+        len(cells) > 1 and all(is_number(cell) for cell in cells if "," in cell)
+        for cells in numeric
+        if any("," in cell for cell in cells)
+    )
+    return (
+        loose
+        if numeric and commas_are_decimal
+        else [_cells(_WITHOUT_COMMAS, line) for line in lines]
+    )
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell)) and cell[-1] != ","
+
+
+def to_floats(rows: list[list[str]]) -> list[list[float]]:
+    """Read cells that all follow one convention for the decimal mark."""
+    cells = [cell for row in rows for cell in row]
+    with suppress(ValueError):
+        return [list(map(float, row)) for row in rows]
+    # A mark that cannot be grouping thousands must be the decimal one.
+    decimal_marks = {
+        max(".,", key=cell.rfind): cell
+        for cell in cells
+        if re.search("[.,]", cell)
+        and not re.fullmatch(r"[+-]?[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*", cell)
+    }
+    if len(decimal_marks) > 1:
+        raise InputError(
+            f"It mixes decimal points and commas: {' and '.join(decimal_marks.values())}."
+        )
+    if not decimal_marks and (doubtful := next((cell for cell in cells if "," in cell), None)):
+        raise InputError(
+            f"The comma in {doubtful} could mark decimals or thousands. Use decimal points."
+        )
+    decimal = next(iter(decimal_marks), ".")
+    plain = str.maketrans({",": None, ".": None, decimal: ".", "d": "e", "D": "e"})
+
+    def read(cell: str) -> float:
+        try:
+            return float(cell.translate(plain))
+        except ValueError as error:
+            raise InputError(f"{cell[:30]!r} is not a number.") from error
+
+    return [[read(cell) for cell in row] for row in rows]
+
+
+def _cells(pattern: re.Pattern[str], line: str) -> list[str]:
+    found = ((quoted or bare).strip().strip("'") for quoted, bare in pattern.findall(line))
+    return [cell for cell in found if cell]

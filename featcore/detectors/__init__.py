@@ -1,1 +1,0 @@
-"""One file a detector. `featcore.methods` lists them."""

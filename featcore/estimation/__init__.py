@@ -1,1 +1,0 @@
-"""Estimating an answer key from the photos alone. `verdict.py` tells the story."""

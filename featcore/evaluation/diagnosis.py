@@ -1,0 +1,92 @@
+"""Why matches are wrong, and which stage loses the most."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from featcore.base.arrays import Integers, ReadOnly, share
+from featcore.evaluation.repeatability import redetect
+from featcore.evaluation.results import Evaluation, Result
+from featcore.keys.verdicts import NEAR_MISS, Verdict
+
+
+class Cause(IntEnum):
+    NONE = 0
+    OUTSIDE = 1
+    NEAR_MISS = 2
+    NOT_DETECTED = 3
+    OUTRANKED = 4
+    UNKNOWN = 5
+
+
+CAUSES = {
+    Cause.OUTSIDE: "Outside the overlap",
+    Cause.NOT_DETECTED: "Partner not detected",
+    Cause.OUTRANKED: "Partner detected, another descriptor nearer",
+    Cause.NEAR_MISS: "Near miss",
+    Cause.UNKNOWN: "Off its epipolar line",
+}
+
+REMEDIES = (
+    "Improve the detector: most partners that are lost were never found in B. Try a larger "
+    "keypoint budget, a lower detector threshold, or another detector.",
+    "Improve the descriptor: partners are detected, but others’ descriptors are nearer. Try one "
+    "that withstands this pair’s change of view.",
+    "Improve the filter: correct matches are found and then rejected. Raise the threshold, or try "
+    "the consistency score.",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis(ReadOnly):
+    causes: Integers
+    """One `Cause` for each keypoint of A."""
+    funnel: dict[str, int]
+    """How many of A's keypoints are left after each stage, up to the correct matches."""
+    weakest: Integers | None
+    """For each cut of the sweep, the row of `REMEDIES` for the stage that passes the least on."""
+
+    def summary(self, result: Result) -> dict[str, Any]:
+        counts = np.bincount(self.causes, minlength=len(Cause))
+        cut = result.evaluation.sweep.cut(result.threshold)
+        return {
+            "funnel": self.funnel | {"Kept and correct": result.kept_correct},
+            "causes": {
+                label: int(counts[cause]) for cause, label in CAUSES.items() if counts[cause]
+            },
+            "remedy": None if self.weakest is None else REMEDIES[self.weakest[cut]],
+        }
+
+
+def diagnose(evaluation: Evaluation) -> Diagnosis:
+    matches, judgement, sweep = evaluation.matches, evaluation.judgement, evaluation.sweep
+    tolerance, names_places = evaluation.settings.tolerance, evaluation.key.kind != "epipolar"
+    partners = redetect(evaluation.pair, matches.a.keypoints, matches.b.keypoints, tolerance).a
+    is_judged, is_correct = (
+        judgement.verdict != Verdict.UNJUDGED,
+        judgement.verdict == Verdict.CORRECT,
+    )
+    has_partner = np.isin(np.arange(len(matches)), partners) | is_correct
+    causes = np.select(
+        [
+            is_correct | ~is_judged,
+            judgement.outside,
+            judgement.error <= NEAR_MISS * tolerance,
+            has_partner,
+        ],
+        [Cause.NONE, Cause.OUTSIDE, Cause.NEAR_MISS, Cause.OUTRANKED],
+        Cause.NOT_DETECTED if names_places else Cause.UNKNOWN,
+    )
+
+    funnel = {"Keypoints in A": len(matches), "Judged by the key": int(is_judged.sum())}
+    weakest = None
+    if names_places:
+        inside, detected = int((is_judged & ~judgement.outside).sum()), int(has_partner.sum())
+        funnel |= {"Inside the overlap": inside, "Re-detected in B": detected}
+        passed_on = np.broadcast_arrays(
+            share(detected, inside), share(sweep.correct, detected), sweep.recall
+        )
+        weakest = np.nan_to_num(passed_on, nan=1).argmin(axis=0) if inside else None
+    return Diagnosis(causes, funnel | {"Nearest is correct": sweep.correct}, weakest)

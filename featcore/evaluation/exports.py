@@ -1,0 +1,89 @@
+"""A result as text: a summary to read, and a table of every match."""
+
+import csv
+import io
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from featcore.base.arrays import Floats
+from featcore.base.formats import decimal, percent
+from featcore.evaluation.results import Result
+from featcore.keys.verdicts import Verdict
+from featcore.matching.scores import ratio
+
+
+def matches_csv(result: Result) -> str:
+    """One row a match, best score first, in pixels of the original photos."""
+    evaluation = result.evaluation
+    matches, judgement, rows = evaluation.matches, evaluation.judgement, evaluation.sweep.rows
+    photo_a, photo_b = matches.a.photo, matches.b.photo
+    xy_a, xy_b = photo_a.to_original(matches.xy_a), photo_b.to_original(matches.xy_b)
+    error = np.hypot(*(xy_b - photo_b.to_original(judgement.true_xy)).T)
+
+    def numbers(values: Floats, decimals: int | None = None) -> list[float | str]:
+        chosen = values[rows] if decimals is None else values[rows].round(decimals)
+        return [value if np.isfinite(value) else "" for value in chosen.tolist()]
+
+    columns = {
+        "x_a": numbers(xy_a[:, 0], 3),
+        "y_a": numbers(xy_a[:, 1], 3),
+        "x_b": numbers(xy_b[:, 0], 3),
+        "y_b": numbers(xy_b[:, 1], 3),
+        "d1": numbers(matches.neighbours.d1),
+        "d2": numbers(matches.neighbours.d2),
+        "ratio": numbers(ratio(matches)),
+        "score": numbers(evaluation.scores),
+        "mutual": matches.neighbours.mutual[rows].astype(int).tolist(),
+        "kept": np.isin(rows, evaluation.sweep.kept_rows(result.threshold)).astype(int).tolist(),
+        "verdict": [Verdict(code).name.lower() for code in judgement.verdict[rows].tolist()],
+        "error": numbers(error, 3),
+    }
+    return as_csv([list(columns), *zip(*columns.values(), strict=True)])
+
+
+def as_csv(rows: Iterable[Iterable[object]]) -> str:
+    """Text that a spreadsheet would take for a formula gets an apostrophe, and stays text."""
+
+    def safe(cell: object) -> object:
+        is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+        return f"'{cell}" if is_formula else cell
+
+    text = io.StringIO()
+    csv.writer(text).writerows(map(safe, row) for row in rows)
+    return text.getvalue()
+
+
+def readable_summary(result: Result) -> str:
+    evaluation = result.evaluation
+    settings, a, b = evaluation.settings, evaluation.matches.a, evaluation.matches.b
+    lines = {
+        "Method": evaluation.method.label,
+        "Keypoints": f"{len(a)} in A, {len(b)} in B",
+        "Answer key": f"{result.key.kind}. {evaluation.key_reason}",
+        "Filter": f"{settings.score} < {result.threshold:g}"
+        + (f", ratio < {settings.ratio_cut:g}" if settings.ratio_cut < 1 else "")
+        + (", cross-checked" if settings.mutual else ""),
+        "Kept": f"{result.kept}: {result.kept_correct} correct, "
+        f"{result.kept_incorrect} incorrect, {result.kept_unjudged} unjudged",
+    }
+    if a.dropped or b.dropped:
+        lines["Keypoints"] += f" ({a.dropped} and {b.dropped} more were too near the border)"
+    if result.correct or result.incorrect:
+        lines |= {
+            "Correct in all": f"{result.correct} within {settings.tolerance:g} px",
+            "Correct lost": str(result.lost),
+            "Precision": percent(result.precision),
+            "Recall": percent(result.recall),
+            "ROC AUC": decimal(result.roc_auc),
+            "Average precision": decimal(result.average_precision),
+        }
+    return "\n".join(f"{label:<19}{text}" for label, text in lines.items())
+
+
+def readable_diagnosis(summary: Mapping[str, Any]) -> str:
+    """From `Diagnosis.summary`; nothing from an empty one."""
+    tables = (summary[name].items() for name in ("funnel", "causes") if summary.get(name))
+    blocks = ["\n".join(f"{count:>6}  {label}" for label, count in table) for table in tables]
+    return "".join(f"\n\n{block}" for block in (*blocks, summary.get("remedy")) if block)

@@ -1,0 +1,84 @@
+"""The tables that explain a threshold: against other filters, and step by step."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from featcore.base.arrays import Integers, defined
+from featcore.evaluation.ranking import Sweep
+from featcore.evaluation.results import Evaluation, evaluate
+from featcore.keys.verdicts import Verdict
+from featcore.matching.scores import SCORES, round_step
+
+
+@dataclass(frozen=True, eq=False)
+class Filter:
+    label: str
+    sweep: Sweep
+    cuts: Integers
+    """Where this filter cuts its own sweep, for each cut of the evaluation's."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """What raising the threshold from `low` to `high` adds, and where that leaves the counts."""
+
+    low: float
+    high: float
+    added_correct: int
+    added_incorrect: int
+    kept: int
+    lost: int
+    precision: float | None
+
+
+def rival_filters(evaluation: Evaluation) -> list[Filter]:
+    """The score alone, the plain scores at the same count, the cross-check alone, and both."""
+
+    def variant(score: str, mutual: bool = False, ratio_cut: float = 1) -> Sweep:
+        settings = replace(evaluation.settings, score=score, mutual=mutual, ratio_cut=ratio_cut)
+        return evaluate(evaluation.matches, evaluation.key, evaluation.method, settings).sweep
+
+    own, ratio_cut = evaluation.settings.score, evaluation.settings.ratio_cut
+    label, alone = SCORES[own].label, variant(own)
+    every_cut = np.arange(len(alone.scores) + 1)
+    filters = [Filter(f"{label} alone", alone, every_cut)]
+    for score in ("ratio", "distance"):
+        if score != own:
+            rival = variant(score)
+            cuts = rival.cut_keeping(alone.kept)
+            filters.append(Filter(f"{SCORES[score].label} cut, same count", rival, cuts))
+    checked = variant(own, mutual=True)
+    filters.append(Filter("Cross-check alone", checked, np.full_like(every_cut, every_cut[-1])))
+    filters.append(Filter(f"{label} and cross-check", checked, every_cut))
+    if ratio_cut < 1:
+        with_cut = variant(own, ratio_cut=ratio_cut)
+        filters.append(Filter(f"{label} and ratio below {ratio_cut:g}", with_cut, every_cut))
+    return filters
+
+
+def threshold_steps(evaluation: Evaluation) -> list[Step]:
+    """Round thresholds across the scale, the default among them."""
+    sweep, scale = evaluation.sweep, evaluation.scale
+    round_values = np.arange(0, scale.top, round_step(scale.top / 6)).round(12).tolist()
+    steps = []
+    for low, high in pairwise(sorted({*round_values, scale.default, scale.top})):
+        before, after = sweep.cut(low), sweep.cut(high)
+        steps.append(
+            Step(
+                low,
+                high,
+                added_correct=int(sweep.kept_correct[after] - sweep.kept_correct[before]),
+                added_incorrect=int(sweep.kept_incorrect[after] - sweep.kept_incorrect[before]),
+                kept=int(sweep.kept[after]),
+                lost=int(sweep.lost[after]),
+                precision=defined(sweep.precision[after]),
+            )
+        )
+    return steps
+
+
+def median_score(sweep: Sweep, verdict: Verdict) -> float | None:
+    scores = sweep.scores_of(verdict)
+    return float(np.median(scores)) if len(scores) else None

@@ -1,0 +1,52 @@
+"""A robust fit to the kept matches, held against the answer key."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from featcore.base.arrays import Integers
+from featcore.evaluation.results import Evaluation
+from featcore.keys.homography import HomographyKey
+from featcore.keys.verdicts import Verdict
+from featcore.matching.fitting import Fit, Fitter, Geometry, fit_geometry
+
+
+@dataclass(frozen=True, eq=False)
+class FittedGeometry:
+    rows: Integers
+    """The kept matches, in the order of `fit.inliers`."""
+    fit: Fit
+    """In pixels of the working copies."""
+    in_original: Geometry | None
+    error: float
+    """Mean distance from where the key puts A's keypoints, in B's working copy; or NaN."""
+    corner_error: float
+    """Mean distance at A's four corners in original pixels, where key and fit are homographies."""
+
+
+def fit_kept(evaluation: Evaluation, threshold: float, fitter: Fitter) -> FittedGeometry:
+    matches, key = evaluation.matches, evaluation.key
+    rows = evaluation.sweep.kept_rows(threshold)
+    fit = fit_geometry(matches.xy_a[rows], matches.xy_b[rows], fitter)
+    if fit.geometry is None:
+        return FittedGeometry(rows, fit, None, math.nan, math.nan)
+
+    a, b = matches.a.photo, matches.b.photo
+    in_original = fit.geometry.in_frames(a.shrinking, b.shrinking)
+    corner_error = math.nan
+    if isinstance(key, HomographyKey) and isinstance(in_original, HomographyKey):
+        corner_error = float(in_original.errors(a.corners, key.locate(a.corners)).mean())
+    return FittedGeometry(
+        rows, fit, in_original, error_against_key(evaluation, fit.geometry), corner_error
+    )
+
+
+def error_against_key(evaluation: Evaluation, geometry: Geometry) -> float:
+    judgement = evaluation.judgement
+    # An epipolar key knows a point's place along its line only from a correct match.
+    known = judgement.verdict == Verdict.CORRECT
+    if evaluation.key.kind != "epipolar":
+        known |= (judgement.verdict == Verdict.INCORRECT) & ~judgement.outside
+    errors = geometry.errors(evaluation.matches.xy_a[known], judgement.true_xy[known])
+    return float(np.mean(errors)) if known.any() else math.nan

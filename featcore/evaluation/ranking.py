@@ -1,0 +1,123 @@
+"""Counts and rates at every threshold at once. A threshold is a cut through a sorted array."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from featcore.base.arrays import Floats, Integers, Mask, ReadOnly, defined, share
+from featcore.keys.verdicts import Verdict
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep(ReadOnly):
+    """Matches in order of score. Entry k of each count or rate is for a cut after the first k."""
+
+    rows: Integers
+    """Which keypoint of A each match belongs to."""
+    scores: Floats
+    verdicts: Integers
+    passes: Mask
+    """Whether the match passes the filters that do not slide, such as the cross-check."""
+    top: float
+    """The threshold from which the cut keeps everything."""
+
+    def cut(self, threshold: float) -> int:
+        """How many matches score below the threshold."""
+        return int(self.cuts_at(np.array(threshold)))
+
+    def cuts_at(self, thresholds: Floats) -> Integers:
+        return np.where(
+            thresholds >= self.top, len(self.scores), self.scores.searchsorted(thresholds)
+        )
+
+    def cut_keeping(self, counts: Integers) -> Integers:
+        """The cuts that keep these numbers of matches, or as many as there are."""
+        return np.asarray(np.searchsorted(self.kept, np.minimum(counts, self.kept[-1])))
+
+    def kept_rows(self, threshold: float) -> Integers:
+        cut = self.cut(threshold)
+        return self.rows[:cut][self.passes[:cut]]
+
+    def scores_of(self, verdict: Verdict) -> Floats:
+        return np.asarray(self.scores[self.passes & (self.verdicts == verdict)])
+
+    @cached_property
+    def correct(self) -> int:
+        """All correct matches, whatever the filters: the denominator of recall."""
+        return int(np.count_nonzero(self.verdicts == Verdict.CORRECT))
+
+    @cached_property
+    def incorrect(self) -> int:
+        return int(np.count_nonzero(self.verdicts == Verdict.INCORRECT))
+
+    @cached_property
+    def kept(self) -> Integers:
+        return _running_count(self.passes)
+
+    @cached_property
+    def kept_correct(self) -> Integers:
+        return _running_count(self.passes & (self.verdicts == Verdict.CORRECT))
+
+    @cached_property
+    def kept_incorrect(self) -> Integers:
+        return _running_count(self.passes & (self.verdicts == Verdict.INCORRECT))
+
+    @property
+    def kept_unjudged(self) -> Integers:
+        return self.kept - self.kept_correct - self.kept_incorrect
+
+    @property
+    def lost(self) -> Integers:
+        return self.correct - self.kept_correct
+
+    @property
+    def precision(self) -> Floats:
+        return share(self.kept_correct, self.kept_correct + self.kept_incorrect)
+
+    @property
+    def recall(self) -> Floats:
+        """Also the true positive rate."""
+        return share(self.kept_correct, self.correct)
+
+    @property
+    def false_positive_rate(self) -> Floats:
+        return share(self.kept_incorrect, self.incorrect)
+
+    @cached_property
+    def cuts(self) -> Integers:
+        """The cuts that some threshold makes: none falls between equal scores."""
+        changes = np.flatnonzero(self.scores[1:] != self.scores[:-1]) + 1
+        return np.concatenate([[0], changes, [len(self.scores)]])
+
+    @property
+    def roc_auc(self) -> float | None:
+        """The area under the ROC curve. Matches that a filter rejects rank last, tied."""
+        true, false = self._judged_steps()
+        return defined(share(np.trapezoid(true, false), self.correct * self.incorrect))
+
+    @property
+    def average_precision(self) -> float | None:
+        """Precision, averaged over the correct matches as each is reached."""
+        true, false = self._judged_steps()
+        precision = true[1:] / (true + false)[1:].clip(1)
+        return defined(share((np.diff(true) * precision).sum(), self.correct))
+
+    def _judged_steps(self) -> tuple[Integers, Integers]:
+        return (
+            np.append(self.kept_correct[self.cuts], self.correct),
+            np.append(self.kept_incorrect[self.cuts], self.incorrect),
+        )
+
+
+def sweep(scores: Floats, verdicts: Integers, counted: Mask, passes: Mask, top: float) -> Sweep:
+    """Sort the `counted` matches by score."""
+    rows = np.flatnonzero(counted)
+    rows = rows[np.argsort(scores[rows], kind="stable")]
+    return Sweep(rows, scores[rows], verdicts[rows], passes[rows], top)
+
+
+def _running_count(flags: Mask) -> Integers:
+    counts = np.cumsum(np.append(False, flags))
+    counts.flags.writeable = False
+    return counts

@@ -1,0 +1,171 @@
+"""Matches scored and judged: everything that a threshold can then be applied to for free."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from featcore.base.arrays import Floats, ReadOnly, defined
+from featcore.base.errors import InputError
+from featcore.evaluation.ranking import Sweep, sweep
+from featcore.evaluation.settings import Settings
+from featcore.keys.answer_key import AnswerKey
+from featcore.keys.pairs import Pair
+from featcore.keys.verdicts import Judgement, Verdict, judge
+from featcore.matching.matches import Matches
+from featcore.matching.methods import Method
+from featcore.matching.scores import RATIO_THRESHOLD, SCORES, Scale, ratio, scale_of
+
+INVERTED = "The answer key does not fit the photos, but its inverse does: it leads from B to A."
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation(ReadOnly):
+    method: Method
+    settings: Settings
+    key: AnswerKey
+    matches: Matches
+    judgement: Judgement
+    scores: Floats
+    """One for each keypoint of A."""
+    scale: Scale
+    sweep: Sweep
+
+    @property
+    def pair(self) -> Pair:
+        return Pair(self.matches.a.photo, self.matches.b.photo, self.key)
+
+    @property
+    def problem(self) -> str | None:
+        """Why there is nothing to match, if that is so."""
+        for side, features in (("A", self.matches.a), ("B", self.matches.b)):
+            if not len(features):
+                name = f" ({features.photo.name})" if features.photo.name else ""
+                return (
+                    f"{self.method.label} finds no usable keypoints in photo {side}{name}: "
+                    "it is too plain, too blurred or too small."
+                )
+        return None
+
+    @cached_property
+    def key_is_inverted(self) -> bool:
+        """Whether a given key misses the confident matches, while its inverse fits them."""
+        if self.key.source != "given":
+            return False
+        confident = ratio(self.matches) < RATIO_THRESHOLD
+        fitting = np.count_nonzero(self.judgement.verdict[confident] == Verdict.CORRECT)
+        if 2 * fitting > confident.sum():
+            return False
+        inverse = judge(self.matches, self.key.swapped(), self.settings.tolerance).verdict
+        return bool(
+            np.count_nonzero(inverse[confident] == Verdict.CORRECT) >= max(8, 4 * int(fitting))
+        )
+
+    @property
+    def key_reason(self) -> str:
+        return f"{self.key.reason} {INVERTED}" if self.key_is_inverted else self.key.reason
+
+    @property
+    def warning(self) -> str | None:
+        return self.problem or (INVERTED if self.key_is_inverted else None)
+
+    def at(self, threshold: float | None = None) -> "Result":
+        """The counts at one threshold; without one, at the score's default."""
+        score = self.settings.score
+        threshold = self.scale.default if threshold is None else check_threshold(threshold, score)
+        curves = self.sweep
+        cut = curves.cut(threshold)
+        return Result(
+            evaluation=self,
+            threshold=threshold,
+            keypoints_a=len(self.matches.a),
+            keypoints_b=len(self.matches.b),
+            correct=curves.correct,
+            incorrect=curves.incorrect,
+            kept=int(curves.kept[cut]),
+            kept_correct=int(curves.kept_correct[cut]),
+            kept_incorrect=int(curves.kept_incorrect[cut]),
+            kept_unjudged=int(curves.kept_unjudged[cut]),
+            lost=int(curves.lost[cut]),
+            precision=defined(curves.precision[cut]),
+            recall=defined(curves.recall[cut]),
+            roc_auc=curves.roc_auc,
+            average_precision=curves.average_precision,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """An evaluation at one threshold. Rates are None where they are undefined."""
+
+    evaluation: Evaluation
+    threshold: float
+    keypoints_a: int
+    keypoints_b: int
+    correct: int
+    incorrect: int
+    kept: int
+    kept_correct: int
+    kept_incorrect: int
+    kept_unjudged: int
+    lost: int
+    precision: float | None
+    recall: float | None
+    roc_auc: float | None
+    average_precision: float | None
+
+    @property
+    def key(self) -> AnswerKey:
+        return self.evaluation.key
+
+    @property
+    def kept_points(self) -> tuple[Floats, Floats]:
+        """The kept matches, best first, as (n, 2) points in original pixels of A and of B."""
+        matches, rows = self.evaluation.matches, self.evaluation.sweep.kept_rows(self.threshold)
+        return (
+            matches.a.photo.to_original(matches.xy_a[rows]),
+            matches.b.photo.to_original(matches.xy_b[rows]),
+        )
+
+    def summary(self) -> dict[str, Any]:
+        """What `featcore match --json` prints."""
+        evaluation = self.evaluation
+        return {
+            "method": evaluation.method.name,
+            **vars(evaluation.settings),
+            **{name: value for name, value in vars(self).items() if name != "evaluation"},
+            "dropped_a": evaluation.matches.a.dropped,
+            "dropped_b": evaluation.matches.b.dropped,
+            "key": self.key.summary() | {"reason": evaluation.key_reason},
+            "warning": evaluation.warning,
+        }
+
+    def __repr__(self) -> str:
+        return f"Result({self.summary()})"
+
+
+def evaluate(matches: Matches, key: AnswerKey, method: Method, settings: Settings) -> Evaluation:
+    judgement = judge(matches, key, settings.tolerance)
+    score = SCORES[settings.score]
+    scores = score.compute(matches)
+    scale = scale_of(score, scores, matches)
+    counted = matches.exists & ~judgement.outside if settings.overlap_only else matches.exists
+    passes = matches.neighbours.mutual if settings.mutual else np.ones(len(matches), bool)
+    if settings.ratio_cut < 1:
+        passes = passes & (ratio(matches) < settings.ratio_cut)
+    curves = sweep(scores, judgement.verdict, counted, passes, scale.top)
+    return Evaluation(method, settings, key, matches, judgement, scores, scale, curves)
+
+
+def check_threshold(given: float | str, score: str) -> float:
+    try:
+        threshold = float(given)
+    except (TypeError, ValueError):
+        threshold = math.nan
+    if not 0 <= threshold < math.inf:
+        raise InputError(f"threshold must be a number, 0 or more, not {str(given)[:40]!r}.")
+    if (scale := SCORES[score].scale) and threshold > scale.top:
+        raise InputError(f"The threshold of {score} is at most {scale.top:g}, not {threshold:g}.")
+    return threshold

@@ -1,0 +1,63 @@
+"""How a descriptor copes as a photo is turned, scaled or lit differently."""
+
+import math
+from dataclasses import dataclass
+
+from featcore.evaluation.pipeline import match
+from featcore.evaluation.repeatability import redetect
+from featcore.features.keypoints import Descriptor, Detector, Features, Keypoints, extract
+from featcore.images.photo import Photo
+from featcore.images.warps import Warp
+from featcore.keys.pairs import Pair, warped_pair
+from featcore.keys.verdicts import Verdict, judge
+
+SIZE = 400
+BUDGET = 300
+TOLERANCE = 3.0
+FEWEST = 5  # a share of fewer keypoints is noise
+
+CHANGES: dict[str, tuple[float, ...]] = {
+    "rotation": (0, 10, 20, 30, 45, 90, 180),
+    "scale": (0.5, 0.7, 0.85, 1, 1.2, 1.5, 2),
+    "brightness": (-80, -40, -20, 0, 20, 40, 80),
+    "contrast": (0.3, 0.5, 0.75, 1, 1.3, 1.7, 2.2),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One photo and its warps, with keypoints that every descriptor then shares."""
+
+    photo: Photo
+    keypoints: Keypoints
+    warped: dict[Warp, tuple[Pair, Keypoints]]
+
+
+def prepare_trial(photo: Photo, detector: Detector) -> Trial:
+    small = photo.within(SIZE)
+    warps = {Warp.only(name, amount) for name, amounts in CHANGES.items() for amount in amounts}
+    pairs = {warp: warped_pair(small, warp) for warp in warps}
+    warped = {warp: (pair, detector.shortlist(pair.b, BUDGET)) for warp, pair in pairs.items()}
+    return Trial(small, detector.shortlist(small, BUDGET), warped)
+
+
+def shares_correct(trial: Trial, descriptor: Descriptor) -> dict[str, list[float]]:
+    """For each of `CHANGES`, the share of re-detected keypoints whose nearest neighbour is right.
+
+    Counting only re-detected keypoints keeps the detector's failures out of the descriptor's mark.
+    """
+    a = extract(trial.photo, trial.keypoints, descriptor, BUDGET, distinct=False)
+    shares = {warp: _share_correct(a, *each, descriptor) for warp, each in trial.warped.items()}
+    return {
+        name: [shares[Warp.only(name, each)] for each in amounts]
+        for name, amounts in CHANGES.items()
+    }
+
+
+def _share_correct(a: Features, pair: Pair, keypoints: Keypoints, descriptor: Descriptor) -> float:
+    b = extract(pair.b, keypoints, descriptor, BUDGET, distinct=False)
+    redetected = redetect(pair, a.keypoints, b.keypoints, TOLERANCE)
+    if redetected.count < FEWEST:
+        return math.nan
+    verdicts = judge(match(a, b), pair.key, TOLERANCE).verdict[redetected.shared]
+    return int((verdicts == Verdict.CORRECT).sum()) / redetected.count

@@ -1,0 +1,1 @@
+"""One file a descriptor. `features/table.py` lists them."""

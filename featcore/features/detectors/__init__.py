@@ -1,0 +1,1 @@
+"""One file a detector. `features/table.py` lists them."""

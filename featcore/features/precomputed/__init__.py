@@ -1,0 +1,1 @@
+"""Features that a user computed elsewhere: reading their `files`, and their `extractor`."""

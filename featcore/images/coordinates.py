@@ -1,0 +1,18 @@
+"""Mapping points by a homography."""
+
+import numpy as np
+
+from featcore.base.arrays import Floats
+
+
+def project(homography: Floats, xy: Floats) -> Floats:
+    """Map (n, 2) points, with the perspective divide. The horizon lands very far away."""
+    mapped = xy @ homography[:, :2].T + homography[:, 2]
+    return np.asarray(mapped[:, :2] / np.where(mapped[:, 2:], mapped[:, 2:], 1e-30))
+
+
+def jacobians(homography: Floats, xy: Floats) -> Floats:
+    """How a homography stretches and turns the surroundings of each point: (n, 2, 2)."""
+    depth = (xy @ homography[2, :2] + homography[2, 2])[:, None, None]
+    linear = homography[:2, :2] - project(homography, xy)[:, :, None] * homography[2, :2]
+    return np.asarray(linear / np.where(depth, depth, 1e-30))

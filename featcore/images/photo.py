@@ -1,0 +1,125 @@
+"""Photos: upright 8-bit working copies, and the way between their pixels and the original's."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import BinaryIO
+
+import cv2
+import numpy as np
+
+from featcore.base.arrays import Array, Floats, Mask, ReadOnly
+from featcore.base.errors import InputError
+from featcore.images.decoding import Size, decode, fit_within, flatten, shrink
+
+
+@dataclass(frozen=True, eq=False)
+class Photo(ReadOnly):
+    """The working copy of a photo.
+
+    Photos are equal when content and name are: a cache must not show one visitor another's name.
+    """
+
+    pixels: Array
+    """uint8, (height, width) grey or (height, width, 3) RGB."""
+    original_size: Size
+    name: str = ""
+
+    @property
+    def size(self) -> Size:
+        return self.pixels.shape[1], self.pixels.shape[0]
+
+    @cached_property
+    def grey(self) -> Array:
+        is_grey = self.pixels.ndim == 2
+        return self.pixels if is_grey else cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY)
+
+    @property
+    def rgb(self) -> Array:
+        is_grey = self.pixels.ndim == 2
+        return cv2.cvtColor(self.pixels, cv2.COLOR_GRAY2RGB) if is_grey else self.pixels
+
+    @cached_property
+    def digest(self) -> str:
+        content = hashlib.sha256(repr((self.pixels.shape, self.original_size)).encode())
+        content.update(np.ascontiguousarray(self.pixels).data)
+        return content.hexdigest()
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Photo) and (self.digest, self.name) == (other.digest, other.name)
+
+    def to_original(self, xy: Floats) -> Floats:
+        return rescale(xy, self.size, self.original_size)
+
+    def to_working(self, xy: Floats) -> Floats:
+        return rescale(xy, self.original_size, self.size)
+
+    @property
+    def shrinking(self) -> Floats:
+        """`to_working` as a 3×3 matrix."""
+        (x, y), (sx, sy) = self.to_working(np.zeros(2)), np.divide(self.size, self.original_size)
+        return np.array([[sx, 0, x], [0, sy, y], [0, 0, 1]])
+
+    @property
+    def corners(self) -> Floats:
+        """The original's four corner pixels, clockwise from the top left."""
+        right, bottom = self.original_size[0] - 1, self.original_size[1] - 1
+        return np.array([[0.0, 0], [right, 0], [right, bottom], [0, bottom]])
+
+    def contains(self, xy: Floats, margin: Floats | float = 0.0) -> Mask:
+        """Which points lie at least `margin` inside the outermost pixel centres."""
+        (x, y), (width, height) = xy.T, self.size
+        room = np.minimum(np.minimum(x, width - 1 - x), np.minimum(y, height - 1 - y))
+        return np.asarray(room >= margin)
+
+    def within(self, max_size: int | None) -> "Photo":
+        """This photo with its longer side at most `max_size`."""
+        size = fit_within(self.size, max_size)
+        if size == self.size:
+            return self
+        return Photo(shrink(self.pixels, size), self.original_size, self.name)
+
+
+PhotoSource = str | os.PathLike[str] | Array | Photo
+
+
+def rescale(xy: Floats, old: Size, new: Size) -> Floats:
+    """Where points land when a photo is resized. Pixel centres lie on integers."""
+    return xy if old == new else (xy + 0.5) * np.divide(new, old) - 0.5
+
+
+def load_image(path: str | os.PathLike[str], max_size: int | None = None) -> Array:
+    """Read a photo as upright RGB: uint8, (height, width, 3)."""
+    return load_photo(path, max_size).rgb.copy()
+
+
+def load_photo(source: PhotoSource, max_size: int | None = None) -> Photo:
+    """A working copy of a file, or of a grey, RGB or RGBA array."""
+    if isinstance(source, Photo):
+        return source.within(max_size)
+    if not isinstance(source, str | os.PathLike):
+        return _from_array(np.asarray(source)).within(max_size)
+    try:
+        with Path(source).open("rb") as file:
+            return read_photo(file, Path(source).name, max_size)
+    except OSError as error:
+        raise InputError(f"Cannot read the photo {source}: {error.strerror}.") from error
+
+
+def read_photo(file: BinaryIO, name: str, max_size: int | None = None) -> Photo:
+    return Photo(*decode(file, name, max_size), name)
+
+
+def _from_array(array: Array) -> Photo:
+    has_photo_shape = array.ndim == 2 or (array.ndim == 3 and array.shape[2] <= 4)
+    if not has_photo_shape or array.size == 0 or array.dtype.kind not in "buif":
+        raise InputError(
+            "A photo must be numbers of shape (height, width) or (height, width, 3 or 4), "
+            f"not {array.dtype} of shape {array.shape}."
+        )
+    return Photo(flatten(array), (array.shape[1], array.shape[0]))

@@ -1,0 +1,1 @@
+"""Estimating an answer key from the photos alone. `estimate.py` gives the outline."""

@@ -1,0 +1,35 @@
+"""Two photos and their answer key: what the lab works on."""
+
+from dataclasses import dataclass
+
+from featcore.base.arrays import Floats
+from featcore.images.photo import Photo
+from featcore.images.warps import Warp, warp_photo
+from featcore.keys.answer_key import AnswerKey
+from featcore.keys.homography import HomographyKey
+
+
+@dataclass(frozen=True)
+class Pair:
+    a: Photo
+    b: Photo
+    key: AnswerKey
+
+    def swapped(self) -> "Pair":
+        return Pair(self.b, self.a, self.key.swapped())
+
+    def locate(self, xy_a: Floats) -> Floats:
+        """The key's `locate`, in pixels of the working copies."""
+        return self.b.to_working(self.key.locate(self.a.to_original(xy_a)))
+
+    def nearest_allowed(self, xy_a: Floats, xy_b: Floats) -> Floats:
+        """The key's `nearest_allowed`, in pixels of the working copies."""
+        allowed = self.key.nearest_allowed(self.a.to_original(xy_a), self.b.to_original(xy_b))
+        return self.b.to_working(allowed)
+
+
+def warped_pair(photo: Photo, warp: Warp) -> Pair:
+    """The photo as A, and its warp as B."""
+    b, a_to_b = warp_photo(photo, warp)
+    key = HomographyKey(a_to_b, reason="B is a known warp of A, so the key is exact.")
+    return Pair(photo, b, key)

@@ -1,0 +1,85 @@
+"""What an exercise asks, and how an answer is marked."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+from featcore.base.errors import InputError
+from featcore.base.parameters import Parameters
+from featcore.evaluation.results import Evaluation
+from featcore.evaluation.settings import Settings
+from featcore.images.warps import Warp
+from featcore.keys.pairs import Pair
+from featcore.matching.methods import Method, choose_method
+
+FEWEST = 10
+
+
+@dataclass(frozen=True)
+class Question:
+    prompt: str
+    answer: float | str | None
+    """A number, or one of the options. None asks for free text, which is not marked."""
+    explanation: str = ""
+    margin: float = 0.0
+    """How far a number may be off and still count."""
+    options: tuple[str, ...] = ()
+
+    def is_right(self, given: float | str) -> bool | None:
+        if self.answer is None:
+            return None
+        if isinstance(self.answer, str):
+            return given == self.answer
+        return abs(float(given) - self.answer) <= self.margin + 1e-9
+
+
+def count_margin(stated: int, share: float) -> int:
+    """From a count that the question states. One taken from the answer would give it away."""
+    return max(round(share * stated), 2)
+
+
+@dataclass(frozen=True)
+class Lab:
+    """The pair at hand. The app passes its cached stages for the two functions."""
+
+    pair: Pair
+    settings: Settings
+    evaluate: Callable[[Pair, Method, Settings], Evaluation]
+    warp: Callable[..., Pair]
+
+    def run(self, method: str = "sift", warp: Warp | None = None, **changes: Any) -> Evaluation:
+        """By the plain ratio test, unless `changes` say otherwise."""
+        plain: dict[str, Any] = {
+            "score": "ratio",
+            "mutual": False,
+            "ratio_cut": 1,
+            "overlap_only": False,
+        }
+        pair = self.warp(self.pair.a, warp) if warp else self.pair
+        evaluation = self.evaluate(
+            pair, choose_method(method), replace(self.settings, **plain | changes)
+        )
+        if evaluation.problem:
+            raise InputError(evaluation.problem)
+        return evaluation
+
+    def judged(self, method: str = "sift", **changes: Any) -> Evaluation:
+        evaluation = self.run(method, **changes)
+        if min(evaluation.sweep.correct, evaluation.sweep.incorrect) < FEWEST:
+            raise InputError(
+                f"This exercise needs at least {FEWEST} correct and {FEWEST} incorrect "
+                f"{evaluation.method.label} matches, and so an answer key. Try other photos."
+            )
+        return evaluation
+
+
+class Exercise(Parameters, ABC):
+    title: ClassVar[str]
+    page: ClassVar[str]
+    shown_by: ClassVar[Mapping[str, object]] = {"method": "sift", "score": "ratio", "mutual": False}
+    """With `page`, where to go and look."""
+
+    @abstractmethod
+    def pose(self, lab: Lab) -> Question:
+        """Raises `InputError` if these photos cannot carry the question."""

@@ -1,0 +1,85 @@
+"""The Photos page's view: an answer key checked by eye, and pairs of points clicked to make one."""
+
+import numpy as np
+
+from featcore.base.arrays import Floats
+from featcore.base.errors import InputError
+from featcore.features.detectors.harris import HarrisDetector
+from featcore.keys.clicked import MOST, key_from_clicks
+from featcore.keys.pairs import Pair
+from featcore.lab.live.points import points_layer
+from featcore.lab.live.view import Mark, Panel, View, jpeg_url, render
+from featcore.plots import overlays
+
+CHECKS = {
+    "homography": {"outline": "Overlap", "blend": "Blend", "checkerboard": "Checkerboard"},
+    "disparity": {"blend": "Blend", "checkerboard": "Checkerboard"},
+    "epipolar": {"lines": "Epipolar lines"},
+    "none": {"photos": "Photos"},
+}
+ALL_CHECKS = tuple(dict.fromkeys(name for each in CHECKS.values() for name in each))
+LINES = 7
+
+
+def check_view(pair: Pair, check: str) -> View:
+    checks = CHECKS[pair.key.kind]
+    check = check if check in checks else next(iter(checks))
+    sides: list[dict[str, str]] = [{}, {}]
+    marks = []
+    if check in ("blend", "checkerboard"):
+        pictures = (
+            overlays.blend(each, check == "checkerboard") for each in (pair, pair.swapped())
+        )
+        sides = [{"backdrop": jpeg_url(picture)} for picture in pictures]
+    elif check == "outline":
+        marks = outline_marks(pair)
+    elif check == "lines":
+        marks = epipolar_marks(pair, HarrisDetector(distance=20).detect(pair.a, 150).xy)
+    html = render("answer_key.html", pair=pair, checks=checks, check=check)
+    return View(html, layer=points_layer(sides), marks=marks)
+
+
+def photos_view() -> View:
+    return View(render("photos.html"), layer=points_layer([{}, {}]))
+
+
+def clicking_view(pair: Pair, clicks: Floats) -> View:
+    """`clicks` holds a row (xa, ya, xb, yb) for each pair so far, in working pixels."""
+    return View(
+        render("clicking.html"),
+        layer={"kind": "pairs", "points": clicks.reshape(-1, 2).tolist(), "most": MOST},
+    )
+
+
+def clicks_panel(pair: Pair, clicks: Floats) -> Panel:
+    xy_a, xy_b = pair.a.to_original(clicks[:, :2]), pair.b.to_original(clicks[:, 2:])
+    try:
+        key = key_from_clicks(xy_a, xy_b)
+    except InputError as error:
+        rows = zip(xy_a, xy_b, np.full(len(clicks), None), strict=True)
+        return Panel(render("clicks.html", rows=list(rows), problem=str(error)))
+    rows = zip(xy_a, xy_b, key.errors(xy_a, xy_b), strict=True)
+    html = render("clicks.html", rows=list(rows), problem=None)
+    return Panel(html, marks=outline_marks(Pair(pair.a, pair.b, key)))
+
+
+def outline_marks(pair: Pair) -> list[Mark]:
+    outlines = (overlays.overlap_outline(each) for each in (pair, pair.swapped()))
+    return [Mark("polyline", side, each.ravel().tolist()) for side, each in enumerate(outlines)]
+
+
+def epipolar_marks(pair: Pair, xy_a: Floats) -> list[Mark]:
+    """A few of the points, numbered in A, with their lines spread evenly over B."""
+    segments = overlays.epipolar_segments(pair, xy_a)
+    feet = segments.mean(axis=1)
+    usable = np.flatnonzero(pair.b.contains(feet))
+    if not len(usable):
+        return []
+    across = feet[usable, np.ptp(feet[usable], axis=0).argmax()]
+    wanted = np.linspace(np.percentile(across, 3), np.percentile(across, 97), LINES)
+    rows = dict.fromkeys(usable[np.abs(across - wanted[:, None]).argmin(axis=1)])
+    marks = []
+    for number, row in enumerate(rows, 1):
+        marks.append(Mark("ring", 0, xy_a[row].tolist(), str(number)))
+        marks.append(Mark("polyline", 1, segments[row].ravel().tolist(), str(number)))
+    return marks

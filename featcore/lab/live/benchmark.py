@@ -1,0 +1,62 @@
+"""The Benchmark page's view."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from featcore.evaluation.advice import Goal
+from featcore.evaluation.benchmark.report import Report, breaking_point, mean
+from featcore.evaluation.benchmark.running import PIXELS
+from featcore.evaluation.benchmark.text import HEADINGS, figures, held_out_line
+from featcore.lab.live.view import Chart, View, render
+from featcore.plots.lines import count_lines, pen_for, share_lines
+
+
+def benchmark_view(
+    report: Report, goal: Goal, labels: Mapping[str, str], axis: str | None, is_sweep: bool
+) -> View:
+    """`labels` are the methods', by name.
+
+    `axis` is the one that all the sequences share, if any.
+    """
+    overall = report.overall(goal)
+    by_pen = {
+        pen_for([*labels.values()], labels[each["method"]], each["score"]): each for each in overall
+    }
+    pairs = {pen: report.of(each["method"], each["score"]) for pen, each in by_pen.items()}
+
+    charts = {}
+    steps = sorted({each["step"] for each in report.pairs})
+    if axis and len(steps) > 1:
+        for name, title, plot in (
+            ("correct", "Correct matches", count_lines),
+            ("average_precision", "Average precision", share_lines),
+        ):
+            lines = {
+                pen: np.array(
+                    [mean(each[name] for each in own if each["step"] == step) for step in steps],
+                    float,
+                )
+                for pen, own in pairs.items()
+            }
+            charts[title] = Chart(plot(steps, lines, axis, title))
+    for name, title in (
+        ("matching_accuracy", "Mean matching accuracy"),
+        ("homography_accuracy", "Homography accuracy"),
+    ):
+        if accuracies := {pen: each[name] for pen, each in by_pen.items() if each[name]}:
+            charts[title] = Chart(share_lines(PIXELS, accuracies, "Tolerance (px)", title))
+
+    html = render(
+        "benchmark.html",
+        report=report,
+        overall=by_pen,
+        headings=HEADINGS,
+        figures=figures,
+        held_out_line=held_out_line,
+        breaks={pen: breaking_point(own) for pen, own in pairs.items()} if is_sweep else None,
+        labels=labels,
+        names=charts,
+        axis=axis,
+    )
+    return View(html, charts=charts)

@@ -1,0 +1,58 @@
+"""Views without a threshold, which compare detectors or descriptors."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from featcore.base.arrays import defined
+from featcore.evaluation.repeatability import by_budget
+from featcore.evaluation.robustness import BUDGET, CHANGES, SIZE
+from featcore.features.keypoints import Keypoints
+from featcore.images.warps import Warp
+from featcore.keys.pairs import Pair
+from featcore.lab.live.view import Chart, View, render
+from featcore.plots.lines import pens, share_lines
+
+
+def repeatability_view(
+    pair: Pair, keypoints: Mapping[str, tuple[Keypoints, Keypoints]], tolerance: float
+) -> View:
+    """`keypoints` holds each detector's for A and B, best first, under its label."""
+    counts = [len(a) for a, _ in keypoints.values()]
+    budgets = np.unique(np.linspace(0, max(*counts, 1), 41).astype(int))[1:]
+    equal = min(filter(None, counts), default=0)
+    lines, rows = {}, []
+    for pen, (a, b) in zip(pens(keypoints), keypoints.values(), strict=True):
+        *curve, at_equal, overall = by_budget(
+            pair, a, b, tolerance, np.append(budgets, [equal, 10**9])
+        )
+        lines[pen] = np.where(budgets <= len(a), curve, np.nan)
+        rows.append((pen, len(a), len(b), defined(overall), defined(at_equal)))
+    chart = Chart(share_lines(budgets, lines, "Best keypoints kept in each photo", "Repeatability"))
+    html = render("repeatability.html", rows=rows, equal=equal, tolerance=tolerance)
+    return View(html, charts={"repeatability": chart})
+
+
+def robustness_view(detector_label: str, shares: Mapping[str, Mapping[str, list[float]]]) -> View:
+    """`shares` holds each descriptor's `shares_correct`, under its label."""
+    drawn = dict(zip(pens(shares), shares.values(), strict=True))
+    charts = {
+        name: Chart(
+            share_lines(
+                amounts,
+                {pen: curves[name] for pen, curves in drawn.items()},
+                Warp.described()[name].label,
+                "Matched correctly",
+            )
+        )
+        for name, amounts in CHANGES.items()
+    }
+    html = render(
+        "robustness.html",
+        pens=drawn,
+        names=charts,
+        detector=detector_label,
+        size=SIZE,
+        budget=BUDGET,
+    )
+    return View(html, charts=charts)

@@ -1,0 +1,90 @@
+"""The Descriptors page: one keypoint's descriptor, beside its true partner's and an impostor's."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from featcore.evaluation.results import Evaluation
+from featcore.features.keypoints import Features
+from featcore.keys.verdicts import Verdict
+from featcore.lab.live.points import Dot, dots, points_layer
+from featcore.lab.live.view import Mark, Panel, Pick, View, render
+from featcore.matching.neighbours import nearest_neighbours
+from featcore.matching.scores import ratio
+from featcore.plots.steps import Step, steps
+
+
+@dataclass(frozen=True, eq=False)
+class _Strip:
+    title: str
+    verdict: Verdict | None
+    steps: list[Step]
+    distance: float | None = None
+    correlation: float | None = None
+
+
+def descriptors_view(evaluation: Evaluation) -> View:
+    a, b = evaluation.matches.a, evaluation.matches.b
+    sides = [dots(each.keypoints.xy, each.keypoints.response, Dot.KEPT) for each in (a, b)]
+    return View(render("descriptors.html", a=a, b=b), layer=points_layer(sides))
+
+
+def descriptor_panel(evaluation: Evaluation, pick: Pick | None) -> Panel:
+    matches, judgement = evaluation.matches, evaluation.judgement
+    a, b, descriptor = matches.a, matches.b, evaluation.method.descriptor
+    row = _picked_row(evaluation, pick)
+
+    def made(features: Features, at: int) -> list[Step]:
+        point = features.keypoints[np.array([at])]
+        return steps(descriptor, features.photo, point, features.descriptors[at])
+
+    strips = [_Strip("This keypoint of A", None, made(a, row))]
+    marks = [Mark("ring", 0, matches.xy_a[row].tolist())]
+    if judgement.verdict[row] != Verdict.UNJUDGED:
+        xy_a, xy_b = np.broadcast_arrays(matches.xy_a[row], b.keypoints.xy)
+        errors = np.hypot(*(xy_b - evaluation.pair.nearest_allowed(xy_a, xy_b)).T)
+        is_partner = errors <= evaluation.settings.tolerance
+        groups = [
+            ("True partner", Verdict.CORRECT, is_partner),
+            ("Best impostor", Verdict.INCORRECT, ~is_partner),
+        ]
+    else:
+        is_nearest = np.arange(len(b)) == matches.neighbours.nearest[row]
+        groups = [
+            ("Nearest", Verdict.UNJUDGED, is_nearest),
+            ("Second nearest", Verdict.UNJUDGED, ~is_nearest),
+        ]
+    for title, verdict, members in groups:
+        if not members.any():
+            strips.append(_Strip(title, verdict, []))
+            continue
+        rows = np.flatnonzero(members)
+        found = nearest_neighbours(a.descriptors[[row]], b.descriptors[rows])
+        best, correlation = int(rows[found.nearest[0]]), descriptor.correlation(found.d1)
+        strips.append(
+            _Strip(
+                title,
+                verdict,
+                made(b, best),
+                found.d1[0],
+                None if correlation is None else correlation[0],
+            )
+        )
+        marks.append(Mark("ring", 1, b.keypoints.xy[best].tolist(), title, verdict))
+
+    html = render(
+        "descriptor.html",
+        strips=strips,
+        verdict=Verdict(judgement.verdict[row]).name,
+        outside=judgement.outside[row],
+    )
+    return Panel(html, marks=marks)
+
+
+def _picked_row(evaluation: Evaluation, pick: Pick | None) -> int:
+    """The keypoint of A nearest to a tap; on B, the one whose match is. At first, a correct one."""
+    matches = evaluation.matches
+    if pick is None:
+        return int(np.argmin(ratio(matches) + evaluation.judgement.verdict))
+    xy = matches.xy_b if pick.side else matches.xy_a
+    return int(np.hypot(*(xy - (pick.x, pick.y)).T).argmin())

@@ -1,0 +1,72 @@
+"""The Geometry page: the kept matches under the threshold, and the fit made on each release."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from featcore.base.arrays import defined
+from featcore.evaluation.advice import Advice, fit_errors
+from featcore.evaluation.fit_error import fit_kept
+from featcore.evaluation.results import Evaluation
+from featcore.keys.epipolar import EpipolarKey
+from featcore.keys.homography import HomographyKey
+from featcore.keys.verdicts import Verdict
+from featcore.lab.live.answer_key import epipolar_marks
+from featcore.lab.live.matching import matches_layer
+from featcore.lab.live.view import (
+    SWEEP_SERIES,
+    Chart,
+    Cut,
+    Panel,
+    View,
+    data_url,
+    render,
+    score_slider,
+    series_of,
+)
+from featcore.matching.fitting import Fitter
+from featcore.matching.scores import SCORES
+from featcore.plots.histogram import split_histogram
+from featcore.plots.lines import error_by_threshold
+from featcore.plots.overlays import mosaic
+
+
+def geometry_view(evaluation: Evaluation, advice: Advice, fitter: Fitter) -> View:
+    sweep, score = evaluation.sweep, SCORES[evaluation.settings.score]
+    html = render("geometry.html", evaluation=evaluation, score=score, advice=advice)
+    cuts = [Cut(sweep.scores, series_of(sweep, "", (*SWEEP_SERIES, "kept_unjudged")))]
+    charts = {"histogram": Chart(split_histogram(evaluation), shows_threshold=True)}
+    if evaluation.key.kind != "none":
+        errors = error_by_threshold(
+            *fit_errors(evaluation, fitter), score.axis, evaluation.scale.top
+        )
+        charts["errors"] = Chart(errors, shows_threshold=True)
+    return View(html, score_slider(evaluation), cuts, charts, matches_layer(evaluation))
+
+
+def fit_panel(evaluation: Evaluation, threshold: float, fitter: Fitter) -> Panel:
+    found, pair = fit_kept(evaluation, threshold, fitter), evaluation.pair
+    geometry, inliers = found.fit.geometry, found.rows[found.fit.inliers]
+    verdicts = evaluation.judgement.verdict[found.rows]
+    tallies = {
+        label: np.bincount(verdicts[members], minlength=len(Verdict)).tolist()
+        for label, members in (("Inliers", found.fit.inliers), ("Outliers", ~found.fit.inliers))
+    }
+    picture, marks = None, []
+    if isinstance(geometry, HomographyKey):
+        picture = data_url(mosaic(pair, geometry.a_to_b), "WEBP", quality=80, method=0)
+    elif isinstance(found.in_original, EpipolarKey):
+        marks = epipolar_marks(
+            replace(pair, key=found.in_original), evaluation.matches.xy_a[inliers]
+        )
+    html = render(
+        "fit.html",
+        found=found,
+        fitter=fitter,
+        tallies=tallies,
+        error=defined(found.error),
+        corner_error=defined(found.corner_error),
+        picture=picture,
+    )
+    inlier = np.isin(evaluation.sweep.rows, inliers)
+    return Panel(html, marks=marks, layer={"inlier": inlier}, threshold=threshold)

@@ -1,0 +1,52 @@
+"""The matching lab as one HTML file, which needs no server and no network."""
+
+import base64
+import json
+import re
+from pathlib import PurePosixPath
+
+from featcore.evaluation.advice import Advice
+from featcore.evaluation.results import Result
+from featcore.lab.live import files
+from featcore.lab.live.matching import matching_view
+from featcore.lab.live.view import jpeg_url, render, to_json
+
+_RELATIVE_IMPORT = re.compile(r'(?<=from ")\.{1,2}/[\w/]+\.js(?=")')
+
+
+def offline_lab(result: Result, advice: Advice, credit: str = "") -> str:
+    """Photos are encoded anew from their pixels, so none of their metadata comes along."""
+    evaluation = result.evaluation
+    content = {
+        "view": matching_view(evaluation, advice),
+        "urls": [jpeg_url(photo.pixels) for photo in (evaluation.pair.a, evaluation.pair.b)],
+        "threshold": result.threshold,
+    }
+    modules = {
+        name: _module_url(name)
+        for name in files.FILES
+        if name.endswith(".js") and name != files.PLOTLY
+    }
+    return render(
+        "offline.html",
+        evaluation=evaluation,
+        credit=credit,
+        style=files.text("view.css"),
+        plotly=re.sub(r"<(?=/script|!--)", r"\\x3c", files.text(files.PLOTLY), flags=re.IGNORECASE),
+        import_map=json.dumps({"imports": modules}),
+        content=to_json(content).replace("<", "\\u003c"),
+    )
+
+
+def _module_url(name: str) -> str:
+    """A module in a data URL has no folder, so its imports are made absolute for the import map."""
+
+    def absolute(relative: re.Match[str]) -> str:
+        folder = PurePosixPath(name).parent
+        return str(
+            (folder.parent if relative[0].startswith("..") else folder)
+            / relative[0].partition("/")[2]
+        )
+
+    source = _RELATIVE_IMPORT.sub(absolute, files.text(name))
+    return f"data:text/javascript;base64,{base64.b64encode(source.encode()).decode()}"

@@ -1,0 +1,60 @@
+"""The ROC page's live view: several methods and scores under one threshold."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from featcore.evaluation.results import Evaluation
+from featcore.lab.live.view import Chart, Cut, Point, View, render, score_slider, series_of
+from featcore.matching.scores import SCORES
+from featcore.plots.curves import Curve, precision_recall_figure, roc_figure
+from featcore.plots.lines import pen_for
+
+COLUMNS = ("kept", "kept_correct", "kept_incorrect", "precision", "recall", "false_positive_rate")
+
+
+@dataclass(frozen=True)
+class _Row:
+    evaluation: Evaluation
+    curve: Curve
+    prefix: str
+    follows: Evaluation
+    """The evaluation that the slider cuts. If it is another, this one keeps as many matches."""
+
+
+def roc_view(evaluations: Sequence[Evaluation], seconds: Mapping[str, float]) -> View:
+    """The slider holds the first evaluation's threshold. `seconds` is by method name."""
+    lead = evaluations[0]
+    slider = score_slider(lead)
+    sliding = {
+        each.method.name: each for each in evaluations if score_slider(each).name == slider.name
+    }
+    labels = list(dict.fromkeys(each.method.label for each in evaluations))
+    rows, cuts = [], []
+    for number, each in enumerate(evaluations):
+        method = each.method
+        pen = pen_for(labels, method.label, each.settings.score)
+        curve = Curve(pen.label, each.sweep, pen.colour, pen.dash)
+        row = _Row(each, curve, f"curve{number}.", sliding.get(method.name, lead))
+        own_cuts = ... if row.follows is each else each.sweep.cut_keeping(row.follows.sweep.kept)
+        rows.append(row)
+        cuts.append(
+            Cut(row.follows.sweep.scores, series_of(each.sweep, row.prefix, COLUMNS, own_cuts))
+        )
+
+    def points(x: str, y: str) -> list[Point]:
+        return [
+            Point(
+                row.prefix + x, row.prefix + y, row.curve.colour, row.follows is not row.evaluation
+            )
+            for row in rows
+        ]
+
+    curves = [row.curve for row in rows]
+    charts = {
+        "roc": Chart(roc_figure(curves), points("false_positive_rate", "recall")),
+        "precision-recall": Chart(precision_recall_figure(curves), points("recall", "precision")),
+    }
+    html = render(
+        "roc.html", rows=rows, lead=lead, score=SCORES[lead.settings.score], seconds=seconds
+    )
+    return View(html, slider, cuts, charts)

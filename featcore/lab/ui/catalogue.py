@@ -1,0 +1,85 @@
+"""Everything that a visitor can choose, with its range. Widgets and links derive from this."""
+
+from dataclasses import replace
+
+from featcore.base.parameters import Parameter
+from featcore.evaluation.advice import Goal
+from featcore.evaluation.benchmark.sets import SWEEPS
+from featcore.evaluation.settings import Settings
+from featcore.features.precomputed.extractor import LABEL, METRICS
+from featcore.images.warps import Warp
+from featcore.lab.exercises.worksheets import MOST_EXERCISES
+from featcore.lab.live.answer_key import ALL_CHECKS
+from featcore.lab.live.detection import KEYPOINTS, STAGES
+from featcore.matching.fitting import SAMPLE_SIZES, Fitter
+from featcore.matching.methods import (
+    DESCRIPTORS,
+    DETECTORS,
+    PARAMETERS,
+    choose_method,
+    method_name,
+    parameters_of,
+)
+from featcore.matching.scores import SCORES
+from featcore.samples.table import SAMPLES
+
+ALL_METHODS = tuple(method_name(each, other) for each in DETECTORS for other in DESCRIPTORS)
+SETTINGS = Settings.described()
+
+OWN = "own"
+KEY_SOURCES = {
+    "auto": "Automatic",
+    "estimated": "Estimated",
+    "file": "A file or pasted text",
+    "clicked": "Clicked pairs",
+    "warp": "A warp of one photo",
+    "none": "None",
+}
+SETS = {"samples": "Samples", "uploads": "Several of your photos", "sweep": "A sweep of one photo"}
+WARP_CONTROLS = parameters_of("warp", Warp(rotation=20, noise=2))
+
+CONTROLS: dict[str, Parameter] = {
+    "sample": Parameter("motorcycle", "Photos", "", choices=(*SAMPLES, OWN)),
+    "view": Parameter(
+        2, "Photo B", "Later photos differ more from the first.", choices=(2, 3, 4, 5, 6)
+    ),
+    "swap": Parameter(False, "Swap A and B", ""),
+    "key": Parameter(
+        "auto",
+        "Answer key",
+        "Automatic is a sample's own key, or else an estimated one.",
+        choices=tuple(KEY_SOURCES),
+    ),
+    "check": Parameter("outline", "Check", "", choices=ALL_CHECKS),
+    **WARP_CONTROLS,
+    "exercise": Parameter(1, "Exercise", "", between=(1, MOST_EXERCISES)),
+    "projector": Parameter(False, "Projector", ""),
+    **Fitter.described(),
+    "model": replace(Fitter.described()["model"], default="auto", choices=("auto", *SAMPLE_SIZES)),
+    **Goal.described(),
+    "metric": Parameter("auto", "Metric", "How to compare your descriptors.", choices=METRICS),
+    "set": Parameter("samples", "Pairs", "", choices=tuple(SETS)),
+    "samples": Parameter(
+        ("motorcycle", "turned", "slanted", "overlap"), "Samples", "", choices=tuple(SAMPLES)
+    ),
+    "change": Parameter("rotation", "Change", "", choices=tuple(SWEEPS)),
+    "method": Parameter("sift", "Method", "", choices=(*ALL_METHODS, OWN)),
+    "detector": Parameter("sift", "Detector", "", choices=tuple(DETECTORS)),
+    "descriptor": Parameter("sift", "Descriptor", "", choices=tuple(DESCRIPTORS)),
+    "stage": Parameter(KEYPOINTS, "Stage", "", choices=STAGES),
+    "level": Parameter(3, "Level", "", between=(0, 30)),
+    **SETTINGS,
+    # Tighter than on the command line: here the server is shared.
+    "max_keypoints": replace(SETTINGS["max_keypoints"], between=(1, 10_000)),
+    "tolerance": replace(SETTINGS["tolerance"], between=(0.5, 20)),
+    "max_size": replace(SETTINGS["max_size"], between=(160, 1600)),
+    **PARAMETERS,
+    "methods": Parameter(
+        ("sift", "rootsift", "orb"), "Methods", "", choices=(*ALL_METHODS, OWN), most=8
+    ),
+    "scores": Parameter(("ratio", "distance"), "Scores", "", choices=tuple(SCORES)),
+}
+
+
+def method_label(name: str) -> str:
+    return LABEL if name == OWN else choose_method(name).label

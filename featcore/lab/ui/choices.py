@@ -1,0 +1,135 @@
+"""What a visitor has chosen. It is kept apart from the widgets, so it survives page changes."""
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from featcore.base.errors import InputError
+from featcore.evaluation.advice import Goal
+from featcore.evaluation.results import Evaluation, check_threshold
+from featcore.evaluation.settings import Settings
+from featcore.images.warps import Warp
+from featcore.keys.answer_key import AnswerKey
+from featcore.lab.live.view import score_slider, slider_name
+from featcore.lab.ui.catalogue import CONTROLS, OWN, SETTINGS, WARP_CONTROLS
+from featcore.matching.fitting import Fitter, model_for
+from featcore.matching.methods import (
+    DESCRIPTORS,
+    DETECTORS,
+    PARAMETERS,
+    Method,
+    choose_method,
+    method_name,
+)
+from featcore.matching.scores import SCORES
+from featcore.samples.table import SAMPLES
+
+_SCORE_OF_SLIDER = {
+    slider_name(score, descriptor): score for score in SCORES for descriptor in (*DESCRIPTORS, OWN)
+}
+_PARTS = ("detector", "descriptor")
+_DETECTOR_THRESHOLDS = tuple(f"{name}.threshold" for name in DETECTORS)
+
+
+@dataclass
+class Choices:
+    values: dict[str, Any] = field(default_factory=dict)
+    """Only those that differ from the default."""
+    thresholds: dict[str, float] = field(default_factory=dict)
+    """By slider name. A slider that was never moved has no entry."""
+    revision: str = field(default_factory=secrets.token_hex)
+    """Changes when Python sets a threshold, which tells the browser to adopt it."""
+
+    def __getitem__(self, name: str) -> Any:
+        if name in _PARTS:
+            return getattr(self.method, f"{name}_name")
+        return self.values.get(name, self._default(name))
+
+    def __setitem__(self, name: str, given: object) -> None:
+        before = self[name]
+        self._store(name, given)
+        if name in _DETECTOR_THRESHOLDS and self[name] != before:
+            self.revision = secrets.token_hex()
+
+    def _store(self, name: str, given: object) -> None:
+        value = CONTROLS[name].read(name, given)
+        if name in _PARTS:  # they are the two halves of the method
+            parts = {part: self[part] for part in _PARTS} | {name: str(value)}
+            name, value = "method", method_name(**parts)
+        self.values[name] = value
+        if value == self._default(name):
+            del self.values[name]
+        if name == "sample" and self._sample_settings:
+            self.values = {k: v for k, v in self.values.items() if k not in self._sample_settings}
+            self.thresholds, self.revision = {}, secrets.token_hex()
+
+    @property
+    def _sample_settings(self) -> Mapping[str, object]:
+        sample = SAMPLES.get(self.values.get("sample", ""))
+        return sample.settings if sample else {}
+
+    def _default(self, name: str) -> object:
+        default = CONTROLS[name].default
+        if name in ("methods", "scores") and isinstance(default, tuple):
+            # A comparison includes what the other pages show.
+            current = self[name.removesuffix("s")]
+            return default if current in default else (current, *default)
+        if name == "set" and self["sample"] == OWN:
+            return "uploads"
+        return self._sample_settings.get(name, default)
+
+    def update(self, values: Mapping[str, object]) -> None:
+        for name, value in values.items():
+            self[name] = value
+
+    @property
+    def sliders(self) -> dict[str, float]:
+        """Where each live slider stands. A detector's is one of its parameters."""
+        return self.thresholds | {name: self[name] for name in _DETECTOR_THRESHOLDS}
+
+    @property
+    def settings(self) -> Settings:
+        return Settings(**{name: self[name] for name in SETTINGS})
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {name: value for name, value in self.values.items() if name in PARAMETERS}
+
+    @property
+    def method(self) -> Method:
+        """A visitor's own features have no parts to show, so SIFT's stand in."""
+        return choose_method("sift" if self["method"] == OWN else self["method"], self.parameters)
+
+    @property
+    def credit(self) -> str:
+        return "" if self["sample"] == OWN else SAMPLES[self["sample"]].credit
+
+    @property
+    def warp(self) -> Warp:
+        return Warp(**{name.removeprefix("warp."): self[name] for name in WARP_CONTROLS})
+
+    def fitter(self, key: AnswerKey) -> Fitter:
+        model = model_for(key) if self["model"] == "auto" else self["model"]
+        return Fitter(model, self["estimator"], self["inlier_distance"])
+
+    @property
+    def goal(self) -> Goal:
+        return Goal(self["aim"], self["target"])
+
+    @property
+    def batch_goal(self) -> Goal:
+        """A set of pairs has no one geometry to aim for."""
+        return replace(self.goal, aim="precision") if self["aim"] == "geometry" else self.goal
+
+    def threshold(self, evaluation: Evaluation) -> float:
+        slider = score_slider(evaluation)
+        return min(self.thresholds.get(slider.name, slider.default), slider.high)
+
+    def move_threshold(self, slider: str, given: float | str) -> None:
+        if slider in _DETECTOR_THRESHOLDS:
+            self._store(slider, given)
+            return
+        if slider not in _SCORE_OF_SLIDER:
+            raise InputError(f"There is no threshold named {slider[:40]!r}.")
+        self.thresholds[slider] = check_threshold(given, _SCORE_OF_SLIDER[slider])

@@ -1,0 +1,139 @@
+"""The sidebar's widgets, each derived from the description of its parameter."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import streamlit as st
+
+from featcore.lab.ui.catalogue import ALL_METHODS, CONTROLS, OWN, method_label
+from featcore.lab.ui.session import belongings, choices
+from featcore.matching.methods import DESCRIPTORS, DETECTORS, METHODS, PRESETS, parameters_of
+from featcore.matching.scores import SCORES
+
+MOST_SLIDER_STEPS = 100
+AIM_LABELS = {
+    "precision": "A target precision",
+    "f1": "The best F1",
+    "geometry": "Accurate geometry",
+}
+FIT_LABELS = {
+    "auto": "As suits the key",
+    "homography": "Homography",
+    "fundamental": "Fundamental matrix",
+    "magsac": "MAGSAC",
+    "ransac": "RANSAC",
+}
+
+
+def control(
+    name: str, label_of: Callable[[Any], str] = str, options: Iterable[Any] | None = None
+) -> None:
+    """Draw the widget for one choice. `Choices` holds the value, so it outlives the widget."""
+    parameter, key, chosen = CONTROLS[name], f"control:{name}", choices()
+    value: Any = list(chosen[name]) if isinstance(parameter.default, tuple) else chosen[name]
+    st.session_state[key] = value  # on every run, or a new page's widget would show its default
+
+    def adopt() -> None:
+        chosen[name] = st.session_state[key]
+
+    common: dict[str, Any] = {"key": key, "help": parameter.help or None, "on_change": adopt}
+    if parameter.choices:
+        current = value if isinstance(value, list) else [value]
+        offered = list(dict.fromkeys([*(options or parameter.choices), *current]))
+        select: Any = {list: st.multiselect, int: st.select_slider}.get(type(value), st.selectbox)
+        if isinstance(value, list):
+            common["max_selections"] = parameter.most
+        select(parameter.label, offered, format_func=label_of, **common)
+    elif parameter.between:
+        low, high, step = map(type(value), (*parameter.between, parameter.step or 1))
+        number = st.slider if (high - low) / step <= MOST_SLIDER_STEPS else st.number_input
+        digits = "%g" if isinstance(value, float) else "%d"
+        number(parameter.label, low, high, step=step, format=digits, **common)
+    else:
+        st.toggle(parameter.label, **common)
+
+
+def method() -> None:
+    control("method", method_label, (*METHODS, *_own_method()))
+
+
+def score() -> None:
+    control("score", score_label)
+
+
+def score_label(name: str) -> str:
+    return SCORES[name].label
+
+
+def filters(with_ratio_cut: bool = False) -> None:
+    for name in ("mutual", "overlap_only", "tolerance"):
+        control(name)
+    if with_ratio_cut or choices()["score"] != "ratio" or choices()["ratio_cut"] < 1:
+        control("ratio_cut")
+
+
+def methods_and_scores() -> None:
+    control("methods", method_label, (*METHODS, *_own_method(), *ALL_METHODS))
+    control("scores", score_label)
+
+
+def goal(aims: Iterable[str] = tuple(AIM_LABELS)) -> None:
+    with st.expander("Threshold advice"):
+        control("aim", AIM_LABELS.__getitem__, aims)
+        if choices()["aim"] == "precision":
+            control("target")
+
+
+def _own_method() -> list[str]:
+    return [OWN] if belongings().feature_files else []
+
+
+def detector() -> None:
+    control("detector", lambda name: DETECTORS[name].label)
+
+
+def descriptor() -> None:
+    control("descriptor", lambda name: DESCRIPTORS[name].label)
+
+
+def detector_parameters(with_threshold: bool = True) -> None:
+    chosen = choices().method
+    names = parameters_of(chosen.detector_name, chosen.detector)
+    if chosen.detector_name == "harris":
+        _preset("Use the exercise’s settings", PRESETS["exercise"])
+    for name in names:
+        if with_threshold or not name.endswith(".threshold"):
+            control(name)
+    _preset("Reset", {name: CONTROLS[name].default for name in names})
+
+
+def descriptor_parameters() -> None:
+    chosen = choices().method
+    for name in parameters_of(chosen.descriptor_name, chosen.descriptor):
+        control(name)
+
+
+def method_parts() -> None:
+    with st.expander("Detector parameters"):
+        detector()
+        detector_parameters()
+    with st.expander("Descriptor parameters"):
+        descriptor()
+        descriptor_parameters()
+
+
+def _preset(label: str, values: Mapping[str, object]) -> None:
+    st.button(label, on_click=choices().update, args=(values,), width="stretch")
+
+
+def budget() -> None:
+    with st.expander("Keypoints and size"):
+        for name in ("max_keypoints", "max_size", "distinct"):
+            control(name)
+
+
+def download(label: str, content: Callable[[], str | bytes], name: str) -> None:
+    """The file is made on the click, so it holds the threshold of that moment."""
+    st.download_button(
+        label, content, name, on_click="ignore", icon=":material/download:", width="stretch"
+    )

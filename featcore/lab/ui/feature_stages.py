@@ -1,0 +1,141 @@
+"""The cached stages behind the Detection and Descriptors pages."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from featcore.evaluation import robustness
+from featcore.evaluation.repeatability import redetect
+from featcore.evaluation.settings import Settings
+from featcore.features.detectors import peaks
+from featcore.features.detectors.harris import HarrisDetector, Tensor
+from featcore.features.keypoints import Descriptor, Detector, Keypoints
+from featcore.images.photo import Photo
+from featcore.keys.pairs import Pair
+from featcore.lab.live import comparisons, descriptors, detection, pixel
+from featcore.lab.live.view import Panel, Pick, View
+from featcore.lab.ui.queue import in_turn
+from featcore.lab.ui.stages import cached, shortlist
+from featcore.matching.methods import DESCRIPTORS, DETECTORS, configure
+
+descriptors_view = cached(descriptors.descriptors_view)
+_detection_view = cached(in_turn(detection.detection_view))
+_trial = cached(in_turn(robustness.prepare_trial))
+
+
+def at_lowest_threshold(detector: Detector) -> Detector:
+    lowest: dict[str, Any] = {"threshold": detection.threshold_slider("", detector).low}
+    return replace(detector, **lowest)
+
+
+def is_adaptive(detector: Detector) -> bool:
+    """Whether a new threshold changes which keypoints win the budget, and not only how many."""
+    return isinstance(detector, HarrisDetector) and detector.suppression == "adaptive"
+
+
+def harris_for(detector: Detector, parameters: Mapping[str, object]) -> HarrisDetector:
+    """The Harris detector that explains tapped pixels."""
+    if isinstance(detector, HarrisDetector):
+        detector = at_lowest_threshold(detector)
+    else:
+        detector = configure("harris", DETECTORS["harris"], parameters)
+    assert isinstance(detector, HarrisDetector)
+    return detector
+
+
+def detection_view(
+    pair: Pair,
+    name: str,
+    detector: Detector,
+    harris: HarrisDetector,
+    settings: Settings,
+    stage: str,
+    level: int,
+) -> View:
+    pooled = detector if is_adaptive(detector) else at_lowest_threshold(detector)
+    found = _detection(
+        pair, name, pooled, settings.max_keypoints, settings.distinct, settings.tolerance
+    )
+    return _detection_view(found, stage, level, harris)
+
+
+def pixel_panel(pair: Pair, harris: HarrisDetector, slides: bool, pick: Pick | None) -> Panel:
+    photo = pair.b if pick and pick.side else pair.a
+    largest, strongest = _strongest(photo, harris)
+    return pixel.pixel_panel(
+        photo, harris, _tensor(photo, harris), largest, pick or strongest, slides
+    )
+
+
+def repeatability_view(pair: Pair, parameters: Mapping[str, object], settings: Settings) -> View:
+    """Every detector at its default threshold, so that the page's slider leaves this view alone."""
+    fixed = {name: value for name, value in parameters.items() if not name.endswith(".threshold")}
+    detectors = tuple(configure(name, each, fixed) for name, each in DETECTORS.items())
+    return _repeatability(
+        pair, detectors, settings.max_keypoints, settings.distinct, settings.tolerance
+    )
+
+
+def robustness_view(photo: Photo, detector: Detector, parameters: Mapping[str, object]) -> View:
+    chosen = tuple(configure(name, each, parameters) for name, each in DESCRIPTORS.items())
+    return _robustness(photo, detector, chosen)
+
+
+@cached
+def _tensor(photo: Photo, harris: HarrisDetector) -> Tensor:
+    return harris.tensor(photo.grey)
+
+
+@cached
+def _strongest(photo: Photo, harris: HarrisDetector) -> tuple[float, Pick]:
+    response = harris.response(_tensor(photo, harris))
+    y, x = np.unravel_index(response.argmax(), response.shape)
+    return peaks.largest(response, harris.border), Pick(0, float(x), float(y))
+
+
+def _best(photo: Photo, detector: Detector, budget: int, distinct: bool) -> Keypoints:
+    found = shortlist(photo, detector, budget)[0]
+    return (found.distinct() if distinct else found)[:budget]
+
+
+@cached
+def _detection(
+    pair: Pair, name: str, detector: Detector, budget: int, distinct: bool, tolerance: float
+) -> detection.Detection:
+    """The keypoints at the detector's threshold, and the weaker ones that a lower one would add."""
+    lowest = at_lowest_threshold(detector)
+
+    def pool(photo: Photo) -> Keypoints:
+        now, more = (_best(photo, each, budget, distinct) for each in (detector, lowest))
+        return Keypoints.joined([now, more[more.response <= detector.threshold]]).strongest(
+            2 * budget
+        )
+
+    a, b = pool(pair.a), pool(pair.b)
+    return detection.Detection(pair, name, detector, (a, b), redetect(pair, a, b, tolerance))
+
+
+@cached
+def _repeatability(
+    pair: Pair, detectors: tuple[Detector, ...], budget: int, distinct: bool, tolerance: float
+) -> View:
+    found = {
+        each.label: (_best(pair.a, each, budget, distinct), _best(pair.b, each, budget, distinct))
+        for each in detectors
+    }
+    return in_turn(comparisons.repeatability_view)(pair, found, tolerance)
+
+
+@cached
+def _shares_correct(
+    photo: Photo, detector: Detector, descriptor: Descriptor
+) -> dict[str, list[float]]:
+    return in_turn(robustness.shares_correct)(_trial(photo, detector), descriptor)
+
+
+@cached
+def _robustness(photo: Photo, detector: Detector, chosen: tuple[Descriptor, ...]) -> View:
+    shares = {each.label: _shares_correct(photo, detector, each) for each in chosen}
+    return comparisons.robustness_view(detector.label, shares)

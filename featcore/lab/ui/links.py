@@ -1,0 +1,41 @@
+"""A visitor's choices as the query of a link, and back."""
+
+from collections.abc import Mapping
+from urllib.parse import urlencode
+
+from featcore.base.errors import InputError
+from featcore.base.parameters import spell
+from featcore.lab.live.view import slider_name
+from featcore.lab.ui.catalogue import CONTROLS
+from featcore.lab.ui.choices import Choices
+from featcore.matching.methods import PRESETS
+
+THRESHOLD = "threshold"
+# Those that set others' defaults come first, and those that depend on others come last.
+_ORDER = {"sample": -2, "preset": -1, "methods": 1, "scores": 1, THRESHOLD: 1}
+
+
+def to_link(choices: Choices) -> str:
+    thresholds = {f"{THRESHOLD}.{name}": value for name, value in choices.thresholds.items()}
+    query = {name: spell(value) for name, value in (choices.values | thresholds).items()}
+    return urlencode(query, safe=",")
+
+
+def from_link(query: Mapping[str, str]) -> tuple[Choices, list[str]]:
+    """The choices, and a notice for each part of the link that could not be used."""
+    choices, notices = Choices(), []
+    for name, text in sorted(query.items(), key=lambda item: _ORDER.get(item[0], 0)):
+        kind, _, slider = name.partition(".")
+        try:
+            if kind == THRESHOLD:
+                slider = slider or slider_name(choices["score"], choices["descriptor"])
+                choices.move_threshold(slider, text)
+            elif name == "preset" and text in PRESETS:
+                choices.update(PRESETS[text])
+            elif name in CONTROLS:
+                choices[name] = text.replace(" ", "+")  # a typed orb+sift arrives with a space
+            else:
+                raise InputError(f"There is no setting named {name[:40]!r}.")
+        except InputError as error:
+            notices.append(str(error))
+    return choices, notices

@@ -1,0 +1,83 @@
+"""The memory that all visitors together may fill with their files."""
+
+import os
+import threading
+from weakref import WeakValueDictionary
+
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+from streamlit import runtime
+
+from featcore.base.allocator import return_large_blocks
+from featcore.base.errors import InputError
+from featcore.lab.ui.uploads import Belongings
+
+_MEMORY = int(os.environ.get("FEATCORE_MEMORY_MB", 2000)) * 10**6
+CACHE_BYTES = _MEMORY // 8
+KEPT_BYTES = _MEMORY // 4
+DEPARTED_BYTES = _MEMORY // 20
+RAW_BYTES = _MEMORY // 4
+CROWD = 3  # other visitors with uploads, from which memory matters more than speed
+
+FULL = "This server holds as many uploads as it can. Try again in a few minutes."
+
+_visitors: WeakValueDictionary[str, Belongings] = WeakValueDictionary()
+_lock = threading.Lock()
+
+
+def make_room(session_id: str, brought: Belongings) -> None:
+    """Call before a visitor adds something.
+
+    Raises `InputError` if those present fill the server.
+    """
+    with _lock:
+        _visitors.pop(session_id, None)
+        others = list(_visitors.items())
+        _visitors[session_id] = brought
+    if len(others) >= CROWD:
+        return_large_blocks()
+    is_present = runtime.get_instance().is_active_session
+    if sum(other.bytes for other_id, other in others if is_present(other_id)) > KEPT_BYTES:
+        raise InputError(FULL)
+
+
+def close_departed() -> None:
+    """Streamlit keeps 128 sessions for a reconnection, whatever they hold.
+
+    Call on its event loop.
+    """
+    server, departed = runtime.get_instance(), 0
+    with _lock:
+        visitors = list(_visitors.items())
+    for session_id, brought in reversed(visitors):  # the latest are the likeliest to come back
+        if (
+            not server.is_active_session(session_id)
+            and (departed := departed + brought.bytes) > DEPARTED_BYTES
+        ):
+            server.close_session(session_id)
+            brought.clear()
+
+
+class RawUploadLimit:
+    """Streamlit limits each upload, but not the sum of those that wait to be decoded."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+        self.arriving = 0
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope.get("method") != "PUT":
+            await self.app(scope, receive, send)
+            return
+        close_departed()
+        length = dict(scope["headers"]).get(b"content-length")
+        stats = runtime.get_instance().uploaded_file_mgr.get_stats().values()
+        waiting = sum(getattr(each, "byte_length", 0) for family in stats for each in family)
+        if length is None or waiting + self.arriving + int(length) > RAW_BYTES:
+            await PlainTextResponse(FULL, 411 if length is None else 503)(scope, receive, send)
+            return
+        self.arriving += int(length)
+        try:
+            await self.app(scope, receive, send)
+        finally:
+            self.arriving -= int(length)

@@ -1,0 +1,119 @@
+"""What surrounds every page: navigation, style, and the handling of bad input."""
+
+import gc
+import threading
+import time
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
+
+import streamlit as st
+
+from featcore.base.allocator import share_between_threads
+from featcore.base.errors import InputError
+from featcore.lab.live.files import PLOTLY
+from featcore.lab.ui import assets, live, queue, session, stages
+from featcore.lab.ui.catalogue import OWN
+from featcore.lab.ui.choices import Choices
+from featcore.lab.ui.reproduce import recipe
+from featcore.lab.ui.text import plain
+from featcore.lab.ui.uploads import Belongings
+from featcore.samples.downloads import DATA_SETS
+from featcore.samples.table import SAMPLES
+
+HERE = Path(__file__).parent
+HOME = "matching"
+PAGES = {
+    "photos": "Photos",
+    "detection": "Detection",
+    "descriptors": "Descriptors",
+    "matching": "Matching",
+    "roc": "ROC",
+    "geometry": "Geometry",
+    "benchmark": "Benchmark",
+    "exercises": "Exercises",
+}
+
+
+def run(pages_folder: Path) -> None:
+    pages = {
+        name: st.Page(
+            pages_folder / f"{name}.py",
+            title=title,
+            url_path="home" if name == HOME else name,
+            default=name == HOME,
+        )
+        for name, title in PAGES.items()
+    }
+    # The home page is at /, but should answer to its name as the others do.
+    alias = st.Page(
+        lambda: st.switch_page(pages[HOME]), title=PAGES[HOME], url_path=HOME, visibility="hidden"
+    )
+    page = st.navigation([*pages.values(), alias], position="top")
+    st.set_page_config(
+        f"{page.title} · featcore", HERE / "icon.svg", layout="wide", initial_sidebar_state=264
+    )
+    st.logo(HERE / "logo.svg", icon_image=HERE / "icon.svg", size="large")
+    st.html(HERE / "shell.css")
+    live.show_link(page.title)
+    with _place_in_queue():
+        try:
+            page.run()
+        except InputError as error:
+            st.warning(plain(str(error)))
+
+
+@contextmanager
+def _place_in_queue() -> Iterator[None]:
+    notice, shown = st.empty(), []
+
+    def report(ahead: int) -> None:
+        waiting = (
+            f"The server is busy. You are number {ahead} in the queue." if ahead else "Working…"
+        )
+        notice.html(f"<p class='queue' role='status'>{waiting}</p>")
+        shown.append(ahead)
+
+    mine = queue.Ticket(time.monotonic(), report)
+    if session.choices()["sample"] == OWN:
+        mine.go_to_back()
+    mine.place = st.session_state.pop("place", mine.place)  # an upload keeps the place that it had
+    with queue.holding(mine):
+        yield
+    if shown:
+        notice.empty()
+
+
+def on_error(_: Exception) -> bool:
+    """Streamlit logs the traceback for the host. The visitor gets a sentence."""
+    st.error(
+        "Something went wrong on this page. Your photos and settings are kept; try another setting."
+    )
+    return True
+
+
+@asynccontextmanager
+async def warm_start(_: object) -> AsyncIterator[None]:
+    share_between_threads()
+    threading.Thread(target=_warm).start()
+    yield
+
+
+def _warm() -> None:
+    """Prepare each offline sample, the first while the first visitor's browser is still opening."""
+    place = queue.Ticket(time.monotonic())
+    with queue.holding(place):
+        for name in (name for name in SAMPLES if name not in DATA_SETS):
+            if not threading.main_thread().is_alive():
+                return
+            chosen = Choices({"sample": name})
+            pair = stages.sample(name, chosen["view"])
+            evaluation = stages.evaluation(pair, chosen.method, chosen.settings)
+            stages.matching_view(
+                evaluation,
+                stages.advise(evaluation, chosen.goal),
+                recipe(chosen, Belongings(), pair.key.kind),
+            )
+            assets.compressed(PLOTLY)
+            place.go_to_back()
+    gc.freeze()  # the libraries stay for good; going through them would stall every collection

@@ -1,0 +1,110 @@
+"""Taking in users' files. A file that is refused changes nothing that the visitor had."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from featcore.base.errors import InputError
+from featcore.base.threads import side_by_side
+from featcore.features.precomputed.extractor import check_features
+from featcore.features.precomputed.files import read_features
+from featcore.images.photo import Photo, read_photo
+from featcore.keys.files import read_key
+from featcore.lab.ui import quota, session
+from featcore.lab.ui.catalogue import CONTROLS, OWN
+from featcore.lab.ui.queue import in_turn, ticket
+from featcore.lab.ui.text import plain
+
+Taker = Callable[[list[UploadedFile]], None]
+
+
+def uploader(
+    name: str, label: str, take: Taker, widget: Any = st.file_uploader, **options: Any
+) -> None:
+    """An uploader that hands its files to `take`, lets go of their bytes, and is empty again."""
+    rounds = st.session_state.setdefault("upload-rounds", {})
+    sent = widget(label, key=f"upload-{name}-{rounds.get(name, 0)}", **options) or []
+    if files := [each for each in (sent if isinstance(sent, list) else [sent]) if each]:
+        # Not in a callback: here the visitor can be shown their place in the queue.
+        ticket().go_to_back()
+        attempt(name, lambda: _make_room_and(take, files))
+        _release(files)
+        rounds[name] = rounds.get(name, 0) + 1
+        st.session_state.place = ticket().place
+        st.rerun()
+    show_refusal(name)
+
+
+def _make_room_and(take: Taker, files: list[UploadedFile]) -> None:
+    context = get_script_run_ctx()
+    assert context
+    quota.make_room(context.session_id, session.belongings())
+    take(files)
+
+
+def attempt(name: str, action: Callable[[], None]) -> None:
+    """Keeps a refusal until `show_refusal` places it, in the next run of the page."""
+    try:
+        action()
+    except InputError as error:
+        st.session_state[f"refusal-{name}"] = str(error)
+
+
+def show_refusal(name: str) -> None:
+    if refusal := st.session_state.pop(f"refusal-{name}", None):
+        st.error(plain(refusal))
+
+
+def take_photos(files: list[UploadedFile], side: int | None = None) -> None:
+    """`side` is the place for a single photo, as the visitor sees it: 0 for A."""
+    if len(files) > 2:
+        raise InputError(f"Choose one or two photos, not {len(files)}.")
+    chosen, brought = session.choices(), session.belongings()
+    max_size = chosen["max_size"]
+    photos: list[Photo] = in_turn(side_by_side)(
+        lambda file: read_photo(file, file.name, max_size), files
+    )
+    is_own = chosen["sample"] == OWN
+    if is_own and chosen["swap"] and all(brought.photos):
+        brought.photos.reverse()
+    if side is None:
+        brought.add_photos(photos)
+    else:
+        brought.photos[side] = photos[0]
+    keeps_warp = chosen["key"] == "warp" and len(photos) == 1 and not brought.photos[1]
+    chosen["method"] = chosen.method.name  # own features were for other photos
+    chosen["methods"] = [each for each in chosen["methods"] if each != OWN]
+    chosen.update({"sample": OWN, "swap": False, "key": "warp" if keeps_warp else "auto"})
+
+
+def take_key(files: list[UploadedFile]) -> None:
+    take_key_content(files[0].getvalue(), files[0].name)
+
+
+def take_key_content(content: bytes, name: str) -> None:
+    given = session.source_pair()
+    session.give_key(in_turn(read_key)(content, name, given.a, given.b))
+
+
+def take_features(files: list[UploadedFile]) -> None:
+    chosen, given, brought = session.choices(), session.source_pair(), session.belongings()
+    if len(files) > 2:
+        raise InputError(f"Choose one or two files, not {len(files)}.")
+    named = sorted((file.name, file.getvalue()) for file in files)
+    brought.features.keep(
+        given, check_features(in_turn(read_features)(named), (given.a, given.b), chosen["metric"])
+    )
+    brought.feature_files = tuple(name for name, _ in named)
+    chosen.update({"method": OWN, "methods": (OWN, *chosen["methods"])[: CONTROLS["methods"].most]})
+
+
+def _release(files: list[UploadedFile]) -> None:
+    # Streamlit would otherwise hold the raw bytes until the session ends, without any total cap.
+    context = get_script_run_ctx()
+    manager: Any = context.uploaded_file_mgr if context else None
+    for file in files:
+        manager.remove_file(context and context.session_id, file.file_id)
+        file.close()

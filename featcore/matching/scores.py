@@ -1,0 +1,125 @@
+"""The score table: ways to rank matches. Lower is better, and `score < threshold` is kept."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from featcore.base.arrays import Floats, pairs_within
+from featcore.matching.consistency import disagreement
+from featcore.matching.matches import Matches
+from featcore.matching.neighbours import nearest_distances
+
+RATIO_THRESHOLD = 0.75
+FGINN_RADIUS = 10.0
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The thresholds that a score offers, from 0 to `top`. The top keeps every match."""
+
+    top: float
+    step: float
+    default: float
+
+
+@dataclass(frozen=True)
+class Score:
+    label: str
+    axis: str
+    """What the score is, short enough for an axis title."""
+    compute: Callable[[Matches], Floats]
+    scale: Scale | None
+    """None where the useful range depends on the descriptor, and so comes from the matches."""
+
+    @property
+    def noun(self) -> str:
+        """The label within a sentence."""
+        return self.label if self.label.isupper() else self.label.lower()
+
+
+def ratio(matches: Matches) -> Floats:
+    """Lowe's ratio, of unsquared distances."""
+    return _divide(matches.neighbours.d1, matches.neighbours.d2)
+
+
+def distance(matches: Matches) -> Floats:
+    return matches.neighbours.d1
+
+
+def relative(matches: Matches) -> Floats:
+    return _divide(matches.neighbours.d1, matches.farthest).clip(max=1)
+
+
+def fginn(matches: Matches) -> Floats:
+    """The ratio to the first geometrically inconsistent neighbour (Mishkin et al., 2015).
+
+    A second neighbour that is the same spot, detected twice, is no rival.
+    """
+    found, xy = matches.neighbours, matches.b.keypoints.xy
+    if len(xy) < 2:
+        return ratio(matches)
+    rival = found.d2.copy()
+    twins = np.flatnonzero(np.hypot(*(xy[found.second] - xy[found.nearest]).T) < FGINN_RADIUS)
+    too_near = pairs_within(matches.xy_b[twins], xy, FGINN_RADIUS - 1e-9)
+    rival[twins] = nearest_distances(matches.a.descriptors[twins], matches.b.descriptors, too_near)
+    return _divide(found.d1, rival).clip(max=1)
+
+
+def consistency(matches: Matches) -> Floats:
+    """r ÷ (1 + r), where r is the disagreement in pixels plus the ratio.
+
+    Failing that, the ratio.
+    """
+    ratios = ratio(matches)
+    pixels = disagreement(matches, ratios)
+    return ratios if pixels is None else (pixels + ratios) / (1 + pixels + ratios)
+
+
+SCORES = {
+    "ratio": Score(
+        "Ratio", "Ratio (nearest ÷ second nearest)", ratio, Scale(1, 0.005, RATIO_THRESHOLD)
+    ),
+    "distance": Score("Distance", "Distance d1 to the nearest descriptor", distance, None),
+    "relative": Score("Relative", "Relative distance (nearest ÷ farthest)", relative, None),
+    "fginn": Score(
+        "FGINN",
+        "FGINN (nearest ÷ nearest that lies 10 px away)",
+        fginn,
+        Scale(1, 0.005, RATIO_THRESHOLD),
+    ),
+    "consistency": Score(
+        "Consistency", "Disagreement with neighbouring matches", consistency, Scale(1, 0.005, 0.8)
+    ),
+}
+
+
+def scale_of(score: Score, values: Floats, matches: Matches) -> Scale:
+    """A score's own scale, or one that spans its values.
+
+    No fixed distance suits every descriptor, so the default is the step nearest to the cut that
+    keeps as many matches as the default ratio does.
+    """
+    if score.scale:
+        return score.scale
+    ordered = np.sort(values[matches.exists])
+    highest = float(ordered.max(initial=0)) or 1.0
+    step = round_step(highest / 200)
+    top = round((highest // (10 * step) + 1) * 10 * step, 12)
+    cut = np.append(ordered, top)[np.count_nonzero(ratio(matches) < RATIO_THRESHOLD)]
+    return Scale(top, step, round(max(round(cut / step), 1) * step, 12))
+
+
+def round_step(roughly: float) -> float:
+    """The largest of 1, 2 or 5 times a power of ten that is at most `roughly`."""
+    exponent = math.floor(math.log10(roughly))
+    steps = (float(f"{digit}e{exponent}") for digit in (5, 2, 1))
+    return next((step for step in steps if step <= roughly), roughly)
+
+
+def _divide(nearest: Floats, other: Floats) -> Floats:
+    """1 where there is nothing to compare with, or where both are perfect: no evidence."""
+    return np.divide(
+        nearest, other, out=np.ones(len(nearest)), where=(other > 0) & (other < np.inf)
+    )

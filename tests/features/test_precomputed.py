@@ -1,0 +1,103 @@
+import cv2
+import numpy as np
+import pandas as pd
+import pytest
+
+from featcore import InputError, load_photo, match_pair
+from featcore.evaluation.settings import Settings
+from featcore.features.precomputed.extractor import check_features, given_method
+from featcore.features.precomputed.files import RawFeatures, read_features
+from featcore.keys.answer_key import NoKey
+from featcore.keys.pairs import Pair
+from featcore.lab.ui import stages
+
+
+@pytest.fixture(params=["SIFT", "ORB"])
+def arrays(request, planar):
+    extractor, found = getattr(cv2, request.param).create(500), {}
+    for side, path in zip("ab", planar, strict=False):
+        points, found[f"descriptors_{side}"] = extractor.detectAndCompute(cv2.imread(path, 0), None)
+        found[f"keypoints_{side}"] = cv2.KeyPoint.convert(points)
+    pairs = cv2.BFMatcher(extractor.defaultNorm()).knnMatch(
+        found["descriptors_a"], found["descriptors_b"], 2
+    )
+    return found, sum(m.distance < 0.75 * n.distance for m, n in pairs)
+
+
+def table(found, side):
+    xy = pd.DataFrame(found[f"keypoints_{side}"], columns=["x", "y"])
+    return xy.assign(photo=side.upper(), size=3, class_id=-1).join(
+        pd.DataFrame(found[f"descriptors_{side}"]).add_prefix("d")
+    )
+
+
+@pytest.mark.parametrize(
+    "form", ["npz", "two npz", "csv", "european csv", "two bare csv", "pandas index"]
+)
+def test_every_form_matches_as_opencv_does(arrays, planar, tmp_path, form):
+    (found, kept), files = arrays, [tmp_path / "a.npz", tmp_path / "b.npz"]
+    both = pd.concat([table(found, side) for side in "ab"])
+    if form == "npz":
+        np.savez_compressed(files[0], **found)
+    elif form == "european csv":
+        both.to_csv(files[0], sep=";", decimal=",", index=False, encoding="utf-8-sig")
+    elif "two" not in form:
+        both.to_csv(files[0], index=form == "pandas index")
+    for side, path in zip("ab", files if "two" in form else [], strict=False):
+        if form == "two npz":
+            np.savez(
+                path, keypoints=found[f"keypoints_{side}"], descriptors=found[f"descriptors_{side}"]
+            )
+        else:
+            np.savetxt(
+                path,
+                np.hstack([found[f"keypoints_{side}"], found[f"descriptors_{side}"]]),
+                delimiter=",",
+            )
+    a, b, key = planar
+    result = match_pair(
+        a, b, key=key, features=files[: 1 + ("two" in form)], max_size=300, max_keypoints=50
+    )
+    assert result.kept == kept
+    assert result.precision > 0.9
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"keypoints_a": np.ones((2, 3, 1))}, r"shape \(n, 2\)"),
+        ({"descriptors_a": np.ones((8, 3))}, "has 3 keypoints"),
+        ({"descriptors_b": np.ones((3, 9))}, "differ in length"),
+        ({"descriptors_b": np.full((3, 8), np.nan)}, "NaN"),
+        ({"keypoints_b": np.array([[1, 1], [5000, 1], [2, 2]])}, "outside photo B .* row 2"),
+        ({"keypoints_a": np.array([[1, 1], [10, 400], [2, 2]])}, r"\(row, column\)"),
+        ({"keypoints_a": np.array([{}, {}, {}])}, "pickled"),
+        (
+            dict.fromkeys(("descriptors_a", "descriptors_b"), np.full((3, 64), 9, np.uint8)),
+            "Choose the metric",
+        ),
+    ],
+)
+def test_bad_features_are_refused_by_cause(planar, tmp_path, change, cause):
+    good = {
+        f"{name}_{side}": np.ones((3, size))
+        for name, size in (("keypoints", 2), ("descriptors", 8))
+        for side in "ab"
+    }
+    np.savez(tmp_path / "own.npz", **good | change)
+    with pytest.raises(InputError, match=cause):
+        match_pair(*planar[:2], key="none", features=tmp_path / "own.npz")
+
+
+def test_the_same_photo_twice_keeps_each_side_s_features(scene):
+    raw = [RawFeatures(np.ones((count, 2)), np.eye(count, 12)) for count in (5, 9)]
+    photo = load_photo(scene)
+    method = given_method(check_features(raw, (photo, photo)))
+    result = stages.evaluation(Pair(photo, photo, NoKey()), method, Settings()).at()
+    assert (result.keypoints_a, result.keypoints_b) == (5, 9)
+
+
+@pytest.mark.parametrize("index", [False, True])
+def test_pandas_numbered_header_is_no_keypoint(index):
+    content = pd.DataFrame([[5.5, 6, 1, 2], [7, 8, 3, 4]]).to_csv(index=index).encode()
+    assert read_features([("a", content)] * 2)[0].keypoints.tolist() == [[5.5, 6], [7, 8]]
