@@ -4,7 +4,7 @@ import streamlit as st
 
 from featcore.lab.ui import controls, live, session, sources, stages
 from featcore.lab.ui.deferred import Deferred
-from featcore.lab.ui.reproduce import recipe
+from featcore.lab.ui.reproduce import snippet
 from featcore.lab.ui.text import heading
 
 heading(
@@ -28,7 +28,7 @@ choices, pair = session.choices(), session.pair()
 evaluation = session.evaluation()
 advice, later = stages.advise(evaluation, choices.goal), Deferred.of(evaluation)
 live.show(
-    stages.matching_view(evaluation, advice, recipe(choices, session.belongings(), pair.key.kind)),
+    stages.matching_view(evaluation, advice, snippet(choices, session.uploads(), pair.key.kind)),
     (pair.a, pair.b),
 )
 with downloads:

@@ -14,7 +14,7 @@ def reuse_freed_memory() -> None:
         _glibc.mallopt(_TRIM_THRESHOLD, 300 * 2**20)
 
 
-def share_between_threads() -> None:
+def use_one_heap() -> None:
     """One heap for all threads, or each would keep freed pyramids of its own."""
     if _glibc:
         _glibc.mallopt(_ARENA_MAX, 1)

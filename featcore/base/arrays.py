@@ -22,7 +22,7 @@ class ReadOnly:
                 object.__setattr__(self, name, view)
 
 
-def share(part: Array | float, whole: Array | float) -> Floats:
+def fraction(part: Array | float, whole: Array | float) -> Floats:
     """part ÷ whole. A rate with no denominator is undefined (NaN), not 0."""
     return np.divide(part, np.where(whole, whole, np.nan))
 

@@ -24,29 +24,29 @@ class Parameter:
     between: tuple[float, float] | None = None
     step: float | None = None
     choices: tuple[Value, ...] = ()
-    most: int = 20
+    limit: int = 20
     """How many of the choices may be taken, where the default is a tuple."""
 
     @property
     def allowed(self) -> str:
         if self.choices:
-            how_many = f"up to {self.most}" if isinstance(self.default, tuple) else "one"
+            how_many = f"up to {self.limit}" if isinstance(self.default, tuple) else "one"
             return f"{how_many} of {', '.join(map(spell, self.choices))}"
         if self.between:
             kind = "a whole number" if isinstance(self.default, int) else "a number"
             return f"{kind} from {self.between[0]:g} to {self.between[1]:g}"
         return "on or off"
 
-    def read(self, name: str, given: object) -> Value:
-        """The value meant by `given`, which may be text from a command line or a link."""
+    def read(self, name: str, raw: object) -> Value:
+        """The value meant by `raw`, which may be text from a command line or a link."""
         try:
-            value = self._convert(spell(given).strip().lower())
+            value = self._convert(spell(raw).strip().lower())
         except (KeyError, ValueError):
             pass
         else:
             if self._permits(value):
                 return value
-        raise InputError(f"{name} must be {self.allowed}, not {str(given)[:40]!r}.")
+        raise InputError(f"{name} must be {self.allowed}, not {str(raw)[:40]!r}.")
 
     def _convert(self, text: str) -> Value:
         if isinstance(self.default, bool):
@@ -57,7 +57,7 @@ class Parameter:
 
     def _permits(self, value: Value) -> bool:
         if isinstance(value, tuple):
-            return set(value) <= set(self.choices) and len(value) <= self.most
+            return set(value) <= set(self.choices) and len(value) <= self.limit
         if self.between and not isinstance(value, str):
             return self.between[0] <= value <= self.between[1]
         return not self.choices or value in self.choices

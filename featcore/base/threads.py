@@ -19,7 +19,7 @@ CORES = min(cv2.getNumberOfCPUs(), 8)
 _blas_limit_lock = threading.Lock()
 
 
-def side_by_side(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+def parallel_map(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
     """`map`, with a thread for each item. NumPy, OpenCV and Pillow release the GIL."""
     first, *others = items
     with ThreadPoolExecutor(max(len(others), 1)) as pool:

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from featcore.base.arrays import Floats, Integers, ReadOnly, share
+from featcore.base.arrays import Floats, Integers, ReadOnly, fraction
 from featcore.base.parameters import Parameters, parameter
 from featcore.evaluation.fit_error import error_against_key, fit_kept
 from featcore.evaluation.results import Evaluation
@@ -13,7 +13,7 @@ from featcore.keys.verdicts import NEAR_MISS, Verdict
 from featcore.matching.fitting import Fitter, model_for, solve
 from featcore.matching.scores import SCORES
 
-FEWEST_CORRECT = 20
+MIN_CORRECT = 20
 RESAMPLES = 400
 FIT_RESAMPLES = 15
 FIT_THRESHOLDS = 14
@@ -90,18 +90,20 @@ class Tally(ReadOnly):
         """Precision and recall at one of the thresholds."""
         at = np.searchsorted(self.thresholds, threshold)
         correct = self.correct[at]
-        return float(share(correct, correct + self.incorrect[at])), float(
-            share(correct, self.all_correct)
+        return float(fraction(correct, correct + self.incorrect[at])), float(
+            fraction(correct, self.all_correct)
         )
 
 
 def tally(evaluation: Evaluation, across_pairs: bool = False) -> Tally:
-    sweep, scale = evaluation.sweep, evaluation.scale
+    ranking, scale = evaluation.ranking, evaluation.scale
     thresholds = (np.arange(1, round(scale.top / scale.step) + 1) * scale.step).round(12)
     if across_pairs and SCORES[evaluation.settings.score].scale is None:
         thresholds = _ANY_SCALE
-    cuts = sweep.cuts_at(thresholds)
-    return Tally(thresholds, sweep.kept_correct[cuts], sweep.kept_incorrect[cuts], sweep.correct)
+    cuts = ranking.cuts_at(thresholds)
+    return Tally(
+        thresholds, ranking.kept_correct[cuts], ranking.kept_incorrect[cuts], ranking.correct
+    )
 
 
 def advise(
@@ -111,18 +113,18 @@ def advise(
     goal = goal or Goal()
     if evaluation.key.kind == "none":
         return Advice(goal, doubt="there is no answer key.")
-    if goal.aim != "geometry" or evaluation.sweep.correct < FEWEST_CORRECT:
+    if goal.aim != "geometry" or evaluation.ranking.correct < MIN_CORRECT:
         advice = advise_on(tally(evaluation), goal)
         return replace(advice, doubt=f"{advice.doubt} {_near_misses(evaluation, advice)}".strip())
     return _advise_on_fits(evaluation, goal, fitter or Fitter(model_for(evaluation.key)))
 
 
 def advise_on(counts: Tally, goal: Goal) -> Advice:
-    if counts.correct[-1] < FEWEST_CORRECT:
+    if counts.correct[-1] < MIN_CORRECT:
         return Advice(goal, doubt=f"{counts.correct[-1]} correct matches are too few to tell.")
     best = _best_step(counts.correct, counts.incorrect, counts.all_correct, goal)
     if best < 0:
-        doubt = f"no threshold reaches it with {FEWEST_CORRECT} matches or more."
+        doubt = f"no threshold reaches it with {MIN_CORRECT} matches or more."
         return Advice(goal, doubt=doubt, instead=advise_on(counts, Goal("f1")))
     # Resampling matches with replacement, done on their counts.
     gains = np.diff(np.stack([counts.correct, counts.incorrect]), prepend=0)
@@ -143,11 +145,11 @@ def fit_errors(evaluation: Evaluation, fitter: Fitter) -> tuple[Floats, Floats]:
 
 def _near_misses(evaluation: Evaluation, advice: Advice) -> str:
     """When precision is dear because of matches that are almost right, no threshold is the cure."""
-    judgement, rows = evaluation.judgement, evaluation.sweep.kept_rows(evaluation.scale.default)
+    judgement, rows = evaluation.judgement, evaluation.ranking.kept_rows(evaluation.scale.default)
     errors = judgement.error[rows][judgement.verdict[rows] == Verdict.INCORRECT]
     tolerance = evaluation.settings.tolerance
     near = np.count_nonzero(errors <= NEAR_MISS * tolerance)
-    if (advice.recall or 0) >= 0.5 or near < max(len(errors) / 2, FEWEST_CORRECT):
+    if (advice.recall or 0) >= 0.5 or near < max(len(errors) / 2, MIN_CORRECT):
         return ""
     return (
         f"Most confident mistakes are near misses, which no threshold separates: if "
@@ -159,16 +161,14 @@ def _best_step(correct: Integers, incorrect: Integers, all_correct: int, goal: G
     """Along the last axis; −1 where the goal is out of reach."""
     if goal.aim == "f1":
         return np.asarray((correct / (correct + incorrect + all_correct)).argmax(axis=-1))
-    reaches = (correct >= goal.target * (correct + incorrect)) & (correct >= FEWEST_CORRECT)
+    reaches = (correct >= goal.target * (correct + incorrect)) & (correct >= MIN_CORRECT)
     return np.where(reaches.any(axis=-1), (correct * reaches).argmax(axis=-1), -1)
 
 
 def _fit_thresholds(evaluation: Evaluation) -> Floats:
     """From where a fit first has enough to work on, up to the top."""
     counts = tally(evaluation)
-    first = min(
-        int(np.searchsorted(counts.correct, FEWEST_CORRECT // 2)), len(counts.thresholds) - 1
-    )
+    first = min(int(np.searchsorted(counts.correct, MIN_CORRECT // 2)), len(counts.thresholds) - 1)
     steps = np.linspace(first, len(counts.thresholds) - 1, FIT_THRESHOLDS).round().astype(int)
     return np.asarray(counts.thresholds[np.unique(steps)])
 
@@ -184,7 +184,7 @@ def _advise_on_fits(evaluation: Evaluation, goal: Goal, fitter: Fitter) -> Advic
     for trial in resampled:
         copies = random.poisson(1, len(matches))
         for step, threshold in enumerate(thresholds):
-            rows = evaluation.sweep.kept_rows(threshold)
+            rows = evaluation.ranking.kept_rows(threshold)
             rows = np.repeat(rows, copies[rows])
             if geometry := solve(xy_a[rows], xy_b[rows], fitter):
                 trial[step] = error_against_key(evaluation, geometry)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from featcore.base.arrays import Integers, ReadOnly, share
+from featcore.base.arrays import Integers, ReadOnly, fraction
 from featcore.evaluation.repeatability import redetect
 from featcore.evaluation.results import Evaluation, Result
 from featcore.keys.verdicts import NEAR_MISS, Verdict
@@ -46,11 +46,11 @@ class Diagnosis(ReadOnly):
     funnel: dict[str, int]
     """How many of A's keypoints are left after each stage, up to the correct matches."""
     weakest: Integers | None
-    """For each cut of the sweep, the row of `REMEDIES` for the stage that passes the least on."""
+    """For each cut of the ranking, the row of `REMEDIES` for the stage that passes the least on."""
 
     def summary(self, result: Result) -> dict[str, Any]:
         counts = np.bincount(self.causes, minlength=len(Cause))
-        cut = result.evaluation.sweep.cut(result.threshold)
+        cut = result.evaluation.ranking.cut(result.threshold)
         return {
             "funnel": self.funnel | {"Kept and correct": result.kept_correct},
             "causes": {
@@ -61,7 +61,7 @@ class Diagnosis(ReadOnly):
 
 
 def diagnose(evaluation: Evaluation) -> Diagnosis:
-    matches, judgement, sweep = evaluation.matches, evaluation.judgement, evaluation.sweep
+    matches, judgement, ranking = evaluation.matches, evaluation.judgement, evaluation.ranking
     tolerance, names_places = evaluation.settings.tolerance, evaluation.key.kind != "epipolar"
     partners = redetect(evaluation.pair, matches.a.keypoints, matches.b.keypoints, tolerance).a
     is_judged, is_correct = (
@@ -86,7 +86,7 @@ def diagnose(evaluation: Evaluation) -> Diagnosis:
         inside, detected = int((is_judged & ~judgement.outside).sum()), int(has_partner.sum())
         funnel |= {"Inside the overlap": inside, "Re-detected in B": detected}
         passed_on = np.broadcast_arrays(
-            share(detected, inside), share(sweep.correct, detected), sweep.recall
+            fraction(detected, inside), fraction(ranking.correct, detected), ranking.recall
         )
         weakest = np.nan_to_num(passed_on, nan=1).argmin(axis=0) if inside else None
-    return Diagnosis(causes, funnel | {"Nearest is correct": sweep.correct}, weakest)
+    return Diagnosis(causes, funnel | {"Nearest is correct": ranking.correct}, weakest)

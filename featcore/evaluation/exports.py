@@ -17,7 +17,7 @@ from featcore.matching.scores import ratio
 def matches_csv(result: Result) -> str:
     """One row a match, best score first, in pixels of the original photos."""
     evaluation = result.evaluation
-    matches, judgement, rows = evaluation.matches, evaluation.judgement, evaluation.sweep.rows
+    matches, judgement, rows = evaluation.matches, evaluation.judgement, evaluation.ranking.rows
     photo_a, photo_b = matches.a.photo, matches.b.photo
     xy_a, xy_b = photo_a.to_original(matches.xy_a), photo_b.to_original(matches.xy_b)
     error = np.hypot(*(xy_b - photo_b.to_original(judgement.true_xy)).T)
@@ -36,7 +36,7 @@ def matches_csv(result: Result) -> str:
         "ratio": numbers(ratio(matches)),
         "score": numbers(evaluation.scores),
         "mutual": matches.neighbours.mutual[rows].astype(int).tolist(),
-        "kept": np.isin(rows, evaluation.sweep.kept_rows(result.threshold)).astype(int).tolist(),
+        "kept": np.isin(rows, evaluation.ranking.kept_rows(result.threshold)).astype(int).tolist(),
         "verdict": [Verdict(code).name.lower() for code in judgement.verdict[rows].tolist()],
         "error": numbers(error, 3),
     }

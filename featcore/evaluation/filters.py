@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from featcore.base.arrays import Integers, defined
-from featcore.evaluation.ranking import Sweep
+from featcore.evaluation.ranking import Ranking
 from featcore.evaluation.results import Evaluation, evaluate
 from featcore.keys.verdicts import Verdict
 from featcore.matching.scores import SCORES, round_step
@@ -15,9 +15,9 @@ from featcore.matching.scores import SCORES, round_step
 @dataclass(frozen=True, eq=False)
 class Filter:
     label: str
-    sweep: Sweep
+    ranking: Ranking
     cuts: Integers
-    """Where this filter cuts its own sweep, for each cut of the evaluation's."""
+    """Where this filter cuts its own ranking, for each cut of the evaluation's."""
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,9 @@ class Step:
 def rival_filters(evaluation: Evaluation) -> list[Filter]:
     """The score alone, the plain scores at the same count, the cross-check alone, and both."""
 
-    def variant(score: str, mutual: bool = False, ratio_cut: float = 1) -> Sweep:
+    def variant(score: str, mutual: bool = False, ratio_cut: float = 1) -> Ranking:
         settings = replace(evaluation.settings, score=score, mutual=mutual, ratio_cut=ratio_cut)
-        return evaluate(evaluation.matches, evaluation.key, evaluation.method, settings).sweep
+        return evaluate(evaluation.matches, evaluation.key, evaluation.method, settings).ranking
 
     own, ratio_cut = evaluation.settings.score, evaluation.settings.ratio_cut
     label, alone = SCORES[own].label, variant(own)
@@ -60,25 +60,25 @@ def rival_filters(evaluation: Evaluation) -> list[Filter]:
 
 def threshold_steps(evaluation: Evaluation) -> list[Step]:
     """Round thresholds across the scale, the default among them."""
-    sweep, scale = evaluation.sweep, evaluation.scale
+    ranking, scale = evaluation.ranking, evaluation.scale
     round_values = np.arange(0, scale.top, round_step(scale.top / 6)).round(12).tolist()
     steps = []
     for low, high in pairwise(sorted({*round_values, scale.default, scale.top})):
-        before, after = sweep.cut(low), sweep.cut(high)
+        before, after = ranking.cut(low), ranking.cut(high)
         steps.append(
             Step(
                 low,
                 high,
-                added_correct=int(sweep.kept_correct[after] - sweep.kept_correct[before]),
-                added_incorrect=int(sweep.kept_incorrect[after] - sweep.kept_incorrect[before]),
-                kept=int(sweep.kept[after]),
-                lost=int(sweep.lost[after]),
-                precision=defined(sweep.precision[after]),
+                added_correct=int(ranking.kept_correct[after] - ranking.kept_correct[before]),
+                added_incorrect=int(ranking.kept_incorrect[after] - ranking.kept_incorrect[before]),
+                kept=int(ranking.kept[after]),
+                lost=int(ranking.lost[after]),
+                precision=defined(ranking.precision[after]),
             )
         )
     return steps
 
 
-def median_score(sweep: Sweep, verdict: Verdict) -> float | None:
-    scores = sweep.scores_of(verdict)
+def median_score(ranking: Ranking, verdict: Verdict) -> float | None:
+    scores = ranking.scores_of(verdict)
     return float(np.median(scores)) if len(scores) else None

@@ -27,7 +27,7 @@ class FittedGeometry:
 
 def fit_kept(evaluation: Evaluation, threshold: float, fitter: Fitter) -> FittedGeometry:
     matches, key = evaluation.matches, evaluation.key
-    rows = evaluation.sweep.kept_rows(threshold)
+    rows = evaluation.ranking.kept_rows(threshold)
     fit = fit_geometry(matches.xy_a[rows], matches.xy_b[rows], fitter)
     if fit.geometry is None:
         return FittedGeometry(rows, fit, None, math.nan, math.nan)

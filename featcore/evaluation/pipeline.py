@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 
 from featcore.base.errors import InputError
 from featcore.base.files import read_bytes
-from featcore.base.threads import side_by_side
+from featcore.base.threads import parallel_map
 from featcore.evaluation.results import Result, evaluate
 from featcore.evaluation.settings import Settings
 from featcore.features.keypoints import Detector, Features, Keypoints, extract
-from featcore.features.precomputed.extractor import check_features, given_method
+from featcore.features.precomputed.extractor import check_features, precomputed_method
 from featcore.features.precomputed.files import read_features
 from featcore.images.photo import Photo, PhotoSource, load_photo
 from featcore.keys.answer_key import UNWANTED, AnswerKey
@@ -60,16 +60,16 @@ def match_pair(
         InputError: With a message fit to show, for any input that cannot be used.
     """
     (chosen,), options = choose_methods([method], parameters or {}), Settings(**settings)
-    photos = side_by_side(lambda source: load_photo(source, options.max_size), (a, b))
+    photos = parallel_map(lambda source: load_photo(source, options.max_size), (a, b))
     if features:
         paths = [features] if isinstance(features, str | os.PathLike) else features
         raw = read_features([(Path(path).name, read_bytes(path)) for path in paths])
-        chosen = given_method(check_features(raw, photos, metric))
+        chosen = precomputed_method(check_features(raw, photos, metric))
     if invert_key and key is None:
         raise InputError("Only a given key can be inverted; an estimated one leads from A to B.")
     answer_key = choose_key(key, *photos)
     answer_key = answer_key.swapped() if invert_key else answer_key
-    each = map if chosen.detector.uses_all_cores else side_by_side
+    each = map if chosen.detector.uses_all_cores else parallel_map
     features_a, features_b = each(
         lambda side: find_features(photos[side], chosen, options, side), (0, 1)
     )

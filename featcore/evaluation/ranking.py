@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from featcore.base.arrays import Floats, Integers, Mask, ReadOnly, defined, share
+from featcore.base.arrays import Floats, Integers, Mask, ReadOnly, defined, fraction
 from featcore.keys.verdicts import Verdict
 
 
 @dataclass(frozen=True, eq=False)
-class Sweep(ReadOnly):
+class Ranking(ReadOnly):
     """Matches in order of score. Entry k of each count or rate is for a cut after the first k."""
 
     rows: Integers
@@ -73,16 +73,16 @@ class Sweep(ReadOnly):
 
     @property
     def precision(self) -> Floats:
-        return share(self.kept_correct, self.kept_correct + self.kept_incorrect)
+        return fraction(self.kept_correct, self.kept_correct + self.kept_incorrect)
 
     @property
     def recall(self) -> Floats:
         """Also the true positive rate."""
-        return share(self.kept_correct, self.correct)
+        return fraction(self.kept_correct, self.correct)
 
     @property
     def false_positive_rate(self) -> Floats:
-        return share(self.kept_incorrect, self.incorrect)
+        return fraction(self.kept_incorrect, self.incorrect)
 
     @cached_property
     def cuts(self) -> Integers:
@@ -94,14 +94,14 @@ class Sweep(ReadOnly):
     def roc_auc(self) -> float | None:
         """The area under the ROC curve. Matches that a filter rejects rank last, tied."""
         true, false = self._judged_steps()
-        return defined(share(np.trapezoid(true, false), self.correct * self.incorrect))
+        return defined(fraction(np.trapezoid(true, false), self.correct * self.incorrect))
 
     @property
     def average_precision(self) -> float | None:
         """Precision, averaged over the correct matches as each is reached."""
         true, false = self._judged_steps()
         precision = true[1:] / (true + false)[1:].clip(1)
-        return defined(share((np.diff(true) * precision).sum(), self.correct))
+        return defined(fraction((np.diff(true) * precision).sum(), self.correct))
 
     def _judged_steps(self) -> tuple[Integers, Integers]:
         return (
@@ -110,11 +110,11 @@ class Sweep(ReadOnly):
         )
 
 
-def sweep(scores: Floats, verdicts: Integers, counted: Mask, passes: Mask, top: float) -> Sweep:
+def rank(scores: Floats, verdicts: Integers, counted: Mask, passes: Mask, top: float) -> Ranking:
     """Sort the `counted` matches by score."""
     rows = np.flatnonzero(counted)
     rows = rows[np.argsort(scores[rows], kind="stable")]
-    return Sweep(rows, scores[rows], verdicts[rows], passes[rows], top)
+    return Ranking(rows, scores[rows], verdicts[rows], passes[rows], top)
 
 
 def _running_count(flags: Mask) -> Integers:

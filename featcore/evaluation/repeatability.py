@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from featcore.base.arrays import Floats, Integers, Mask, ReadOnly, pairs_within, share
+from featcore.base.arrays import Floats, Integers, Mask, ReadOnly, fraction, pairs_within
 from featcore.features.keypoints import Keypoints
 from featcore.keys.pairs import Pair
 
@@ -24,7 +24,7 @@ class Redetection(ReadOnly):
 
     @property
     def repeatability(self) -> float:
-        return float(share(self.count, self.shared.sum()))
+        return float(fraction(self.count, self.shared.sum()))
 
     def levels(self, merit_a: Floats, merit_b: Floats) -> tuple[Floats, Floats]:
         """For each keypoint of A and of B, the highest cut on merit that leaves it a partner."""
@@ -55,7 +55,7 @@ def by_budget(
     """Repeatability of the best n keypoints of each photo, for each n of `budgets`."""
     rank_a, rank_b = (-np.arange(len(each), dtype=float) for each in (a, b))
     shared, again = redetect(pair, a, b, tolerance).counts_above(rank_a, rank_b, -1.0 * budgets)
-    return share(again, shared)
+    return fraction(again, shared)
 
 
 def count_above(values: Floats, cuts: Floats) -> Integers:

@@ -9,7 +9,7 @@ import numpy as np
 
 from featcore.base.arrays import Floats, ReadOnly, defined
 from featcore.base.errors import InputError
-from featcore.evaluation.ranking import Sweep, sweep
+from featcore.evaluation.ranking import Ranking, rank
 from featcore.evaluation.settings import Settings
 from featcore.keys.answer_key import AnswerKey
 from featcore.keys.pairs import Pair
@@ -31,7 +31,7 @@ class Evaluation(ReadOnly):
     scores: Floats
     """One for each keypoint of A."""
     scale: Scale
-    sweep: Sweep
+    ranking: Ranking
 
     @property
     def pair(self) -> Pair:
@@ -75,7 +75,7 @@ class Evaluation(ReadOnly):
         """The counts at one threshold; without one, at the score's default."""
         score = self.settings.score
         threshold = self.scale.default if threshold is None else check_threshold(threshold, score)
-        curves = self.sweep
+        curves = self.ranking
         cut = curves.cut(threshold)
         return Result(
             evaluation=self,
@@ -123,7 +123,7 @@ class Result:
     @property
     def kept_points(self) -> tuple[Floats, Floats]:
         """The kept matches, best first, as (n, 2) points in original pixels of A and of B."""
-        matches, rows = self.evaluation.matches, self.evaluation.sweep.kept_rows(self.threshold)
+        matches, rows = self.evaluation.matches, self.evaluation.ranking.kept_rows(self.threshold)
         return (
             matches.a.photo.to_original(matches.xy_a[rows]),
             matches.b.photo.to_original(matches.xy_b[rows]),
@@ -155,17 +155,17 @@ def evaluate(matches: Matches, key: AnswerKey, method: Method, settings: Setting
     passes = matches.neighbours.mutual if settings.mutual else np.ones(len(matches), bool)
     if settings.ratio_cut < 1:
         passes = passes & (ratio(matches) < settings.ratio_cut)
-    curves = sweep(scores, judgement.verdict, counted, passes, scale.top)
+    curves = rank(scores, judgement.verdict, counted, passes, scale.top)
     return Evaluation(method, settings, key, matches, judgement, scores, scale, curves)
 
 
-def check_threshold(given: float | str, score: str) -> float:
+def check_threshold(raw: float | str, score: str) -> float:
     try:
-        threshold = float(given)
+        threshold = float(raw)
     except (TypeError, ValueError):
         threshold = math.nan
     if not 0 <= threshold < math.inf:
-        raise InputError(f"threshold must be a number, 0 or more, not {str(given)[:40]!r}.")
+        raise InputError(f"threshold must be a number, 0 or more, not {str(raw)[:40]!r}.")
     if (scale := SCORES[score].scale) and threshold > scale.top:
         raise InputError(f"The threshold of {score} is at most {scale.top:g}, not {threshold:g}.")
     return threshold

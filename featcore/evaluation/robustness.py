@@ -14,7 +14,7 @@ from featcore.keys.verdicts import Verdict, judge
 SIZE = 400
 BUDGET = 300
 TOLERANCE = 3.0
-FEWEST = 5  # a share of fewer keypoints is noise
+MIN_KEYPOINTS = 5  # a fraction of fewer keypoints is noise
 
 CHANGES: dict[str, tuple[float, ...]] = {
     "rotation": (0, 10, 20, 30, 45, 90, 180),
@@ -41,23 +41,23 @@ def prepare_trial(photo: Photo, detector: Detector) -> Trial:
     return Trial(small, detector.shortlist(small, BUDGET), warped)
 
 
-def shares_correct(trial: Trial, descriptor: Descriptor) -> dict[str, list[float]]:
-    """For each of `CHANGES`, the share of re-detected keypoints whose nearest neighbour is right.
+def match_rates(trial: Trial, descriptor: Descriptor) -> dict[str, list[float]]:
+    """For each of `CHANGES`, how often a re-detected keypoint has the right nearest neighbour.
 
     Counting only re-detected keypoints keeps the detector's failures out of the descriptor's mark.
     """
     a = extract(trial.photo, trial.keypoints, descriptor, BUDGET, distinct=False)
-    shares = {warp: _share_correct(a, *each, descriptor) for warp, each in trial.warped.items()}
+    rates = {warp: _match_rate(a, *each, descriptor) for warp, each in trial.warped.items()}
     return {
-        name: [shares[Warp.only(name, each)] for each in amounts]
+        name: [rates[Warp.only(name, each)] for each in amounts]
         for name, amounts in CHANGES.items()
     }
 
 
-def _share_correct(a: Features, pair: Pair, keypoints: Keypoints, descriptor: Descriptor) -> float:
+def _match_rate(a: Features, pair: Pair, keypoints: Keypoints, descriptor: Descriptor) -> float:
     b = extract(pair.b, keypoints, descriptor, BUDGET, distinct=False)
     redetected = redetect(pair, a.keypoints, b.keypoints, TOLERANCE)
-    if redetected.count < FEWEST:
+    if redetected.count < MIN_KEYPOINTS:
         return math.nan
     verdicts = judge(match(a, b), pair.key, TOLERANCE).verdict[redetected.shared]
     return int((verdicts == Verdict.CORRECT).sum()) / redetected.count

@@ -69,7 +69,7 @@ class Features(ReadOnly):
 
 def relative_threshold(default: float) -> float:
     """The `threshold` of a detector whose responses are shares of the largest."""
-    explanation = "As a share of the largest response in the photo."
+    explanation = "As a fraction of the largest response in the photo."
     return parameter(default, "Minimum response", explanation, between=(1e-6, 1), step=1e-4)
 
 
@@ -128,8 +128,8 @@ def extract(
 ) -> Features:
     """Describe the best keypoints that have room for it, and count those passed over."""
     keypoints = shortlist.distinct() if distinct else shortlist
-    has_room = photo.contains(keypoints.xy, descriptor.margin(keypoints))
-    rows = np.flatnonzero(has_room)[:budget]
+    fits = photo.contains(keypoints.xy, descriptor.margin(keypoints))
+    rows = np.flatnonzero(fits)[:budget]
     considered = rows[-1] + 1 if len(rows) == budget else len(keypoints)
     usable = keypoints if len(rows) == len(keypoints) else keypoints[rows]
     return Features(photo, usable, descriptor.describe(photo, usable), int(considered) - len(rows))

@@ -10,14 +10,16 @@ from featcore.base.errors import InputError
 from featcore.images.coordinates import jacobians
 from featcore.keys.homography import HomographyKey, as_homography
 
-FEWEST = 4
-MOST = 24
+MIN_PAIRS = 4
+MAX_PAIRS = 24
 
 
 def key_from_clicks(xy_a: Floats, xy_b: Floats) -> HomographyKey:
     """The least-squares fit: every pair counts, so a misplaced one shows in its residual."""
-    if len(xy_a) < FEWEST:
-        raise InputError(f"A homography needs {FEWEST} pairs; click {FEWEST - len(xy_a)} more.")
+    if len(xy_a) < MIN_PAIRS:
+        raise InputError(
+            f"A homography needs {MIN_PAIRS} pairs; click {MIN_PAIRS - len(xy_a)} more."
+        )
     for side, xy in (("A", xy_a), ("B", xy_b)):
         if not _spans_a_plane(xy):
             raise InputError(f"Too many of the points in {side} lie on one line. Add another pair.")

@@ -12,12 +12,12 @@ THRESHOLD = "\0"
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Snippet:
     python: str
     command: str | None
 
 
-def write_recipe(
+def write_snippet(
     photos: tuple[str, str] | None,
     sample: str,
     warp: Warp | None,
@@ -25,7 +25,7 @@ def write_recipe(
     key: str | None,
     options: Mapping[str, object],
     parameters: Mapping[str, object],
-) -> Recipe:
+) -> Snippet:
     """`photos` are file names; without them, `sample` holds the arguments of `load_sample`.
 
     `key` is a file name, "none", "" to estimate one, or None for the one that the pair comes with.
@@ -55,7 +55,7 @@ def write_recipe(
         ["import featcore\n", *lines, call, "print(result.kept, result.precision)"]
     )
     if not photos or warp:
-        return Recipe(python, None)
+        return Snippet(python, None)
 
     words = [*photos[:: -1 if swap else 1], *(["--key", key] if key else [])]
     for name, value in options.items():
@@ -64,4 +64,4 @@ def write_recipe(
             words += [flag] if each is True else [flag, spell(each)]
     for name, value in parameters.items():
         words += ["--set", f"{name}={spell(value)}"]
-    return Recipe(python, f"{note}featcore match {shlex.join(words)} --threshold {THRESHOLD}")
+    return Snippet(python, f"{note}featcore match {shlex.join(words)} --threshold {THRESHOLD}")

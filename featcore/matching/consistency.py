@@ -12,7 +12,7 @@ from featcore.matching.fitting import Fitter, fit_geometry
 from featcore.matching.matches import Matches
 
 SEED_RATIO = 0.92
-FEWEST_SEEDS = 12
+MIN_SEEDS = 12
 NEIGHBOURS = 16
 TURN, ZOOM = 0.5, 0.75  # how far neighbours may differ: radians, and log of the scale
 
@@ -25,11 +25,11 @@ def disagreement(matches: Matches, ratio: Floats) -> Floats | None:
         matches,
         _separate(matches, np.flatnonzero(matches.neighbours.mutual & (ratio < SEED_RATIO))),
     )
-    if len(seeds) >= FEWEST_SEEDS:
+    if len(seeds) >= MIN_SEEDS:
         seeds = seeds[_residuals(matches, seeds, seeds) < 10]
-    if len(seeds) < FEWEST_SEEDS:
+    if len(seeds) < MIN_SEEDS:
         seeds = _faint_plane(matches)
-    if len(seeds) < FEWEST_SEEDS:
+    if len(seeds) < MIN_SEEDS:
         return None
     # Whatever the seeds vouch for joins them, which fills in where confident matches are scarce.
     everyone = np.arange(len(matches))
@@ -50,7 +50,7 @@ def _turn_and_zoom(matches: Matches, rows: Integers) -> tuple[Floats, Floats]:
 
 def _agreeing(matches: Matches, rows: Integers) -> Integers:
     """Those with two neighbours in A that are neighbours in B too, turned and scaled alike."""
-    if len(rows) < FEWEST_SEEDS:
+    if len(rows) < MIN_SEEDS:
         return rows
     xy_a, xy_b, (turn, zoom) = matches.xy_a[rows], matches.xy_b[rows], _turn_and_zoom(matches, rows)
     around = _nearest(xy_a, xy_a, 21)[1][:, 1:]
@@ -70,7 +70,7 @@ def _faint_plane(matches: Matches) -> Integers:
             1
         ]
     ]
-    if len(rows) < 4 * FEWEST_SEEDS:
+    if len(rows) < 4 * MIN_SEEDS:
         return rows[:0]
     xy_a, xy_b, (turn, zoom) = matches.xy_a[rows], matches.xy_b[rows], _turn_and_zoom(matches, rows)
     places = [xy / (xy.std() / 3 + 1) for xy in (xy_a, xy_b)]

@@ -16,8 +16,8 @@ from featcore.keys.homography import HomographyKey
 Geometry = HomographyKey | EpipolarKey
 
 SAMPLE_SIZES = {"homography": 4, "fundamental": 7}
-MOST_FALSE_ALARMS = 1e-3  # how often matches at random may be expected to fit as well
-PLANAR_SHARE = 0.95
+MAX_FALSE_ALARMS = 1e-3  # how often matches at random may be expected to fit as well
+PLANAR_FRACTION = 0.95
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def fit_geometry(xy_a: Floats, xy_b: Floats, fitter: Fitter) -> Fit:
         return failed("No model fits these matches.")
     inliers = geometry.errors(xy_a, xy_b) <= fitter.inlier_distance
     support = inliers[separate]
-    if _log_false_alarms(geometry, a, b, int(support.sum()), fitter) > math.log(MOST_FALSE_ALARMS):
+    if _log_false_alarms(geometry, a, b, int(support.sum()), fitter) > math.log(MAX_FALSE_ALARMS):
         return failed(f"Chance would explain {support.sum()} inliers among {len(a)} matches.")
     flaw = _degeneracy(geometry, a[support], b[support], fitter.inlier_distance)
     return failed(flaw) if flaw else Fit(geometry, inliers)
@@ -129,7 +129,7 @@ def _degeneracy(geometry: Geometry, a: Floats, b: Floats, distance: float) -> st
         plane = solve(a, b, Fitter())
         if (
             isinstance(plane, HomographyKey)
-            and (transfer_errors(plane, a, b) <= 2).mean() > PLANAR_SHARE
+            and (transfer_errors(plane, a, b) <= 2).mean() > PLANAR_FRACTION
         ):
             return "One homography explains the inliers, so many fundamental matrices fit alike."
         return None

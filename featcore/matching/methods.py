@@ -132,10 +132,10 @@ def choose_methods(names: Iterable[str], parameters: Mapping[str, object]) -> tu
 def configure(name: str, part: Part, parameters: Mapping[str, object]) -> Part:
     """The table entry `part`, with those of the `parameters` that are its own."""
     changes = {}
-    for full_name, given in parameters.items():
+    for full_name, raw in parameters.items():
         if full_name not in PARAMETERS:
             raise InputError(f"Unknown parameter {full_name!r}: `featcore methods` lists them.")
         owner, _, field = full_name.partition(".")
         if owner == name and field in part.described():
-            changes[field] = PARAMETERS[full_name].read(full_name, given)
+            changes[field] = PARAMETERS[full_name].read(full_name, raw)
     return replace(part, **changes) if changes else part

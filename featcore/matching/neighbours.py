@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from featcore.base.arrays import Array, Floats, Integers, Mask, ReadOnly
 from featcore.base.errors import InputError
-from featcore.base.threads import CORES, side_by_side, single_threaded_blas
+from featcore.base.threads import CORES, parallel_map, single_threaded_blas
 
 Metric = Literal["euclidean", "hamming"]
 
@@ -21,7 +21,7 @@ BLOCK_ROWS = 256
 NONE = -1
 # float32 holds whole numbers exactly up to 2²⁴, and no partial sum exceeds four squared norms.
 EXACT_NORM = 2**22
-# A squared distance below this share of the squared norms has too few digits left in float32.
+# A squared distance below this fraction of the squared norms has too few digits left in float32.
 DOUBTFUL = 1e-3
 
 
@@ -111,9 +111,9 @@ def _search_with_rounding(a: Array, b: Array) -> "_Search":
     """Search descriptors whose products float32 rounds, and measure the winners directly."""
     centre = b.mean(axis=0)  # smaller norms leave more digits for the distances
     search = _Search(a - centre, b - centre, np.float32)
-    if has_room := 1e-20 < search.largest_norm < 1e30:
+    if fits := 1e-20 < search.largest_norm < 1e30:
         search.run()
-    if not has_room or (search.squared[1] < DOUBTFUL * search.rows[:, -2]).any():
+    if not fits or (search.squared[1] < DOUBTFUL * search.rows[:, -2]).any():
         search = _Search(a.astype(float) - centre, b.astype(float) - centre, np.float64)
         search.run()
     for winners, squared in zip(search.indices[: len(b)], search.squared, strict=False):
@@ -143,7 +143,7 @@ class _Search:
         # One allocation, because a large one gets huge pages and so far fewer page faults.
         buffers = np.empty((len(stretches), BLOCK_ROWS, len(self.columns)), self.rows.dtype)
         with single_threaded_blas():
-            scans = side_by_side(lambda job: self._scan(*job), zip(stretches, buffers, strict=True))
+            scans = parallel_map(lambda job: self._scan(*job), zip(stretches, buffers, strict=True))
         minima, owners = zip(*scans, strict=True)
         owner = np.choose(np.argmin(minima, axis=0), owners)
         self.mutual[owner[owner != NONE]] = True

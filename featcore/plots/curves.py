@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from featcore.base.arrays import Floats
-from featcore.evaluation.ranking import Sweep
+from featcore.evaluation.ranking import Ranking
 from featcore.plots.style import PALETTE, RULE, Figure, axis, figure
 
 # Just past 0 and 1, so that a curve along the edge is drawn whole.
@@ -18,7 +18,7 @@ RESOLUTION = 600
 @dataclass(frozen=True)
 class Curve:
     label: str
-    sweep: Sweep
+    ranking: Ranking
     colour: str = PALETTE[0]
     dash: str = "solid"
 
@@ -33,19 +33,19 @@ def roc_figure(curves: Sequence[Curve]) -> Figure:
         "line": {"color": RULE, "width": 1, "dash": "dot"},
         "hoverinfo": "skip",
     }
-    traces = [_line(each, each.sweep.false_positive_rate, each.sweep.recall) for each in curves]
+    traces = [_line(each, each.ranking.false_positive_rate, each.ranking.recall) for each in curves]
     x, y = axis("False positive rate", *RATE_RANGE), axis("True positive rate", *RATE_RANGE)
     return figure([chance, *traces], x, y)
 
 
 def precision_recall_figure(curves: Sequence[Curve]) -> Figure:
-    traces = [_line(each, each.sweep.recall, each.sweep.precision) for each in curves]
+    traces = [_line(each, each.ranking.recall, each.ranking.precision) for each in curves]
     return figure(traces, axis("Recall", *RATE_RANGE), axis("Precision", *RATE_RANGE))
 
 
 def _line(curve: Curve, x: Floats, y: Floats) -> dict[str, Any]:
-    sweep = curve.sweep
-    cuts = sweep.cuts[np.isfinite((x + y)[sweep.cuts])]
+    ranking = curve.ranking
+    cuts = ranking.cuts[np.isfinite((x + y)[ranking.cuts])]
     # Thousands of points fall on the same pixel; drawing them all would only slow the page.
     pixels = np.rint(np.column_stack([x[cuts], y[cuts]]) * RESOLUTION)
     cuts = cuts[np.diff(pixels, axis=0, append=np.nan).any(axis=1)]
@@ -55,7 +55,7 @@ def _line(curve: Curve, x: Floats, y: Floats) -> dict[str, Any]:
         "name": curve.label,
         "x": x[cuts],
         "y": y[cuts],
-        "customdata": np.append(sweep.scores, sweep.top)[cuts],
+        "customdata": np.append(ranking.scores, ranking.top)[cuts],
         "hovertemplate": "%{x:.3f}, %{y:.3f} at threshold %{customdata:.3g}",
         "line": {"color": curve.colour, "dash": curve.dash, "width": 2.2},
     }

@@ -28,11 +28,11 @@ def split_histogram(evaluation: Evaluation) -> Figure:
     """The scores of the correct, the incorrect and the unjudged matches."""
     scale = evaluation.scale
     edges = np.linspace(0, scale.top, round(scale.top / scale.step / STEPS_PER_BIN) + 1).round(12)
-    is_judged = evaluation.sweep.correct + evaluation.sweep.incorrect > 0
+    is_judged = evaluation.ranking.correct + evaluation.ranking.incorrect > 0
     bars = [
         Bars(
             verdict.name.title(),
-            np.histogram(evaluation.sweep.scores_of(verdict), edges)[0],
+            np.histogram(evaluation.ranking.scores_of(verdict), edges)[0],
             COLOURS[verdict],
             hangs=verdict == Verdict.INCORRECT,
             outline=verdict == Verdict.UNJUDGED and is_judged,  # so as not to hide the correct ones

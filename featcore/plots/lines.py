@@ -35,10 +35,8 @@ def pen_for(methods: Sequence[str], method: str, score: str) -> Pen:
     return Pen(f"{method}, {SCORES[score].noun}", colour, dash)
 
 
-def share_lines(
-    x: ArrayLike, shares: Mapping[Pen, ArrayLike], x_title: str, y_title: str
-) -> Figure:
-    return _lines(x, shares, x_title, axis(y_title, -0.03, 1.03, tickformat=".0%"))
+def rate_lines(x: ArrayLike, rates: Mapping[Pen, ArrayLike], x_title: str, y_title: str) -> Figure:
+    return _lines(x, rates, x_title, axis(y_title, -0.03, 1.03, tickformat=".0%"))
 
 
 def count_lines(
@@ -58,9 +56,7 @@ def error_by_threshold(thresholds: Floats, errors: Floats, x_title: str, top: fl
     return plot
 
 
-def _lines(
-    x: ArrayLike, shares: Mapping[Pen, ArrayLike], x_title: str, y: dict[str, Any]
-) -> Figure:
+def _lines(x: ArrayLike, rates: Mapping[Pen, ArrayLike], x_title: str, y: dict[str, Any]) -> Figure:
     """With a gap where a value is undefined."""
     x = np.asarray(x, float)
     traces: list[dict[str, Any]] = [
@@ -73,7 +69,7 @@ def _lines(
             "line": {"color": pen.colour, "dash": pen.dash, "width": 2},
             "marker": {"size": 5},
         }
-        for pen, values in shares.items()
+        for pen, values in rates.items()
     ]
     room = 0.02 * np.ptp(x) or 1
     across = axis(x_title, x.min() - room, x.max() + room, zeroline=False)

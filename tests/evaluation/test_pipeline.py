@@ -117,8 +117,8 @@ def test_tables_agree_with_separate_runs(planar):
     a, b, key = planar
     result = match_pair(a, b, key=key, threshold=0.8)
     evaluation = result.evaluation
-    cut = evaluation.sweep.cut(0.8)
-    assert [each.sweep.kept[each.cuts[cut]] for each in rival_filters(evaluation)] == [
+    cut = evaluation.ranking.cut(0.8)
+    assert [each.ranking.kept[each.cuts[cut]] for each in rival_filters(evaluation)] == [
         result.kept,
         result.kept,
         match_pair(a, b, key=key, threshold=1, mutual=True).kept,
@@ -127,4 +127,4 @@ def test_tables_agree_with_separate_runs(planar):
     steps = {step.high: step for step in threshold_steps(evaluation)}
     assert steps[0.8].added_correct == result.kept_correct - evaluation.at(0.75).kept_correct
     assert sum(step.added_incorrect for step in steps.values()) == result.incorrect
-    assert median_score(evaluation.sweep, Verdict.CORRECT) < 0.5
+    assert median_score(evaluation.ranking, Verdict.CORRECT) < 0.5

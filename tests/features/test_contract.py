@@ -62,10 +62,10 @@ def test_border_points_are_counted_not_lost(method, scene):
     photo, chosen = load_photo(scene), choose_method(method)
     features = find_features(photo, chosen, Settings(max_keypoints=300))
     considered = chosen.detector.shortlist(photo, 300)[: len(features) + features.dropped]
-    has_room = photo.contains(considered.xy, chosen.descriptor.margin(considered))
+    fits = photo.contains(considered.xy, chosen.descriptor.margin(considered))
     assert len(features) <= 300
-    assert np.array_equal(considered.xy[has_room], features.keypoints.xy)
-    assert features.dropped == (~has_room).sum()
+    assert np.array_equal(considered.xy[fits], features.keypoints.xy)
+    assert features.dropped == (~fits).sum()
     assert features.descriptors.any(axis=1).all()
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from featcore import InputError, load_photo, match_pair
 from featcore.evaluation.settings import Settings
-from featcore.features.precomputed.extractor import check_features, given_method
+from featcore.features.precomputed.extractor import check_features, precomputed_method
 from featcore.features.precomputed.files import RawFeatures, read_features
 from featcore.keys.answer_key import NoKey
 from featcore.keys.pairs import Pair
@@ -92,7 +92,7 @@ def test_bad_features_are_refused_by_cause(planar, tmp_path, change, cause):
 def test_the_same_photo_twice_keeps_each_side_s_features(scene):
     raw = [RawFeatures(np.ones((count, 2)), np.eye(count, 12)) for count in (5, 9)]
     photo = load_photo(scene)
-    method = given_method(check_features(raw, (photo, photo)))
+    method = precomputed_method(check_features(raw, (photo, photo)))
     result = stages.evaluation(Pair(photo, photo, NoKey()), method, Settings()).at()
     assert (result.keypoints_a, result.keypoints_b) == (5, 9)
 

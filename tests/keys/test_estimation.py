@@ -88,7 +88,7 @@ def test_oxford_and_yosemite(data, yosemite):
         key, corners = estimate_key(published.pair.a, published.pair.b), published.pair.a.corners
         assert key.kind == "homography", b
         assert key.errors(corners, published.key.locate(corners)).mean() <= 12, b
-        if published.sweep.correct >= 20:
+        if published.ranking.correct >= 20:
             overlaps.append(agreement(published, key))
     assert np.mean(overlaps) >= 0.9
 

@@ -68,5 +68,5 @@ def test_scores_stay_on_their_scale_for_odd_pairs(scene, score, method):
     ):
         evaluation = match_pair(a, b, key=np.eye(3), method=method, score=score).evaluation
         assert (
-            (evaluation.sweep.scores >= 0) & (evaluation.sweep.scores <= evaluation.scale.top)
+            (evaluation.ranking.scores >= 0) & (evaluation.ranking.scores <= evaluation.scale.top)
         ).all()

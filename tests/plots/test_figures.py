@@ -24,7 +24,7 @@ def test_the_histogram_counts_every_match_once(result):
 
 
 def test_the_drawn_curves_enclose_the_reported_areas(result):
-    curves = [Curve("SIFT", result.evaluation.sweep)]
+    curves = [Curve("SIFT", result.evaluation.ranking)]
     roc = go.Figure(roc_figure(curves)).data[-1]
     assert np.trapezoid(roc.y, roc.x) == pytest.approx(result.roc_auc, abs=0.002)
     (line,) = go.Figure(precision_recall_figure(curves)).data

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from featcore.base.arrays import defined
-from featcore.evaluation.advice import FEWEST_CORRECT, Goal, Tally, advise_on
+from featcore.evaluation.advice import MIN_CORRECT, Goal, Tally, advise_on
 from featcore.evaluation.benchmark.running import PIXELS, Failure, Outcome
 
 MEANS = (
@@ -80,7 +80,7 @@ def mean(values: Iterable[float | None]) -> float | None:
 def breaking_point(pairs: list[Summary]) -> Summary | None:
     """The first pair on which the kept matches are too few, or mostly wrong."""
     broken = (
-        each for each in pairs if each["kept_correct"] < FEWEST_CORRECT or each["precision"] < 0.5
+        each for each in pairs if each["kept_correct"] < MIN_CORRECT or each["precision"] < 0.5
     )
     return next(broken, None)
 

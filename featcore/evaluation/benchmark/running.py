@@ -139,7 +139,7 @@ def _extract(photo: Photo, plan: Plan) -> _Extracted:
 
 def _measure(evaluation: Evaluation, threshold: float | None) -> dict[str, Any]:
     result = evaluation.at(threshold)
-    errors: Floats = evaluation.judgement.error[evaluation.sweep.kept_rows(result.threshold)]
+    errors: Floats = evaluation.judgement.error[evaluation.ranking.kept_rows(result.threshold)]
     errors = errors[~np.isnan(errors)]
     corner_error = None
     if evaluation.key.kind == "homography":

@@ -15,7 +15,7 @@ from featcore.keys.cameras import photo_id, read_cameras
 
 _PHOTO_SUFFIX = re.compile(r"\.(jpe?g|png|webp|avif|hei[cf]|tiff?|bmp|p[pgn]m|gif)", re.IGNORECASE)
 _CAMERAS = "_par.txt"
-WIDEST_ANGLE = 50.0
+MAX_ANGLE = 50.0
 _MATRIX_NAME = re.compile(r"H_?1(?:to|_)(\d+)p?(?:\.\w+)?", re.IGNORECASE)  # H1to2p, H_1_2
 
 # Name: the parameter of `Warp` that changes, and its values from mild to harsh.
@@ -143,9 +143,9 @@ def _ring(name: str, photos: list[Path], camera_file: Path) -> Sequence:
     (first, origin), *others = known.items()
     angles = {path: round(origin.angle_to(camera), 1) for path, camera in others}
     near = sorted(
-        (path for path in angles if 0 < angles[path] <= WIDEST_ANGLE), key=angles.__getitem__
+        (path for path in angles if 0 < angles[path] <= MAX_ANGLE), key=angles.__getitem__
     )
     if not near:
-        raise InputError(f"No camera looks within {WIDEST_ANGLE:g}° of the first.")
+        raise InputError(f"No camera looks within {MAX_ANGLE:g}° of the first.")
     cases = (Case(_number(path) or path.name, path, camera_file, angles[path]) for path in near)
     return Sequence(name, first, tuple(cases), "Angle between the cameras (°)")

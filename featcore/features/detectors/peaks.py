@@ -20,7 +20,7 @@ def local_maxima(
 ) -> tuple[Integers, Floats]:
     """Pixels that top their size × size neighbourhood and exceed `threshold` × the largest.
 
-    Returns their (x, y) and their share of the largest response, strongest first.
+    Returns their (x, y) and their fraction of the largest response, strongest first.
     """
     inner = np.s_[border:-border, border:-border]
     inside = response[inner]

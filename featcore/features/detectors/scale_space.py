@@ -16,7 +16,7 @@ from featcore.images.patches import blur
 from featcore.images.photo import Photo
 
 BORDER = 5
-MOST_MOVES = 5
+MAX_MOVES = 5
 FAINTEST = 0.005  # below this contrast, extrema are the rounding of 8-bit pixels
 
 
@@ -95,7 +95,7 @@ def _extreme_samples(d: Array) -> Integers:
 def _settle(d: Array, place: Integers) -> Integers:
     """Move each sample to the one nearest its quadratic's extremum; drop those that never rest."""
     margin, settled = np.array([1, BORDER, BORDER]), []
-    for _ in range(MOST_MOVES):
+    for _ in range(MAX_MOVES):
         place = place[((place >= margin) & (place < d.shape - margin)).all(axis=1)]
         move = np.rint(_fit_quadratic(d, place)[2].clip(-1e6, 1e6)).astype(int)
         settled.append(place[~move.any(axis=1)])

@@ -14,9 +14,9 @@ from featcore.matching.methods import Method
 
 NAME, LABEL = "own", "Your features"
 METRICS = ("auto", "euclidean", "hamming")
-MOST_KEYPOINTS = 20_000
-MOST_DIMENSIONS = 2048
-MOST_NUMBERS = 8_000_000
+MAX_KEYPOINTS = 20_000
+MAX_DIMENSIONS = 2048
+MAX_NUMBERS = 8_000_000
 _BINARY_LENGTHS = (32, 61)  # bytes of ORB and BRIEF, and of AKAZE
 _AMBIGUOUS_LENGTH = 64  # BRISK's and FREAK's bytes, or an 8 × 8 patch
 
@@ -32,7 +32,7 @@ class _GivenDetector(Detector):
         return _GivenDetector((self.keypoints[side],))
 
     def allowance(self, budget: int) -> int:
-        return MOST_KEYPOINTS  # a file's order need not be best first, so none is cut
+        return MAX_KEYPOINTS  # a file's order need not be best first, so none is cut
 
     def detect(self, photo: Photo, limit: int) -> Keypoints:
         (found,) = self.keypoints
@@ -50,7 +50,7 @@ class _GivenDescriptor(Descriptor):
         return np.empty((0, 0)) if keypoints.native is None else keypoints.native
 
 
-def given_method(keypoints: tuple[Keypoints, Keypoints]) -> Method:
+def precomputed_method(keypoints: tuple[Keypoints, Keypoints]) -> Method:
     """`keypoints` come from `check_features`."""
     return Method(NAME, LABEL, NAME, NAME, _GivenDetector(keypoints), _GivenDescriptor())
 
@@ -82,15 +82,15 @@ def _check(raw: RawFeatures, side: str, photo: Photo) -> None:
     points, rows = raw.keypoints, raw.descriptors
     if points.ndim != 2 or not 2 <= points.shape[1] <= 7:
         raise InputError(f"The keypoints of {side} must have the shape (n, 2), not {points.shape}.")
-    if rows.ndim != 2 or len(rows) != len(points) or not 0 < rows.shape[1] <= MOST_DIMENSIONS:
+    if rows.ndim != 2 or len(rows) != len(points) or not 0 < rows.shape[1] <= MAX_DIMENSIONS:
         raise InputError(
             f"{side} has {len(points)} keypoints, so its descriptors must have the shape "
-            f"({len(points)}, 1 to {MOST_DIMENSIONS}), not {rows.shape}."
+            f"({len(points)}, 1 to {MAX_DIMENSIONS}), not {rows.shape}."
         )
-    if rows.size > MOST_NUMBERS:
-        raise InputError(f"The descriptors of {side} may hold up to {MOST_NUMBERS:,} numbers.")
-    if len(points) > MOST_KEYPOINTS:
-        raise InputError(f"{side} has {len(points)} keypoints; the limit is {MOST_KEYPOINTS}.")
+    if rows.size > MAX_NUMBERS:
+        raise InputError(f"The descriptors of {side} may hold up to {MAX_NUMBERS:,} numbers.")
+    if len(points) > MAX_KEYPOINTS:
+        raise InputError(f"{side} has {len(points)} keypoints; the limit is {MAX_KEYPOINTS}.")
     for what, values in (("keypoints", points), ("descriptors", rows)):
         if (bad := np.flatnonzero(~(np.abs(values) < np.float32(1e15)).all(axis=1))).size:
             raise InputError(

@@ -15,7 +15,7 @@ from featcore.base.errors import InputError
 from featcore.base.files import MAX_MEGABYTES, read_array
 
 MAX_CSV_MEGABYTES = 25
-MOST_CELLS = 3_000_000
+MAX_CELLS = 3_000_000
 _SIDE_NAMES = (("_a", "_b"), ("0", "1"), ("1", "2"), ("",))
 _PHOTO_COLUMNS = {"photo", "image", "side"}
 _OTHER_COLUMNS = {
@@ -142,10 +142,10 @@ def _rows(content: bytes) -> list[tuple[int, list[str]]]:
     if (
         text is None
         or sum(map(text.count, "\r\n")) > 100_000
-        or sum(map(text.count, ",;\t ")) > MOST_CELLS
+        or sum(map(text.count, ",;\t ")) > MAX_CELLS
     ):
         raise InputError(
-            f"CSV may have up to {MAX_CSV_MEGABYTES} MB, 50,000 lines and {MOST_CELLS:,} values; "
+            f"CSV may have up to {MAX_CSV_MEGABYTES} MB, 50,000 lines and {MAX_CELLS:,} values; "
             "use .npz."
         )
     lines = [line.strip("# ") for line in text.splitlines()]

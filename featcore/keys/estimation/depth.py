@@ -19,9 +19,9 @@ class Parallax:
 
     matches: int
     off: float
-    """The share that the homography misses."""
+    """The fraction that the homography misses."""
     far_off: float
-    """The share far off it, which only matches between the plain photos measure reliably."""
+    """The fraction far off it, which only matches between the plain photos measure reliably."""
     is_simulated: bool
     relief: float
     """The median distance from the homography ÷ that from the epipolar lines.

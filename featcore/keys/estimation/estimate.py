@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from featcore.base.arrays import Floats
-from featcore.base.threads import side_by_side
+from featcore.base.threads import parallel_map
 from featcore.images.coordinates import project
 from featcore.images.photo import Photo
 from featcore.keys.answer_key import AnswerKey, NoKey
@@ -64,7 +64,7 @@ class _Inquiry:
         if self._has_depth(matches["Blobs"]):
             return self._agreed_lines(matches)
 
-        fitted = side_by_side(self._plane, matches.values())
+        fitted = parallel_map(self._plane, matches.values())
         planes = {
             name: self._note(name, matches[name], plane)
             for name, plane in zip(matches, fitted, strict=True)

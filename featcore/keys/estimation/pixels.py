@@ -14,8 +14,8 @@ from featcore.matching.fitting import Fitter, solve
 
 WINDOW = 21
 PATCHES = 500
-LEAST_CORRELATION = 0.6
-FEWEST_PATCHES = 12
+MIN_CORRELATION = 0.6
+MIN_PATCHES = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +61,7 @@ def refine_plane(a: Photo, b: Photo, plane: HomographyKey, where: Floats) -> Ref
             return None
         errors = nudge.errors(starts, ends)
         agree = errors <= distance
-        if agree.sum() < FEWEST_PATCHES:
+        if agree.sum() < MIN_PATCHES:
             return None
         a_to_b = frame.to_b @ nudge.a_to_b @ np.linalg.inv(frame.to_a)
         plane, where = HomographyKey(a_to_b / a_to_b[2, 2]), project(frame.to_a, starts[agree])
@@ -139,4 +139,4 @@ def _look_alike(a: Array, b: Array, xy_a: Floats, xy_b: Floats, window: int) -> 
         standardise(sample(image, grid(xy, 11, window / 11)).reshape(-1, 121).astype(np.float32))
         for image, xy in ((a, xy_a), (b, xy_b))
     )
-    return np.asarray((here * there).mean(axis=1) > LEAST_CORRELATION)
+    return np.asarray((here * there).mean(axis=1) > MIN_CORRELATION)

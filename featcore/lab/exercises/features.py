@@ -8,7 +8,7 @@ from featcore.evaluation.repeatability import Redetection, redetect
 from featcore.evaluation.results import Evaluation
 from featcore.features.detectors.harris import HarrisDetector
 from featcore.images.warps import Warp
-from featcore.lab.exercises.questions import FEWEST, Exercise, Lab, Question, count_margin
+from featcore.lab.exercises.questions import MIN_COUNT, Exercise, Lab, Question, count_margin
 
 _HARRIS = {"method": "harris-mops"}
 
@@ -72,7 +72,7 @@ class Repeatability(Exercise):
             f"{lab.settings.tolerance:g} px?",
             round(100 * found.repeatability),
             f"{found.count} do. No descriptor can match the others, so this is the ceiling for "
-            f"all that follows; the descriptor then gets {evaluation.sweep.correct} right.",
+            f"all that follows; the descriptor then gets {evaluation.ranking.correct} right.",
             10,
         )
 
@@ -128,13 +128,13 @@ class Light(Exercise):
 def _redetection(evaluation: Evaluation) -> Redetection:
     a, b = evaluation.matches.a.keypoints, evaluation.matches.b.keypoints
     found = redetect(evaluation.pair, a, b, evaluation.settings.tolerance)
-    if found.count < FEWEST:
+    if found.count < MIN_COUNT:
         raise InputError(
-            f"This exercise needs {FEWEST} keypoints that are found in both photos, and a "
+            f"This exercise needs {MIN_COUNT} keypoints that are found in both photos, and a "
             "homography or a disparity map as the key. Try other photos."
         )
     return found
 
 
 def _percent_correct(evaluation: Evaluation) -> int:
-    return round(100 * evaluation.sweep.correct / _redetection(evaluation).count)
+    return round(100 * evaluation.ranking.correct / _redetection(evaluation).count)

@@ -47,7 +47,7 @@ class FirstIncorrect(Exercise):
 
     def pose(self, lab: Lab) -> Question:
         evaluation = lab.judged()
-        first = float(evaluation.sweep.scores_of(Verdict.INCORRECT)[0])
+        first = float(evaluation.ranking.scores_of(Verdict.INCORRECT)[0])
         before = evaluation.at(first)
         return Question(
             "Raise the ratio’s threshold from 0. At what value does the first incorrect match get "
@@ -113,7 +113,10 @@ class DistanceCut(_AtThreshold):
     title, page = "A distance cut instead", "matching"
 
     def pose(self, lab: Lab) -> Question:
-        by_ratio, by_distance = lab.judged().at(self.threshold), lab.judged(score="distance").sweep
+        by_ratio, by_distance = (
+            lab.judged().at(self.threshold),
+            lab.judged(score="distance").ranking,
+        )
         incorrect = int(by_distance.kept_incorrect[by_ratio.kept])
         return Question(
             f"The ratio test at {self.threshold:g} keeps {by_ratio.kept} matches, of which "
@@ -171,11 +174,11 @@ class AucAlone(Exercise):
         one, other = (lab.judged(name) for name in _BOTH["methods"])
         return Question(
             f"With the same keypoint budget, {one.method.label} has an AUC of "
-            f"{one.sweep.roc_auc:.3f} and {other.method.label} of {other.sweep.roc_auc:.3f}. "
+            f"{one.ranking.roc_auc:.3f} and {other.method.label} of {other.ranking.roc_auc:.3f}. "
             "Which finds more correct matches?",
-            max(one, other, key=lambda each: each.sweep.correct).method.label,
-            f"{one.method.label} finds {one.sweep.correct} and {other.method.label} "
-            f"{other.sweep.correct}. AUC says only how well a method sorts the matches it has, so "
+            max(one, other, key=lambda each: each.ranking.correct).method.label,
+            f"{one.method.label} finds {one.ranking.correct} and {other.method.label} "
+            f"{other.ranking.correct}. AUC says only how well a method sorts the matches it has, so "
             "it cannot tell you which has more.",
             options=(one.method.label, other.method.label),
         )

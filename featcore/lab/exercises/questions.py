@@ -13,7 +13,7 @@ from featcore.images.warps import Warp
 from featcore.keys.pairs import Pair
 from featcore.matching.methods import Method, choose_method
 
-FEWEST = 10
+MIN_COUNT = 10
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,9 @@ class Question:
         return abs(float(given) - self.answer) <= self.margin + 1e-9
 
 
-def count_margin(stated: int, share: float) -> int:
+def count_margin(stated: int, fraction: float) -> int:
     """From a count that the question states. One taken from the answer would give it away."""
-    return max(round(share * stated), 2)
+    return max(round(fraction * stated), 2)
 
 
 @dataclass(frozen=True)
@@ -66,9 +66,9 @@ class Lab:
 
     def judged(self, method: str = "sift", **changes: Any) -> Evaluation:
         evaluation = self.run(method, **changes)
-        if min(evaluation.sweep.correct, evaluation.sweep.incorrect) < FEWEST:
+        if min(evaluation.ranking.correct, evaluation.ranking.incorrect) < MIN_COUNT:
             raise InputError(
-                f"This exercise needs at least {FEWEST} correct and {FEWEST} incorrect "
+                f"This exercise needs at least {MIN_COUNT} correct and {MIN_COUNT} incorrect "
                 f"{evaluation.method.label} matches, and so an answer key. Try other photos."
             )
         return evaluation

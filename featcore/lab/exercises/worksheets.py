@@ -12,8 +12,8 @@ from featcore.lab.exercises.questions import Exercise, Lab, Question
 
 FORMAT = 1
 MAX_BYTES = 100_000
-MOST_EXERCISES = 40
-MOST_DOTS = 100  # tomllib's memory grows with the square of a dotted key's depth
+MAX_EXERCISES = 40
+MAX_DOTS = 100  # tomllib's memory grows with the square of a dotted key's depth
 STANDARD = Path(__file__).with_name("standard.toml")
 
 KINDS: dict[str, type[Exercise]] = {
@@ -66,8 +66,8 @@ def _worksheet(content: bytes) -> Worksheet:
     text = decode(content)
     if "\ufffd" in text:
         raise InputError("It has characters that are not UTF-8. Save it as UTF-8.")
-    if any(line.count(".") > MOST_DOTS for line in text.split("\n")):
-        raise InputError(f"A line has more than {MOST_DOTS} full stops.")
+    if any(line.count(".") > MAX_DOTS for line in text.split("\n")):
+        raise InputError(f"A line has more than {MAX_DOTS} full stops.")
     try:
         table = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -78,8 +78,8 @@ def _worksheet(content: bytes) -> Worksheet:
     sheet = Worksheet(_text(table, "title", "Worksheet"), _text(table, "introduction"), ())
     entries = table.pop("exercise", [])
     _nothing_left(table, ("format", "title", "introduction", "exercise"))
-    if not isinstance(entries, list) or not 1 <= len(entries) <= MOST_EXERCISES:
-        raise InputError(f"It must have 1 to {MOST_EXERCISES} sections headed [[exercise]].")
+    if not isinstance(entries, list) or not 1 <= len(entries) <= MAX_EXERCISES:
+        raise InputError(f"It must have 1 to {MAX_EXERCISES} sections headed [[exercise]].")
     tasks = []
     for number, entry in enumerate(entries, 1):
         try:

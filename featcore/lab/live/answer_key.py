@@ -5,7 +5,7 @@ import numpy as np
 from featcore.base.arrays import Floats
 from featcore.base.errors import InputError
 from featcore.features.detectors.harris import HarrisDetector
-from featcore.keys.clicked import MOST, key_from_clicks
+from featcore.keys.clicked import MAX_PAIRS, key_from_clicks
 from featcore.keys.pairs import Pair
 from featcore.lab.live.points import points_layer
 from featcore.lab.live.view import Mark, Panel, View, jpeg_url, render
@@ -47,7 +47,7 @@ def clicking_view(pair: Pair, clicks: Floats) -> View:
     """`clicks` holds a row (xa, ya, xb, yb) for each pair so far, in working pixels."""
     return View(
         render("clicking.html"),
-        layer={"kind": "pairs", "points": clicks.reshape(-1, 2).tolist(), "most": MOST},
+        layer={"kind": "pairs", "points": clicks.reshape(-1, 2).tolist(), "limit": MAX_PAIRS},
     )
 
 

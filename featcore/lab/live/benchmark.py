@@ -9,7 +9,7 @@ from featcore.evaluation.benchmark.report import Report, breaking_point, mean
 from featcore.evaluation.benchmark.running import PIXELS
 from featcore.evaluation.benchmark.text import HEADINGS, figures, held_out_line
 from featcore.lab.live.view import Chart, View, render
-from featcore.plots.lines import count_lines, pen_for, share_lines
+from featcore.plots.lines import count_lines, pen_for, rate_lines
 
 
 def benchmark_view(
@@ -30,7 +30,7 @@ def benchmark_view(
     if axis and len(steps) > 1:
         for name, title, plot in (
             ("correct", "Correct matches", count_lines),
-            ("average_precision", "Average precision", share_lines),
+            ("average_precision", "Average precision", rate_lines),
         ):
             lines = {
                 pen: np.array(
@@ -45,7 +45,7 @@ def benchmark_view(
         ("homography_accuracy", "Homography accuracy"),
     ):
         if accuracies := {pen: each[name] for pen, each in by_pen.items() if each[name]}:
-            charts[title] = Chart(share_lines(PIXELS, accuracies, "Tolerance (px)", title))
+            charts[title] = Chart(rate_lines(PIXELS, accuracies, "Tolerance (px)", title))
 
     html = render(
         "benchmark.html",

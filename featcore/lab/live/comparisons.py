@@ -11,7 +11,7 @@ from featcore.features.keypoints import Keypoints
 from featcore.images.warps import Warp
 from featcore.keys.pairs import Pair
 from featcore.lab.live.view import Chart, View, render
-from featcore.plots.lines import pens, share_lines
+from featcore.plots.lines import pens, rate_lines
 
 
 def repeatability_view(
@@ -28,17 +28,17 @@ def repeatability_view(
         )
         lines[pen] = np.where(budgets <= len(a), curve, np.nan)
         rows.append((pen, len(a), len(b), defined(overall), defined(at_equal)))
-    chart = Chart(share_lines(budgets, lines, "Best keypoints kept in each photo", "Repeatability"))
+    chart = Chart(rate_lines(budgets, lines, "Best keypoints kept in each photo", "Repeatability"))
     html = render("repeatability.html", rows=rows, equal=equal, tolerance=tolerance)
     return View(html, charts={"repeatability": chart})
 
 
-def robustness_view(detector_label: str, shares: Mapping[str, Mapping[str, list[float]]]) -> View:
-    """`shares` holds each descriptor's `shares_correct`, under its label."""
-    drawn = dict(zip(pens(shares), shares.values(), strict=True))
+def robustness_view(detector_label: str, rates: Mapping[str, Mapping[str, list[float]]]) -> View:
+    """`rates` holds each descriptor's `match_rates`, under its label."""
+    drawn = dict(zip(pens(rates), rates.values(), strict=True))
     charts = {
         name: Chart(
-            share_lines(
+            rate_lines(
                 amounts,
                 {pen: curves[name] for pen, curves in drawn.items()},
                 Warp.described()[name].label,

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from featcore.base.arrays import Floats, share
+from featcore.base.arrays import Floats, fraction
 from featcore.evaluation.repeatability import Redetection
 from featcore.features.detectors import peaks, scale_space
 from featcore.features.detectors.harris import HarrisDetector
@@ -144,7 +144,7 @@ def _repeatability_cut(found: Detection) -> Cut:
     values = np.unique(np.concatenate([a, b]))[::-1]
     shared, again = found.redetection.counts_above(a, b, np.append(values, -np.inf))
     return Cut(
-        values, {"shared": shared, "redetected": again, "repeatability": share(again, shared)}
+        values, {"shared": shared, "redetected": again, "repeatability": fraction(again, shared)}
     )
 
 

@@ -14,7 +14,7 @@ from featcore.keys.verdicts import Verdict
 from featcore.lab.live.answer_key import epipolar_marks
 from featcore.lab.live.matching import matches_layer
 from featcore.lab.live.view import (
-    SWEEP_SERIES,
+    RANKING_SERIES,
     Chart,
     Cut,
     Panel,
@@ -32,9 +32,9 @@ from featcore.plots.overlays import mosaic
 
 
 def geometry_view(evaluation: Evaluation, advice: Advice, fitter: Fitter) -> View:
-    sweep, score = evaluation.sweep, SCORES[evaluation.settings.score]
+    ranking, score = evaluation.ranking, SCORES[evaluation.settings.score]
     html = render("geometry.html", evaluation=evaluation, score=score, advice=advice)
-    cuts = [Cut(sweep.scores, series_of(sweep, "", (*SWEEP_SERIES, "kept_unjudged")))]
+    cuts = [Cut(ranking.scores, series_of(ranking, "", (*RANKING_SERIES, "kept_unjudged")))]
     charts = {"histogram": Chart(split_histogram(evaluation), shows_threshold=True)}
     if evaluation.key.kind != "none":
         errors = error_by_threshold(
@@ -68,5 +68,5 @@ def fit_panel(evaluation: Evaluation, threshold: float, fitter: Fitter) -> Panel
         corner_error=defined(found.corner_error),
         picture=picture,
     )
-    inlier = np.isin(evaluation.sweep.rows, inliers)
+    inlier = np.isin(evaluation.ranking.rows, inliers)
     return Panel(html, marks=marks, layer={"inlier": inlier}, threshold=threshold)

@@ -10,7 +10,7 @@ from featcore.evaluation.filters import median_score, rival_filters, threshold_s
 from featcore.evaluation.results import Evaluation
 from featcore.keys.verdicts import Verdict
 from featcore.lab.live.view import (
-    SWEEP_SERIES,
+    RANKING_SERIES,
     Chart,
     Cut,
     Point,
@@ -20,7 +20,7 @@ from featcore.lab.live.view import (
     score_slider,
     series_of,
 )
-from featcore.lab.snippets import Recipe
+from featcore.lab.snippets import Snippet
 from featcore.matching.scores import SCORES, ratio
 from featcore.plots.curves import Curve, roc_figure
 from featcore.plots.histogram import split_histogram
@@ -28,53 +28,53 @@ from featcore.plots.overlays import line_directions
 from featcore.plots.style import PALETTE
 
 
-def matching_view(evaluation: Evaluation, advice: Advice, recipe: Recipe | None = None) -> View:
-    sweep, filters = evaluation.sweep, rival_filters(evaluation)
-    series = series_of(sweep, "", (*SWEEP_SERIES, "kept_unjudged", "false_positive_rate"))
+def matching_view(evaluation: Evaluation, advice: Advice, snippet: Snippet | None = None) -> View:
+    ranking, filters = evaluation.ranking, rival_filters(evaluation)
+    series = series_of(ranking, "", (*RANKING_SERIES, "kept_unjudged", "false_positive_rate"))
     for number, rival in enumerate(filters):
         columns = ("kept", "kept_correct", "kept_incorrect", "precision")
-        series |= series_of(rival.sweep, f"filter{number}.", columns, rival.cuts)
+        series |= series_of(rival.ranking, f"filter{number}.", columns, rival.cuts)
     correlation = evaluation.method.descriptor.correlation(evaluation.matches.neighbours.d1)
     if correlation is not None:
-        passing = np.where(sweep.passes, correlation[sweep.rows], np.nan)
+        passing = np.where(ranking.passes, correlation[ranking.rows], np.nan)
         series["weakest_correlation"] = np.fmin.accumulate(np.append(np.nan, passing))
     diagnosis = diagnose(evaluation)
-    causes = diagnosis.causes[sweep.rows]
+    causes = diagnosis.causes[ranking.rows]
     for cause in CAUSES:
-        series[f"cause{cause}"] = np.cumsum(np.append(0, sweep.passes & (causes == cause)))
-    series["kept_share"] = sweep.kept_correct / max(len(evaluation.matches), 1)
+        series[f"cause{cause}"] = np.cumsum(np.append(0, ranking.passes & (causes == cause)))
+    series["kept_fraction"] = ranking.kept_correct / max(len(evaluation.matches), 1)
     if diagnosis.weakest is not None:
         series["weakest"] = diagnosis.weakest
-    incorrect = sweep.scores_of(Verdict.INCORRECT)
+    incorrect = ranking.scores_of(Verdict.INCORRECT)
     html = render(
         "matching.html",
         evaluation=evaluation,
         score=SCORES[evaluation.settings.score],
         advice=advice,
-        recipe=recipe,
+        snippet=snippet,
         diagnosis=diagnosis,
         causes=[(cause, label, int((causes == cause).sum())) for cause, label in CAUSES.items()],
         remedies=REMEDIES,
         filters=filters,
         has_correlation=correlation is not None,
         steps=threshold_steps(evaluation),
-        median_correct=median_score(sweep, Verdict.CORRECT),
-        median_incorrect=median_score(sweep, Verdict.INCORRECT),
+        median_correct=median_score(ranking, Verdict.CORRECT),
+        median_incorrect=median_score(ranking, Verdict.INCORRECT),
         first_incorrect=incorrect[0] if len(incorrect) else None,
     )
     operating_point = Point("false_positive_rate", "recall", PALETTE[0])
     charts = {
         "histogram": Chart(split_histogram(evaluation), shows_threshold=True),
-        "roc": Chart(roc_figure([Curve(evaluation.method.label, sweep)]), [operating_point]),
+        "roc": Chart(roc_figure([Curve(evaluation.method.label, ranking)]), [operating_point]),
     }
-    cuts = [Cut(sweep.scores, series)]
+    cuts = [Cut(ranking.scores, series)]
     layer = matches_layer(evaluation) | {"cause": causes, "causes": CAUSES}
     return View(html, score_slider(evaluation), cuts, charts, layer)
 
 
 def matches_layer(evaluation: Evaluation) -> dict[str, Any]:
-    """The matches in the sweep's order, so that the kept ones are those before the cut."""
-    matches, judgement, rows = evaluation.matches, evaluation.judgement, evaluation.sweep.rows
+    """The matches in the ranking's order, so that the kept ones are those before the cut."""
+    matches, judgement, rows = evaluation.matches, evaluation.judgement, evaluation.ranking.rows
     per_match = {
         **vars(matches.neighbours),
         "ratio": ratio(matches),
@@ -93,6 +93,6 @@ def matches_layer(evaluation: Evaluation) -> dict[str, Any]:
         "a": keypoint_columns(matches.a.keypoints[rows]),
         "b": keypoint_columns(matches.b.keypoints),
         "row": rows,
-        "passes": evaluation.sweep.passes,
+        "passes": evaluation.ranking.passes,
         **{name: column[rows] for name, column in per_match.items()},
     }

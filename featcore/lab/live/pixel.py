@@ -42,7 +42,7 @@ def pixel_panel(
         larger=larger,
         smaller=smaller,
         response=corner * largest,
-        share=corner,
+        fraction=corner,
     )
     place = on_plane(np.array([larger, smaller]))
     cuts = [

@@ -33,12 +33,14 @@ def roc_view(evaluations: Sequence[Evaluation], seconds: Mapping[str, float]) ->
     for number, each in enumerate(evaluations):
         method = each.method
         pen = pen_for(labels, method.label, each.settings.score)
-        curve = Curve(pen.label, each.sweep, pen.colour, pen.dash)
+        curve = Curve(pen.label, each.ranking, pen.colour, pen.dash)
         row = _Row(each, curve, f"curve{number}.", sliding.get(method.name, lead))
-        own_cuts = ... if row.follows is each else each.sweep.cut_keeping(row.follows.sweep.kept)
+        own_cuts = (
+            ... if row.follows is each else each.ranking.cut_keeping(row.follows.ranking.kept)
+        )
         rows.append(row)
         cuts.append(
-            Cut(row.follows.sweep.scores, series_of(each.sweep, row.prefix, COLUMNS, own_cuts))
+            Cut(row.follows.ranking.scores, series_of(each.ranking, row.prefix, COLUMNS, own_cuts))
         )
 
     def points(x: str, y: str) -> list[Point]:

@@ -17,7 +17,7 @@ from PIL import Image
 
 from featcore.base import formats
 from featcore.base.arrays import Array, Floats
-from featcore.evaluation.ranking import Sweep
+from featcore.evaluation.ranking import Ranking
 from featcore.evaluation.results import Evaluation
 from featcore.features.keypoints import Keypoints
 from featcore.matching.scores import SCORES
@@ -32,7 +32,7 @@ _templates = jinja2.Environment(
 )
 _templates.filters |= {"percent": formats.percent, "decimal": formats.decimal}
 
-SWEEP_SERIES = ("kept", "kept_correct", "kept_incorrect", "lost", "precision", "recall")
+RANKING_SERIES = ("kept", "kept_correct", "kept_incorrect", "lost", "precision", "recall")
 
 
 @dataclass(frozen=True)
@@ -147,8 +147,10 @@ def score_slider(evaluation: Evaluation) -> Slider:
     return Slider(name, scale.default, scale.top, scale.step)
 
 
-def series_of(sweep: Sweep, prefix: str, names: Sequence[str], cuts: Any = ...) -> dict[str, Array]:
-    return {prefix + name: getattr(sweep, name)[cuts] for name in names}
+def series_of(
+    ranking: Ranking, prefix: str, names: Sequence[str], cuts: Any = ...
+) -> dict[str, Array]:
+    return {prefix + name: getattr(ranking, name)[cuts] for name in names}
 
 
 def keypoint_columns(keypoints: Keypoints) -> dict[str, Array]:

@@ -23,8 +23,8 @@ from featcore.lab.ui.catalogue import OWN, WARP_CONTROLS
 from featcore.lab.ui.queue import in_turn, ticket
 from featcore.samples.table import SAMPLES
 
-MOST_UPLOADS = 8
-MOST_EXTRACTIONS = 150
+MAX_UPLOADS = 8
+MAX_EXTRACTIONS = 150
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +41,8 @@ class Run:
 
 
 def take_set(files: list[UploadedFile]) -> None:
-    if not 2 <= len(files) <= MOST_UPLOADS:
-        raise InputError(f"Choose 2 to {MOST_UPLOADS} photos at once, not {len(files)}.")
+    if not 2 <= len(files) <= MAX_UPLOADS:
+        raise InputError(f"Choose 2 to {MAX_UPLOADS} photos at once, not {len(files)}.")
     photos, refusals = [], []
     for file in files:
         try:
@@ -50,15 +50,15 @@ def take_set(files: list[UploadedFile]) -> None:
         except InputError as error:
             refusals.append(str(error))
     if len(photos) >= 2:
-        session.belongings().photo_set = photos
+        session.uploads().photo_set = photos
     if refusals:
         raise InputError(" ".join(refusals))
 
 
 def photo_set() -> list[Photo]:
     """Those added on this page, or else the lab's own pair."""
-    brought = session.belongings()
-    return brought.photo_set or [photo for photo in brought.photos if photo]
+    uploads = session.uploads()
+    return uploads.photo_set or [photo for photo in uploads.photos if photo]
 
 
 def question() -> object:
@@ -76,9 +76,9 @@ def start() -> Run:
     photos = {f"{n}: {each.name}": each for n, each in enumerate(photo_set(), 1)}
     sequences, openings = _sequences(photos)
     total = running.count_pairs(sequences)
-    if total * len(methods) > MOST_EXTRACTIONS:
+    if total * len(methods) > MAX_EXTRACTIONS:
         raise InputError(
-            f"The page runs up to {MOST_EXTRACTIONS} pairs × methods; the command has no limit."
+            f"The page runs up to {MAX_EXTRACTIONS} pairs × methods; the command has no limit."
         )
 
     for method in methods:
@@ -107,7 +107,7 @@ def start() -> Run:
 def open_row(run: Run, row: int) -> None:
     summary = run.report.pairs[row]
     if summary["image"] in run.photos:
-        session.belongings().photos = [
+        session.uploads().photos = [
             next(iter(run.photos.values())),
             run.photos[summary["image"]],
         ]

@@ -8,7 +8,7 @@ from featcore.evaluation.benchmark.sets import SWEEPS
 from featcore.evaluation.settings import Settings
 from featcore.features.precomputed.extractor import LABEL, METRICS
 from featcore.images.warps import Warp
-from featcore.lab.exercises.worksheets import MOST_EXERCISES
+from featcore.lab.exercises.worksheets import MAX_EXERCISES
 from featcore.lab.live.answer_key import ALL_CHECKS
 from featcore.lab.live.detection import KEYPOINTS, STAGES
 from featcore.matching.fitting import SAMPLE_SIZES, Fitter
@@ -52,7 +52,7 @@ CONTROLS: dict[str, Parameter] = {
     ),
     "check": Parameter("outline", "Check", "", choices=ALL_CHECKS),
     **WARP_CONTROLS,
-    "exercise": Parameter(1, "Exercise", "", between=(1, MOST_EXERCISES)),
+    "exercise": Parameter(1, "Exercise", "", between=(1, MAX_EXERCISES)),
     "projector": Parameter(False, "Projector", ""),
     **Fitter.described(),
     "model": replace(Fitter.described()["model"], default="auto", choices=("auto", *SAMPLE_SIZES)),
@@ -75,7 +75,7 @@ CONTROLS: dict[str, Parameter] = {
     "max_size": replace(SETTINGS["max_size"], between=(160, 1600)),
     **PARAMETERS,
     "methods": Parameter(
-        ("sift", "rootsift", "orb"), "Methods", "", choices=(*ALL_METHODS, OWN), most=8
+        ("sift", "rootsift", "orb"), "Methods", "", choices=(*ALL_METHODS, OWN), limit=8
     ),
     "scores": Parameter(("ratio", "distance"), "Scores", "", choices=tuple(SCORES)),
 }

@@ -46,14 +46,14 @@ class Choices:
             return getattr(self.method, f"{name}_name")
         return self.values.get(name, self._default(name))
 
-    def __setitem__(self, name: str, given: object) -> None:
+    def __setitem__(self, name: str, raw: object) -> None:
         before = self[name]
-        self._store(name, given)
+        self._store(name, raw)
         if name in _DETECTOR_THRESHOLDS and self[name] != before:
             self.revision = secrets.token_hex()
 
-    def _store(self, name: str, given: object) -> None:
-        value = CONTROLS[name].read(name, given)
+    def _store(self, name: str, raw: object) -> None:
+        value = CONTROLS[name].read(name, raw)
         if name in _PARTS:  # they are the two halves of the method
             parts = {part: self[part] for part in _PARTS} | {name: str(value)}
             name, value = "method", method_name(**parts)
@@ -126,10 +126,10 @@ class Choices:
         slider = score_slider(evaluation)
         return min(self.thresholds.get(slider.name, slider.default), slider.high)
 
-    def move_threshold(self, slider: str, given: float | str) -> None:
+    def move_threshold(self, slider: str, raw: float | str) -> None:
         if slider in _DETECTOR_THRESHOLDS:
-            self._store(slider, given)
+            self._store(slider, raw)
             return
         if slider not in _SCORE_OF_SLIDER:
             raise InputError(f"There is no threshold named {slider[:40]!r}.")
-        self.thresholds[slider] = check_threshold(given, _SCORE_OF_SLIDER[slider])
+        self.thresholds[slider] = check_threshold(raw, _SCORE_OF_SLIDER[slider])

@@ -6,11 +6,11 @@ from typing import Any
 import streamlit as st
 
 from featcore.lab.ui.catalogue import ALL_METHODS, CONTROLS, OWN, method_label
-from featcore.lab.ui.session import belongings, choices
+from featcore.lab.ui.session import choices, uploads
 from featcore.matching.methods import DESCRIPTORS, DETECTORS, METHODS, PRESETS, parameters_of
 from featcore.matching.scores import SCORES
 
-MOST_SLIDER_STEPS = 100
+MAX_SLIDER_STEPS = 100
 AIM_LABELS = {
     "precision": "A target precision",
     "f1": "The best F1",
@@ -42,11 +42,11 @@ def control(
         offered = list(dict.fromkeys([*(options or parameter.choices), *current]))
         select: Any = {list: st.multiselect, int: st.select_slider}.get(type(value), st.selectbox)
         if isinstance(value, list):
-            common["max_selections"] = parameter.most
+            common["max_selections"] = parameter.limit
         select(parameter.label, offered, format_func=label_of, **common)
     elif parameter.between:
         low, high, step = map(type(value), (*parameter.between, parameter.step or 1))
-        number = st.slider if (high - low) / step <= MOST_SLIDER_STEPS else st.number_input
+        number = st.slider if (high - low) / step <= MAX_SLIDER_STEPS else st.number_input
         digits = "%g" if isinstance(value, float) else "%d"
         number(parameter.label, low, high, step=step, format=digits, **common)
     else:
@@ -85,7 +85,7 @@ def goal(aims: Iterable[str] = tuple(AIM_LABELS)) -> None:
 
 
 def _own_method() -> list[str]:
-    return [OWN] if belongings().feature_files else []
+    return [OWN] if uploads().feature_files else []
 
 
 def detector() -> None:

@@ -15,7 +15,7 @@ from featcore.lab.exercises.worksheets import STANDARD, Task, Worksheet, read_wo
 from featcore.lab.ui import controls, session, stages, uploaders
 from featcore.lab.ui.text import plain
 
-MOST_ANSWERS = 500
+MAX_ANSWERS = 500
 MARKS = {True: " ✓", False: " ✗", None: " •"}
 
 
@@ -82,7 +82,7 @@ def ask(sheet: Worksheet, number: int) -> None:
     key = sheet.title, number, question
     if key not in answers():
         given = _prediction(question, f"{number}-{hash(key)}")
-        if given is None or len(answers()) >= MOST_ANSWERS:
+        if given is None or len(answers()) >= MAX_ANSWERS:
             return
         photos = f"{pair.a.name} and {pair.b.name}"
         answers()[key] = Answer(sheet.title, number, task, photos, question, given)

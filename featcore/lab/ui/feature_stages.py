@@ -129,13 +129,13 @@ def _repeatability(
 
 
 @cached
-def _shares_correct(
+def _match_rates(
     photo: Photo, detector: Detector, descriptor: Descriptor
 ) -> dict[str, list[float]]:
-    return in_turn(robustness.shares_correct)(_trial(photo, detector), descriptor)
+    return in_turn(robustness.match_rates)(_trial(photo, detector), descriptor)
 
 
 @cached
 def _robustness(photo: Photo, detector: Detector, chosen: tuple[Descriptor, ...]) -> View:
-    shares = {each.label: _shares_correct(photo, detector, each) for each in chosen}
-    return comparisons.robustness_view(detector.label, shares)
+    rates = {each.label: _match_rates(photo, detector, each) for each in chosen}
+    return comparisons.robustness_view(detector.label, rates)

@@ -46,7 +46,7 @@ def holding(held: Ticket) -> Iterator[None]:
         _ticket.reset(token)
 
 
-class Turns:
+class Queue:
     """Work that has its turn must not wait for other work: that could be waiting for a turn."""
 
     def __init__(self, at_once: int) -> None:
@@ -88,4 +88,4 @@ class Turns:
 
 
 # Each piece of work keeps about two cores busy by itself.
-in_turn = Turns(max(CORES // 2, 1))
+in_turn = Queue(max(CORES // 2, 1))

@@ -10,7 +10,7 @@ from streamlit import runtime
 
 from featcore.base.allocator import return_large_blocks
 from featcore.base.errors import InputError
-from featcore.lab.ui.uploads import Belongings
+from featcore.lab.ui.uploads import Uploads
 
 _MEMORY = int(os.environ.get("FEATCORE_MEMORY_MB", 2000)) * 10**6
 CACHE_BYTES = _MEMORY // 8
@@ -21,11 +21,11 @@ CROWD = 3  # other visitors with uploads, from which memory matters more than sp
 
 FULL = "This server holds as many uploads as it can. Try again in a few minutes."
 
-_visitors: WeakValueDictionary[str, Belongings] = WeakValueDictionary()
+_visitors: WeakValueDictionary[str, Uploads] = WeakValueDictionary()
 _lock = threading.Lock()
 
 
-def make_room(session_id: str, brought: Belongings) -> None:
+def reserve(session_id: str, uploads: Uploads) -> None:
     """Call before a visitor adds something.
 
     Raises `InputError` if those present fill the server.
@@ -33,7 +33,7 @@ def make_room(session_id: str, brought: Belongings) -> None:
     with _lock:
         _visitors.pop(session_id, None)
         others = list(_visitors.items())
-        _visitors[session_id] = brought
+        _visitors[session_id] = uploads
     if len(others) >= CROWD:
         return_large_blocks()
     is_present = runtime.get_instance().is_active_session
@@ -49,13 +49,13 @@ def close_departed() -> None:
     server, departed = runtime.get_instance(), 0
     with _lock:
         visitors = list(_visitors.items())
-    for session_id, brought in reversed(visitors):  # the latest are the likeliest to come back
+    for session_id, uploads in reversed(visitors):  # the latest are the likeliest to come back
         if (
             not server.is_active_session(session_id)
-            and (departed := departed + brought.bytes) > DEPARTED_BYTES
+            and (departed := departed + uploads.bytes) > DEPARTED_BYTES
         ):
             server.close_session(session_id)
-            brought.clear()
+            uploads.clear()
 
 
 class RawUploadLimit:

@@ -1,13 +1,13 @@
 """A visitor's choices as code that gives the same result."""
 
 from featcore.keys.files import FILE_NAMES
-from featcore.lab.snippets import Recipe, write_recipe
+from featcore.lab.snippets import Snippet, write_snippet
 from featcore.lab.ui.catalogue import CONTROLS, OWN, SETTINGS
 from featcore.lab.ui.choices import Choices
-from featcore.lab.ui.uploads import Belongings
+from featcore.lab.ui.uploads import Uploads
 
 
-def recipe(chosen: Choices, brought: Belongings, key_kind: str) -> Recipe:
+def snippet(chosen: Choices, uploads: Uploads, key_kind: str) -> Snippet:
     """A given key is named as the Photos page downloads it."""
     options = {
         name: chosen[name]
@@ -18,17 +18,17 @@ def recipe(chosen: Choices, brought: Belongings, key_kind: str) -> Recipe:
     if chosen["method"] == OWN:
         del options["method"]
         options, parts = (
-            options | {"features": list(brought.feature_files), "metric": chosen["metric"]},
+            options | {"features": list(uploads.feature_files), "metric": chosen["metric"]},
             (),
         )
     parameters = {
         name: value for name, value in chosen.parameters.items() if name.partition(".")[0] in parts
     }
 
-    a, b = (photo.name if photo else "" for photo in brought.photos)
+    a, b = (photo.name if photo else "" for photo in uploads.photos)
     photos = (a, b) if chosen["sample"] == OWN else None
     sample = repr(chosen["sample"]) + (f", {chosen['view']}" if chosen["view"] != 2 else "")
     keys = {"auto": "" if photos else None, "estimated": "", "warp": None}
     key = keys.get(chosen["key"], FILE_NAMES.get(key_kind, "none"))
     warp = chosen.warp if chosen["key"] == "warp" else None
-    return write_recipe(photos, sample, warp, chosen["swap"], key, options, parameters)
+    return write_snippet(photos, sample, warp, chosen["swap"], key, options, parameters)

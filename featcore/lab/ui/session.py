@@ -1,4 +1,4 @@
-"""The visitor's session: their choices, their belongings, and the pair that those add up to."""
+"""The visitor's session: their choices, their uploads, and the pair that those add up to."""
 
 from dataclasses import replace
 
@@ -8,17 +8,17 @@ import streamlit as st
 from featcore.base.arrays import Floats
 from featcore.base.errors import InputError
 from featcore.evaluation.results import Evaluation
-from featcore.features.precomputed.extractor import given_method
+from featcore.features.precomputed.extractor import precomputed_method
 from featcore.images.photo import Photo
 from featcore.keys.answer_key import UNWANTED, AnswerKey, NoKey
-from featcore.keys.clicked import MOST
+from featcore.keys.clicked import MAX_PAIRS
 from featcore.keys.pairs import Pair
 from featcore.lab.ui import stages
 from featcore.lab.ui.catalogue import OWN
 from featcore.lab.ui.choices import Choices
 from featcore.lab.ui.links import from_link
 from featcore.lab.ui.text import plain
-from featcore.lab.ui.uploads import Belongings
+from featcore.lab.ui.uploads import Uploads
 from featcore.matching.methods import Method, choose_method
 
 
@@ -32,26 +32,26 @@ def choices() -> Choices:
     return current
 
 
-def belongings() -> Belongings:
-    brought: Belongings = st.session_state.setdefault("belongings", Belongings())
-    return brought
+def uploads() -> Uploads:
+    current: Uploads = st.session_state.setdefault("uploads", Uploads())
+    return current
 
 
 def pair() -> Pair:
     """Raises `InputError` while the photos are not there yet."""
     chosen = choices()
-    given = source_pair()
-    a, b = (stages.within(photo, chosen["max_size"]) for photo in (given.a, given.b))
+    source = source_pair()
+    a, b = (stages.within(photo, chosen["max_size"]) for photo in (source.a, source.b))
     if chosen["key"] == "warp":
-        return given
-    return Pair(a, b, _key(given, a, b))
+        return source
+    return Pair(a, b, _key(source, a, b))
 
 
 def source_pair() -> Pair:
     """The photos in the chosen order, with the key that they came with, if any."""
     chosen = choices()
     if chosen["sample"] == OWN:
-        first, second = belongings().photos
+        first, second = uploads().photos
         second = first if chosen["key"] == "warp" else second
         if first is None or second is None:
             raise InputError(
@@ -59,12 +59,12 @@ def source_pair() -> Pair:
                 if first is None
                 else "Add a second photo, or choose a warp as the answer key on the Photos page."
             )
-        given = Pair(first, second, UNWANTED)
+        source = Pair(first, second, UNWANTED)
     else:
-        given = stages.sample(chosen["sample"], chosen["view"])
+        source = stages.sample(chosen["sample"], chosen["view"])
     if chosen["key"] == "warp":
-        given = stages.warped_pair(stages.within(given.a, chosen["max_size"]), chosen.warp)
-    return Pair(given.b, given.a, stages.swapped(given.key)) if chosen["swap"] else given
+        source = stages.warped_pair(stages.within(source.a, chosen["max_size"]), chosen.warp)
+    return Pair(source.b, source.a, stages.swapped(source.key)) if chosen["swap"] else source
 
 
 def first_photo() -> Photo:
@@ -72,7 +72,7 @@ def first_photo() -> Photo:
     chosen = choices()
     if chosen["sample"] != OWN:
         return stages.sample(chosen["sample"], chosen["view"]).a
-    if (photo := belongings().photos[0]) is None:
+    if (photo := uploads().photos[0]) is None:
         raise InputError("Add a photo in the sidebar.")
     return photo
 
@@ -80,12 +80,12 @@ def first_photo() -> Photo:
 def method_named(name: str) -> Method:
     if name != OWN:
         return choose_method(name, choices().parameters)
-    given, features = source_pair(), belongings().features
-    if (keypoints := features.of(given)) is None:
+    source, features = source_pair(), uploads().features
+    if (keypoints := features.of(source)) is None:
         raise InputError(
             "Add your features for these photos in the sidebar, or choose another method."
         )
-    return given_method(keypoints[::-1] if features.is_swapped(given) else keypoints)
+    return precomputed_method(keypoints[::-1] if features.is_swapped(source) else keypoints)
 
 
 def evaluation(method: Method | None = None) -> Evaluation:
@@ -105,39 +105,39 @@ def evaluation(method: Method | None = None) -> Evaluation:
 
 def clicks() -> Floats:
     """The pairs clicked on the present photos, in pixels of their working copies."""
-    given, shown = source_pair(), pair()
-    clicked = belongings().clicks_on(given)
+    source, shown = source_pair(), pair()
+    clicked = uploads().clicks_on(source)
     return np.hstack([shown.a.to_working(clicked[:, :2]), shown.b.to_working(clicked[:, 2:])])
 
 
 def set_clicks(points: Floats) -> None:
     """`points` alternate between A and B; a last one without its partner does not count yet."""
-    given, shown = source_pair(), pair()
-    whole = points[: min(len(points) // 2, MOST) * 2].reshape(-1, 4)
+    source, shown = source_pair(), pair()
+    whole = points[: min(len(points) // 2, MAX_PAIRS) * 2].reshape(-1, 4)
     original = np.hstack([shown.a.to_original(whole[:, :2]), shown.b.to_original(whole[:, 2:])])
-    belongings().clicks.keep(given, original)
+    uploads().clicks.keep(source, original)
 
 
 def give_key(key: AnswerKey) -> None:
-    belongings().key.keep(source_pair(), key)
+    uploads().key.keep(source_pair(), key)
 
 
 def _invert(key: AnswerKey) -> None:
     give_key(replace(key.swapped(), reason=f"{key.reason} Inverted at your request."))
 
 
-def _key(given: Pair, a: Photo, b: Photo) -> AnswerKey:
-    source = choices()["key"]
-    if source == "none":
+def _key(source: Pair, a: Photo, b: Photo) -> AnswerKey:
+    choice = choices()["key"]
+    if choice == "none":
         return UNWANTED
-    if source == "clicked":
-        return stages.clicked_key(tuple(belongings().clicks_on(given).ravel().tolist()))
-    if source == "file":
-        if key := belongings().key.of(given):
-            return stages.swapped(key) if belongings().key.is_swapped(given) else key
+    if choice == "clicked":
+        return stages.clicked_key(tuple(uploads().clicks_on(source).ravel().tolist()))
+    if choice == "file":
+        if key := uploads().key.of(source):
+            return stages.swapped(key) if uploads().key.is_swapped(source) else key
         return _NOT_GIVEN
-    if source == "auto" and given.key is not UNWANTED:
-        return given.key
+    if choice == "auto" and source.key is not UNWANTED:
+        return source.key
     with st.spinner("Estimating an answer key from the photos"):
         return stages.estimate_key(a, b)
 

@@ -9,15 +9,15 @@ from pathlib import Path
 
 import streamlit as st
 
-from featcore.base.allocator import share_between_threads
+from featcore.base.allocator import use_one_heap
 from featcore.base.errors import InputError
 from featcore.lab.live.files import PLOTLY
 from featcore.lab.ui import assets, live, queue, session, stages
 from featcore.lab.ui.catalogue import OWN
 from featcore.lab.ui.choices import Choices
-from featcore.lab.ui.reproduce import recipe
+from featcore.lab.ui.reproduce import snippet
 from featcore.lab.ui.text import plain
-from featcore.lab.ui.uploads import Belongings
+from featcore.lab.ui.uploads import Uploads
 from featcore.samples.downloads import DATA_SETS
 from featcore.samples.table import SAMPLES
 
@@ -94,7 +94,7 @@ def on_error(_: Exception) -> bool:
 
 @asynccontextmanager
 async def warm_start(_: object) -> AsyncIterator[None]:
-    share_between_threads()
+    use_one_heap()
     threading.Thread(target=_warm).start()
     yield
 
@@ -112,7 +112,7 @@ def _warm() -> None:
             stages.matching_view(
                 evaluation,
                 stages.advise(evaluation, chosen.goal),
-                recipe(chosen, Belongings(), pair.key.kind),
+                snippet(chosen, Uploads(), pair.key.kind),
             )
             assets.compressed(PLOTLY)
             place.go_to_back()

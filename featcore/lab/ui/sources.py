@@ -87,11 +87,11 @@ def answer_key() -> None:
 
 def key_download(pair: Pair) -> None:
     """Clicks change the key without rerunning the page, so that one is fitted on download."""
-    given, brought = session.source_pair(), session.belongings()
+    source, uploads = session.source_pair(), session.uploads()
     is_clicked = session.choices()["key"] == "clicked"
 
     def content() -> bytes:
-        clicks = tuple(brought.clicks_on(given).ravel().tolist())
+        clicks = tuple(uploads.clicks_on(source).ravel().tolist())
         return write_key(stages.clicked_key(clicks) if is_clicked else pair.key)
 
     if is_clicked or pair.key.kind != "none":
@@ -124,7 +124,7 @@ def _is_at_hand(name: str) -> bool:
 
 
 def _describe_own() -> None:
-    chosen, own = session.choices(), session.belongings().photos
+    chosen, own = session.choices(), session.uploads().photos
     for letter, photo in zip("AB", own[::-1] if chosen["swap"] else own, strict=True):
         if photo:
             is_short = max(photo.size) < min(chosen["max_size"], max(photo.original_size))

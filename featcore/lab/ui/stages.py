@@ -12,7 +12,7 @@ from featcore.evaluation import advice, pipeline
 from featcore.evaluation.results import Evaluation, evaluate
 from featcore.evaluation.settings import Settings
 from featcore.features.keypoints import Descriptor, Detector, Features, Keypoints, extract
-from featcore.features.precomputed.extractor import MOST_NUMBERS
+from featcore.features.precomputed.extractor import MAX_NUMBERS
 from featcore.images.photo import Photo
 from featcore.keys import pairs
 from featcore.keys.answer_key import AnswerKey, NoKey
@@ -74,10 +74,10 @@ def _features(
 def check_size(descriptor: Descriptor, count: int) -> None:
     """The largest window at the largest budget would take gigabytes to search."""
     length = descriptor.length
-    if count * length > MOST_NUMBERS:
+    if count * length > MAX_NUMBERS:
         raise InputError(
             f"{count} descriptors of {length} numbers are more than a shared server should search. "
-            f"Lower the keypoint budget to {MOST_NUMBERS // length}, or use the command line."
+            f"Lower the keypoint budget to {MAX_NUMBERS // length}, or use the command line."
         )
 
 

@@ -8,7 +8,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from featcore.base.errors import InputError
-from featcore.base.threads import side_by_side
+from featcore.base.threads import parallel_map
 from featcore.features.precomputed.extractor import check_features
 from featcore.features.precomputed.files import read_features
 from featcore.images.photo import Photo, read_photo
@@ -30,7 +30,7 @@ def uploader(
     if files := [each for each in (sent if isinstance(sent, list) else [sent]) if each]:
         # Not in a callback: here the visitor can be shown their place in the queue.
         ticket().go_to_back()
-        attempt(name, lambda: _make_room_and(take, files))
+        attempt(name, lambda: _reserve_and(take, files))
         _release(files)
         rounds[name] = rounds.get(name, 0) + 1
         st.session_state.place = ticket().place
@@ -38,10 +38,10 @@ def uploader(
     show_refusal(name)
 
 
-def _make_room_and(take: Taker, files: list[UploadedFile]) -> None:
+def _reserve_and(take: Taker, files: list[UploadedFile]) -> None:
     context = get_script_run_ctx()
     assert context
-    quota.make_room(context.session_id, session.belongings())
+    quota.reserve(context.session_id, session.uploads())
     take(files)
 
 
@@ -62,19 +62,19 @@ def take_photos(files: list[UploadedFile], side: int | None = None) -> None:
     """`side` is the place for a single photo, as the visitor sees it: 0 for A."""
     if len(files) > 2:
         raise InputError(f"Choose one or two photos, not {len(files)}.")
-    chosen, brought = session.choices(), session.belongings()
+    chosen, uploads = session.choices(), session.uploads()
     max_size = chosen["max_size"]
-    photos: list[Photo] = in_turn(side_by_side)(
+    photos: list[Photo] = in_turn(parallel_map)(
         lambda file: read_photo(file, file.name, max_size), files
     )
     is_own = chosen["sample"] == OWN
-    if is_own and chosen["swap"] and all(brought.photos):
-        brought.photos.reverse()
+    if is_own and chosen["swap"] and all(uploads.photos):
+        uploads.photos.reverse()
     if side is None:
-        brought.add_photos(photos)
+        uploads.add_photos(photos)
     else:
-        brought.photos[side] = photos[0]
-    keeps_warp = chosen["key"] == "warp" and len(photos) == 1 and not brought.photos[1]
+        uploads.photos[side] = photos[0]
+    keeps_warp = chosen["key"] == "warp" and len(photos) == 1 and not uploads.photos[1]
     chosen["method"] = chosen.method.name  # own features were for other photos
     chosen["methods"] = [each for each in chosen["methods"] if each != OWN]
     chosen.update({"sample": OWN, "swap": False, "key": "warp" if keeps_warp else "auto"})
@@ -85,20 +85,23 @@ def take_key(files: list[UploadedFile]) -> None:
 
 
 def take_key_content(content: bytes, name: str) -> None:
-    given = session.source_pair()
-    session.give_key(in_turn(read_key)(content, name, given.a, given.b))
+    source = session.source_pair()
+    session.give_key(in_turn(read_key)(content, name, source.a, source.b))
 
 
 def take_features(files: list[UploadedFile]) -> None:
-    chosen, given, brought = session.choices(), session.source_pair(), session.belongings()
+    chosen, source, uploads = session.choices(), session.source_pair(), session.uploads()
     if len(files) > 2:
         raise InputError(f"Choose one or two files, not {len(files)}.")
     named = sorted((file.name, file.getvalue()) for file in files)
-    brought.features.keep(
-        given, check_features(in_turn(read_features)(named), (given.a, given.b), chosen["metric"])
+    uploads.features.keep(
+        source,
+        check_features(in_turn(read_features)(named), (source.a, source.b), chosen["metric"]),
     )
-    brought.feature_files = tuple(name for name, _ in named)
-    chosen.update({"method": OWN, "methods": (OWN, *chosen["methods"])[: CONTROLS["methods"].most]})
+    uploads.feature_files = tuple(name for name, _ in named)
+    chosen.update(
+        {"method": OWN, "methods": (OWN, *chosen["methods"])[: CONTROLS["methods"].limit]}
+    )
 
 
 def _release(files: list[UploadedFile]) -> None:

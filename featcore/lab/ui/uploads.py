@@ -1,4 +1,4 @@
-"""What a visitor has brought: photos, a key, clicks, features. It lives in their session alone."""
+"""What a visitor has uploads: photos, a key, clicks, features. It lives in their session alone."""
 
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
@@ -35,7 +35,7 @@ class ForPair(Generic[Thing]):
 
 
 @dataclass
-class Belongings:
+class Uploads:
     photos: list[Photo | None] = field(default_factory=lambda: [None, None])
     photo_set: list[Photo] = field(default_factory=list)
     """For the Benchmark page."""
@@ -50,7 +50,7 @@ class Belongings:
         return sum(dict(buffers_in(things)).values())
 
     def clear(self) -> None:
-        vars(self).update(vars(Belongings()))
+        vars(self).update(vars(Uploads()))
 
     def add_photos(self, photos: list[Photo]) -> None:
         """Two replace both. One fills the empty place, or else replaces B."""

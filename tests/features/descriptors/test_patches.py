@@ -4,7 +4,7 @@ from scipy.ndimage import gaussian_filter, map_coordinates
 from scipy.spatial.distance import cdist
 
 from featcore import match_pair
-from featcore.evaluation.robustness import CHANGES, prepare_trial, shares_correct
+from featcore.evaluation.robustness import CHANGES, match_rates, prepare_trial
 from featcore.features.descriptors.mops import MopsDescriptor
 from featcore.features.descriptors.window import NormalisedWindowDescriptor, WindowDescriptor
 from featcore.features.keypoints import Keypoints
@@ -55,7 +55,7 @@ def test_each_step_of_mops_buys_something(scene, switch, change, amount):
         CHANGES[change].index(amount),
     )
     on, off = (
-        shares_correct(trial, MopsDescriptor(**{switch: each}))[change][place] for each in (1, 0)
+        match_rates(trial, MopsDescriptor(**{switch: each}))[change][place] for each in (1, 0)
     )
     assert 1 >= on > off + 0.1
 

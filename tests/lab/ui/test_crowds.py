@@ -9,7 +9,7 @@ import pytest
 from featcore import InputError, load_photo
 from featcore.lab.ui import queue, quota
 from featcore.lab.ui.cache import Cache
-from featcore.lab.ui.uploads import Belongings
+from featcore.lab.ui.uploads import Uploads
 
 
 class Left(BaseException):
@@ -18,7 +18,7 @@ class Left(BaseException):
 
 def test_work_takes_turns_by_place_and_those_who_wait_are_told(monkeypatch):
     monkeypatch.setattr(queue, "PATIENCE", 0.01)
-    in_turn, done, told, release = queue.Turns(1), [], {}, threading.Event()
+    in_turn, done, told, release = queue.Queue(1), [], {}, threading.Event()
 
     def visit(place):
         with queue.holding(queue.Ticket(place, lambda ahead: told.update({place: ahead}))):
@@ -69,13 +69,13 @@ def test_only_those_who_left_lose_their_photos(monkeypatch):
     monkeypatch.setattr(quota, "DEPARTED_BYTES", 15_000)
     monkeypatch.setattr(quota, "KEPT_BYTES", 15_000)
     monkeypatch.setattr(quota, "CROWD", 99)  # or the allocator would stay changed for later tests
-    visitors = {name: Belongings() for name in ("stays", "left long ago", "just left", "arrives")}
-    for name, brought in visitors.items():
+    visitors = {name: Uploads() for name in ("stays", "left long ago", "just left", "arrives")}
+    for name, uploads in visitors.items():
         quota.close_departed()
-        quota.make_room(name, brought)
-        brought.add_photos([load_photo(np.zeros((100, 100), np.uint8))])
+        quota.reserve(name, uploads)
+        uploads.add_photos([load_photo(np.zeros((100, 100), np.uint8))])
     assert [bool(each.bytes) for each in visitors.values()] == [True, False, True, True]
     assert closed == ["left long ago"]
     present.add("arrives")
     with pytest.raises(InputError, match="as many uploads as it can"):
-        quota.make_room("one more", Belongings())
+        quota.reserve("one more", Uploads())

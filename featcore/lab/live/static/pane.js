@@ -1,6 +1,6 @@
 // One photo in its box on the stage: zoom, pan, and the way between photo and screen.
 
-const MOST_PIXELS_PER_PIXEL = 24;
+const MAX_PIXELS_PER_PIXEL = 24;
 
 export class Pane {
   constructor(image, camera) {
@@ -21,7 +21,7 @@ export class Pane {
   settle() {
     const { box, camera, image } = this;
     const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
-    camera.zoom = clamp(camera.zoom, 1, Math.max(MOST_PIXELS_PER_PIXEL / this.fit, 1));
+    camera.zoom = clamp(camera.zoom, 1, Math.max(MAX_PIXELS_PER_PIXEL / this.fit, 1));
     this.scale = this.fit * camera.zoom;
     const within = (centre, room, extent) => {
       const half = Math.min(room / this.scale, extent) / 2;

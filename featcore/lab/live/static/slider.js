@@ -62,7 +62,7 @@ export class Slider {
     this.exact.reportValidity();
   }
 
-  // How many of the sorted values are kept. The same rule as `Sweep.cut` in curves.py.
+  // How many of the sorted values are kept. The same rule as `Ranking.cut` in ranking.py.
   cut(values) {
     const keepsBelow = this.scale.keeps === "below";
     if (keepsBelow && this.value >= this.scale.high) return values.length;

@@ -5,7 +5,7 @@ import { look } from "../look.js";
 import * as marks from "../marks.js";
 import { Inspector } from "./inspector.js";
 
-const MOST_LINES = 50; // more would hide the photos
+const MAX_LINES = 50; // more would hide the photos
 const TAP_RADIUS = 12;
 
 export class MatchesLayer {
@@ -75,7 +75,7 @@ export class MatchesLayer {
       const [from, to] = [a.at(data.a.xy, i), b.at(data.b.xy, data.nearest[i])];
       if (a.shows(from)) stage.dots.add(from, data.verdict[i]);
       if (b.shows(to)) stage.dots.add(to, data.verdict[i]);
-      if (lineCount < MOST_LINES && a.shows(from) && b.shows(to)) {
+      if (lineCount < MAX_LINES && a.shows(from) && b.shows(to)) {
         lines[data.verdict[i]].push([from, to]);
         lineCount++;
       }

@@ -8,7 +8,7 @@ const MAGNIFICATION = 4;
 
 export class PairsLayer {
   constructor({ root, stage, data, onPoints }) {
-    Object.assign(this, { stage, onPoints, points: [...data.points], most: data.most });
+    Object.assign(this, { stage, onPoints, points: [...data.points], limit: data.limit });
     this.prompt = root.querySelector("[data-prompt]");
     this.undo = root.querySelector("[data-undo]");
     this.undo.onclick = () => this.change(this.points.slice(0, -1));
@@ -28,7 +28,7 @@ export class PairsLayer {
   tap(side, point) {
     const xy = this.stage.panes[side].toPhoto(...point);
     const settled = side < this.side ? this.points.slice(0, -1) : this.points;
-    if (side <= this.side && settled.length < 2 * this.most) this.change([...settled, xy]);
+    if (side <= this.side && settled.length < 2 * this.limit) this.change([...settled, xy]);
   }
 
   get keyboardSide() {
@@ -43,7 +43,7 @@ export class PairsLayer {
   paint(context) {
     const number = Math.floor(this.points.length / 2) + 1;
     const request = `Pair ${number}: ${this.side ? "click the same spot in B" : "click a spot in A"}`;
-    setText(this.prompt, number > this.most ? "That is as many pairs as fit" : request);
+    setText(this.prompt, number > this.limit ? "That is as many pairs as fit" : request);
     this.undo.disabled = !this.points.length;
     this.points.forEach((xy, i) => {
       this.stage.paintMark({ shape: "crosshair", side: i % 2, xy, label: String((i >> 1) + 1) });

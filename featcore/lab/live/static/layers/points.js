@@ -5,7 +5,7 @@ import * as marks from "../marks.js";
 import { loadImage } from "../wire.js";
 import { Regions } from "./regions.js";
 
-const MOST_CIRCLES = 60;
+const MAX_CIRCLES = 60;
 const RADIUS = 8; // photo pixels, for a keypoint of scale 1
 
 export class PointsLayer {
@@ -40,7 +40,7 @@ export class PointsLayer {
         const point = panes[side].at(xy, i);
         if (mark < 0 || !panes[side].shows(point)) continue;
         dots.add(point, mark);
-        if (scale && rows.length < MOST_CIRCLES) rows.push(i);
+        if (scale && rows.length < MAX_CIRCLES) rows.push(i);
       }
       return rows;
     });
