@@ -11,7 +11,7 @@ import numpy as np
 
 from featcore import match_pair
 from featcore.keys.estimation.estimate import estimate_key
-from featcore.keys.verdicts import Verdict, judge
+from featcore.keys.verdicts import Verdict
 
 
 def main() -> None:
@@ -30,7 +30,7 @@ def main() -> None:
         start = time.perf_counter()
         key = estimate_key(a, b)
         seconds.append(time.perf_counter() - start)
-        ours = judge(published.matches, key, 3).verdict == Verdict.CORRECT
+        ours = key.judge(published.matches, 3).verdict == Verdict.CORRECT
         theirs = published.judgement.verdict == Verdict.CORRECT
         overlap = (ours & theirs).sum() / max((ours | theirs).sum(), 1)
         if theirs.sum() >= 20 and published.key.kind == "homography":

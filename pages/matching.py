@@ -28,7 +28,7 @@ choices, pair = session.choices(), session.pair()
 evaluation = session.evaluation()
 advice, later = stages.advise(evaluation, choices.goal), Deferred.of(evaluation)
 live.show(
-    stages.matching_view(evaluation, advice, snippet(choices, session.uploads(), pair.key.kind)),
+    stages.matching_view(evaluation, advice, snippet(choices, session.uploads(), pair.key)),
     (pair.a, pair.b),
 )
 with downloads:

@@ -26,7 +26,7 @@ if choices["key"] == "clicked":
         lambda _: clicks_panel(pair, session.clicks()),
     )
 else:
-    if choices["key"] == "file" and pair.key.source:
+    if choices["key"] == "file" and pair.key.exists:
         session.evaluation(choices.method)  # it tells whether the key is the wrong way round
     live.show(stages.check_view(pair, choices["check"]), (pair.a, pair.b))
 with st.sidebar:

@@ -10,7 +10,7 @@ from featcore.base.parameters import Parameters, parameter
 from featcore.evaluation.fit_error import error_against_key, fit_kept
 from featcore.evaluation.results import Evaluation
 from featcore.keys.verdicts import NEAR_MISS, Verdict
-from featcore.matching.fitting import Fitter, model_for, solve
+from featcore.matching.fitting import Fitter, solve
 from featcore.matching.scores import SCORES
 
 MIN_CORRECT = 20
@@ -111,12 +111,12 @@ def advise(
 ) -> Advice:
     """The aim geometry uses `fitter`; by default, MAGSAC with the model that suits the key."""
     goal = goal or Goal()
-    if evaluation.key.kind == "none":
+    if not evaluation.key.exists:
         return Advice(goal, doubt="there is no answer key.")
     if goal.aim != "geometry" or evaluation.ranking.correct < MIN_CORRECT:
         advice = advise_on(tally(evaluation), goal)
         return replace(advice, doubt=f"{advice.doubt} {_near_misses(evaluation, advice)}".strip())
-    return _advise_on_fits(evaluation, goal, fitter or Fitter(model_for(evaluation.key)))
+    return _advise_on_fits(evaluation, goal, fitter or Fitter(evaluation.key.model))
 
 
 def advise_on(counts: Tally, goal: Goal) -> Advice:

@@ -62,7 +62,7 @@ class Diagnosis(ReadOnly):
 
 def diagnose(evaluation: Evaluation) -> Diagnosis:
     matches, judgement, ranking = evaluation.matches, evaluation.judgement, evaluation.ranking
-    tolerance, names_places = evaluation.settings.tolerance, evaluation.key.kind != "epipolar"
+    tolerance, names_places = evaluation.settings.tolerance, not evaluation.key.blind_spot
     partners = redetect(evaluation.pair, matches.a.keypoints, matches.b.keypoints, tolerance).a
     is_judged, is_correct = (
         judgement.verdict != Verdict.UNJUDGED,

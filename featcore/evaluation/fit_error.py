@@ -7,9 +7,9 @@ import numpy as np
 
 from featcore.base.arrays import Integers
 from featcore.evaluation.results import Evaluation
-from featcore.keys.homography import HomographyKey
 from featcore.keys.verdicts import Verdict
-from featcore.matching.fitting import Fit, Fitter, Geometry, fit_geometry
+from featcore.matching.fitting import Fit, Fitter, fit_geometry
+from featcore.matching.models import Model
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +18,7 @@ class FittedGeometry:
     """The kept matches, in the order of `fit.inliers`."""
     fit: Fit
     """In pixels of the working copies."""
-    in_original: Geometry | None
+    in_original: Model | None
     error: float
     """Mean distance from where the key puts A's keypoints, in B's working copy; or NaN."""
     corner_error: float
@@ -34,19 +34,15 @@ def fit_kept(evaluation: Evaluation, threshold: float, fitter: Fitter) -> Fitted
 
     a, b = matches.a.photo, matches.b.photo
     in_original = fit.geometry.in_frames(a.shrinking, b.shrinking)
-    corner_error = math.nan
-    if isinstance(key, HomographyKey) and isinstance(in_original, HomographyKey):
-        corner_error = float(in_original.errors(a.corners, key.locate(a.corners)).mean())
-    return FittedGeometry(
-        rows, fit, in_original, error_against_key(evaluation, fit.geometry), corner_error
-    )
+    error = error_against_key(evaluation, fit.geometry)
+    return FittedGeometry(rows, fit, in_original, error, key.corner_error(in_original, a))
 
 
-def error_against_key(evaluation: Evaluation, geometry: Geometry) -> float:
+def error_against_key(evaluation: Evaluation, geometry: Model) -> float:
     judgement = evaluation.judgement
-    # An epipolar key knows a point's place along its line only from a correct match.
+    # A key with a blind spot knows a point's place only from a correct match.
     known = judgement.verdict == Verdict.CORRECT
-    if evaluation.key.kind != "epipolar":
+    if not evaluation.key.blind_spot:
         known |= (judgement.verdict == Verdict.INCORRECT) & ~judgement.outside
     errors = geometry.errors(evaluation.matches.xy_a[known], judgement.true_xy[known])
     return float(np.mean(errors)) if known.any() else math.nan

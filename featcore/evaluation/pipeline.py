@@ -17,9 +17,9 @@ from featcore.features.keypoints import Detector, Features, Keypoints, extract
 from featcore.features.precomputed.extractor import check_features, precomputed_method
 from featcore.features.precomputed.files import read_features
 from featcore.images.photo import Photo, PhotoSource, load_photo
-from featcore.keys.answer_key import UNWANTED, AnswerKey
+from featcore.keys.answer_key import UNWANTED, AnswerKey, KeyInput
 from featcore.keys.estimation.estimate import estimate_key
-from featcore.keys.files import key_from_array, load_key
+from featcore.keys.files import key_from, load_key
 from featcore.keys.homography import as_homography
 from featcore.matching.matches import Matches
 from featcore.matching.methods import Method, choose_methods
@@ -104,4 +104,6 @@ def choose_key(key: KeySource, a: Photo, b: Photo) -> AnswerKey:
         return UNWANTED
     if isinstance(key, str | os.PathLike):
         return load_key(key, a, b)
-    return key_from_array(key if isinstance(key, np.ndarray) else as_homography(key), a)
+    return key_from(
+        KeyInput(a, b, array=key if isinstance(key, np.ndarray) else as_homography(key))
+    )

@@ -13,7 +13,7 @@ from featcore.evaluation.ranking import Ranking, rank
 from featcore.evaluation.settings import Settings
 from featcore.keys.answer_key import AnswerKey
 from featcore.keys.pairs import Pair
-from featcore.keys.verdicts import Judgement, Verdict, judge
+from featcore.keys.verdicts import Judgement, Verdict
 from featcore.matching.matches import Matches
 from featcore.matching.methods import Method
 from featcore.matching.scores import RATIO_THRESHOLD, SCORES, Scale, ratio, scale_of
@@ -58,7 +58,7 @@ class Evaluation(ReadOnly):
         fitting = np.count_nonzero(self.judgement.verdict[confident] == Verdict.CORRECT)
         if 2 * fitting > confident.sum():
             return False
-        inverse = judge(self.matches, self.key.swapped(), self.settings.tolerance).verdict
+        inverse = self.key.swapped().judge(self.matches, self.settings.tolerance).verdict
         return bool(
             np.count_nonzero(inverse[confident] == Verdict.CORRECT) >= max(8, 4 * int(fitting))
         )
@@ -147,7 +147,7 @@ class Result:
 
 
 def evaluate(matches: Matches, key: AnswerKey, method: Method, settings: Settings) -> Evaluation:
-    judgement = judge(matches, key, settings.tolerance)
+    judgement = key.judge(matches, settings.tolerance)
     score = SCORES[settings.score]
     scores = score.compute(matches)
     scale = scale_of(score, scores, matches)

@@ -9,7 +9,7 @@ from featcore.features.keypoints import Descriptor, Detector, Features, Keypoint
 from featcore.images.photo import Photo
 from featcore.images.warps import Warp
 from featcore.keys.pairs import Pair, warped_pair
-from featcore.keys.verdicts import Verdict, judge
+from featcore.keys.verdicts import Verdict
 
 SIZE = 400
 BUDGET = 300
@@ -59,5 +59,5 @@ def _match_rate(a: Features, pair: Pair, keypoints: Keypoints, descriptor: Descr
     redetected = redetect(pair, a.keypoints, b.keypoints, TOLERANCE)
     if redetected.count < MIN_KEYPOINTS:
         return math.nan
-    verdicts = judge(match(a, b), pair.key, TOLERANCE).verdict[redetected.shared]
+    verdicts = pair.key.judge(match(a, b), TOLERANCE).verdict[redetected.shared]
     return int((verdicts == Verdict.CORRECT).sum()) / redetected.count

@@ -16,3 +16,9 @@ def jacobians(homography: Floats, xy: Floats) -> Floats:
     depth = (xy @ homography[2, :2] + homography[2, 2])[:, None, None]
     linear = homography[:2, :2] - project(homography, xy)[:, :, None] * homography[2, :2]
     return np.asarray(linear / np.where(depth, depth, 1e-30))
+
+
+def normalise_homography(matrix: Floats) -> Floats:
+    """Scaled to end in 1, unless it ends in 0."""
+    largest = np.abs(matrix).max()
+    return np.asarray(matrix / (matrix[2, 2] if abs(matrix[2, 2]) > 1e-12 * largest else largest))

@@ -1,17 +1,43 @@
 """What every answer key provides, and the key that knows nothing."""
 
+import json
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from featcore.base.arrays import Floats, ReadOnly
+from featcore.base.arrays import Array, Floats, ReadOnly
+from featcore.images.photo import Photo
+from featcore.keys.verdicts import Judgement, Verdict
+from featcore.matching.matches import Matches
+from featcore.matching.models import Model
+
+
+@dataclass(frozen=True, eq=False)
+class KeyInput:
+    """What a user gave as the key for two photos: text or an array."""
+
+    a: Photo
+    b: Photo
+    text: str = ""
+    array: Array | None = None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class AnswerKey(ReadOnly, ABC):
+    """Says where points of A lie in B, in original pixels."""
+
     kind: ClassVar[str]
+    """Its name in JSON and on the page. Code asks what a key can do, never which kind it is."""
+    file_name: ClassVar[str] = "key.json"
+    checks: ClassVar[tuple[str, ...]] = ("blend", "checkerboard")
+    """The pictures by which it can be checked by eye."""
+    model: ClassVar[str] = "fundamental"
+    """What a robust fit to this scene's matches should use."""
+    blind_spot: ClassVar[str] = ""
+    """What it cannot tell, if it does not know where partners are."""
 
     source: Literal["given", "estimated"] | None = "given"
     reason: str = ""
@@ -19,9 +45,26 @@ class AnswerKey(ReadOnly, ABC):
     evidence: tuple[str, ...] = ()
     """For an estimated key, what was found on the way."""
 
+    @property
+    def exists(self) -> bool:
+        return self.source is not None
+
+    @property
+    def title(self) -> str:
+        return f"{self.source} {self.kind} key".capitalize()
+
+    @property
+    def geometry(self) -> Model | None:
+        """Its matrix, if it has one."""
+        return None
+
+    @abstractmethod
     def locate(self, xy_a: Floats) -> Floats:
         """Where points of A lie in B: (n, 2), NaN where the key cannot name one place."""
-        return np.full(xy_a.shape, np.nan)
+
+    def directions(self, xy_a: Floats) -> Floats | None:
+        """Unit vectors along each point's epipolar line in B, if the key has such lines."""
+        return None
 
     def nearest_allowed(self, xy_a: Floats, xy_b: Floats) -> Floats:
         """Of the places in B where the key allows each point of A to be, the nearest to `xy_b`."""
@@ -30,9 +73,38 @@ class AnswerKey(ReadOnly, ABC):
     def errors(self, xy_a: Floats, xy_b: Floats) -> Floats:
         return np.asarray(np.hypot(*(xy_b - self.nearest_allowed(xy_a, xy_b)).T))
 
+    def judge(self, matches: Matches, tolerance: float) -> Judgement:
+        """The verdict on each match. `tolerance` is in pixels of B's working copy."""
+        a, b = matches.a.photo, matches.b.photo
+        xy_a = a.to_original(matches.xy_a)
+        true_xy = b.to_working(self.nearest_allowed(xy_a, b.to_original(matches.xy_b)))
+        error = np.hypot(*(matches.xy_b - true_xy).T)
+        verdict = np.select(
+            [error <= tolerance, error > tolerance],
+            [Verdict.CORRECT, Verdict.INCORRECT],
+            Verdict.UNJUDGED,
+        )
+        located = b.to_working(self.locate(xy_a))
+        is_elsewhere = np.isfinite(located[:, 0]) & ~b.contains(located, margin=-0.5)
+        outside = (verdict == Verdict.INCORRECT) & is_elsewhere
+        return Judgement(verdict.astype(np.uint8), true_xy, error, outside)
+
+    def corner_error(self, fitted: Model, a: Photo) -> float:
+        """A fit's mean error at A's corners. NaN unless both are homographies."""
+        return math.nan
+
     @abstractmethod
     def swapped(self) -> Self:
         """The key from B to A."""
+
+    @classmethod
+    def read(cls, given: KeyInput) -> Self | None:
+        """The key, if the input is of this kind. Raises `InputError` if it is, but is faulty."""
+        return None
+
+    def write(self) -> bytes:
+        """The content of a file that reads back as this key."""
+        return json.dumps(self.summary(), indent=2).encode()
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -47,8 +119,14 @@ class AnswerKey(ReadOnly, ABC):
 @dataclass(frozen=True, eq=False, kw_only=True)
 class NoKey(AnswerKey):
     kind = "none"
+    title = "No answer key"
+    checks = ("photos",)
+    model = "homography"
 
     source: None = None
+
+    def locate(self, xy_a: Floats) -> Floats:
+        return np.full(xy_a.shape, np.nan)
 
     def swapped(self) -> Self:
         return self

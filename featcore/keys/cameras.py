@@ -8,7 +8,6 @@ import numpy as np
 from featcore.base.arrays import Floats
 from featcore.base.delimited import is_number
 from featcore.base.errors import InputError
-from featcore.keys.epipolar import WEAKER, EpipolarKey, as_fundamental
 
 NUMBERS = 21
 
@@ -24,6 +23,17 @@ class Camera:
     def angle_to(self, other: "Camera") -> float:
         """Degrees between the directions in which the two cameras look."""
         return float(np.degrees(np.arccos(np.clip(self.rotation[2] @ other.rotation[2], -1, 1))))
+
+    def fundamental_to(self, other: "Camera") -> Floats:
+        rotation = other.rotation @ self.rotation.T
+        baseline = other.translation - rotation @ self.translation
+        if np.linalg.norm(baseline) <= 1e-9 * np.linalg.norm(other.translation):
+            raise InputError(
+                "The two cameras stand in the same place, so they have no epipolar lines."
+            )
+        essential = np.cross(baseline, rotation, axisb=0, axisc=0)
+        to_ray, other_to_ray = np.linalg.pinv(self.intrinsics), np.linalg.pinv(other.intrinsics)
+        return np.asarray(other_to_ray.T @ essential @ to_ray)
 
 
 def lists_cameras(text: str) -> bool:
@@ -58,16 +68,8 @@ def photo_id(name: str) -> str:
     return PurePath(name).stem.casefold()
 
 
-def key_from_cameras(cameras: dict[str, Camera], name_a: str, name_b: str) -> EpipolarKey:
-    for name in (name_a, name_b):
+def cameras_of(cameras: dict[str, Camera], *names: str) -> list[Camera]:
+    for name in names:
         if photo_id(name) not in cameras:
             raise InputError(f"It has no camera for the photo {name or 'given as an array'}.")
-    a, b = cameras[photo_id(name_a)], cameras[photo_id(name_b)]
-    rotation = b.rotation @ a.rotation.T
-    baseline = b.translation - rotation @ a.translation
-    if np.linalg.norm(baseline) <= 1e-9 * np.linalg.norm(b.translation):
-        raise InputError("The two cameras stand in the same place, so they have no epipolar lines.")
-    essential = np.cross(baseline, rotation, axisb=0, axisc=0)
-    fundamental = np.linalg.pinv(b.intrinsics).T @ essential @ np.linalg.pinv(a.intrinsics)
-    reason = f"Epipolar lines of calibrated cameras, {a.angle_to(b):.1f}° apart. {WEAKER}"
-    return EpipolarKey(as_fundamental(fundamental), reason=reason)
+    return [cameras[photo_id(name)] for name in names]

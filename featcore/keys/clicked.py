@@ -12,6 +12,7 @@ from featcore.keys.homography import HomographyKey, as_homography
 
 MIN_PAIRS = 4
 MAX_PAIRS = 24
+FILE_NAME = HomographyKey.file_name
 
 
 def key_from_clicks(xy_a: Floats, xy_b: Floats) -> HomographyKey:

@@ -1,17 +1,20 @@
 """The key for a rectified stereo pair."""
 
+import io
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from featcore.base.arrays import Floats
-from featcore.keys.answer_key import AnswerKey
+from featcore.base.errors import InputError
+from featcore.keys.answer_key import AnswerKey, KeyInput
 
 
 @dataclass(frozen=True, eq=False)
 class DisparityKey(AnswerKey):
     kind = "disparity"
+    file_name = "disparity.npy"
 
     disparity: Floats
     """One value for each pixel of A, whose partner is at x − disparity. Non-finite is unknown."""
@@ -35,3 +38,22 @@ class DisparityKey(AnswerKey):
         reverse = np.full_like(self.disparity, np.nan)
         reverse[row[seen], landing[seen].astype(int)] = -shift[seen]
         return replace(self, disparity=reverse)
+
+    @classmethod
+    def read(cls, given: KeyInput) -> Self | None:
+        """An array that is too large to be a matrix."""
+        values = given.array
+        if values is None or values.size <= 16 or values.ndim != 2:
+            return None
+        if values.shape[::-1] != given.a.original_size:
+            raise InputError(
+                "A disparity map must be as large as photo A, {} × {}, not {} × {}.".format(
+                    *given.a.original_size, *values.shape[::-1]
+                )
+            )
+        return cls(values.astype(np.float32), reason="Gaps in the map are unjudged.")
+
+    def write(self) -> bytes:
+        file = io.BytesIO()
+        np.save(file, self.disparity)
+        return file.getvalue()

@@ -1,5 +1,6 @@
 """The key for a flat scene, or for a camera that only turned."""
 
+import math
 from dataclasses import dataclass, replace
 from itertools import permutations
 from typing import Any, Self
@@ -9,25 +10,46 @@ from numpy.typing import ArrayLike
 
 from featcore.base.arrays import Floats
 from featcore.base.errors import InputError
-from featcore.images.coordinates import project
-from featcore.keys.answer_key import AnswerKey
+from featcore.images.coordinates import normalise_homography
+from featcore.images.photo import Photo
+from featcore.keys.answer_key import AnswerKey, KeyInput
+from featcore.keys.matrices import read_matrix, squared
+from featcore.matching.models import Homography, Model
 
 
 @dataclass(frozen=True, eq=False)
 class HomographyKey(AnswerKey):
     kind = "homography"
+    file_name = "a_to_b.txt"
+    checks = ("outline", "blend", "checkerboard")
+    model = "homography"
 
     a_to_b: Floats
 
+    @property
+    def geometry(self) -> Homography:
+        return Homography(self.a_to_b)
+
     def locate(self, xy_a: Floats) -> Floats:
-        return project(self.a_to_b, xy_a)
+        return self.geometry.locate(xy_a)
+
+    def corner_error(self, fitted: Model, a: Photo) -> float:
+        if not isinstance(fitted, Homography):
+            return math.nan
+        return float(fitted.errors(a.corners, self.locate(a.corners)).mean())
 
     def swapped(self) -> Self:
-        return replace(self, a_to_b=as_homography(np.linalg.inv(self.a_to_b)))
+        return replace(self, a_to_b=self.geometry.swapped().matrix)
 
-    def in_frames(self, from_a: Floats, from_b: Floats) -> Self:
-        """The same key for other coordinates, given the maps from those to the present ones."""
-        return replace(self, a_to_b=as_homography(np.linalg.inv(from_b) @ self.a_to_b @ from_a))
+    @classmethod
+    def read(cls, given: KeyInput) -> Self:
+        """Any matrix that no other kind has claimed."""
+        if given.array is not None:
+            return cls(as_homography(squared(given.array)), reason="Given as an array.")
+        return cls(as_homography(read_matrix(given.text)[1]))
+
+    def write(self) -> bytes:
+        return "".join(" ".join(map(repr, row)) + "\n" for row in self.a_to_b.tolist()).encode()
 
     def summary(self) -> dict[str, Any]:
         return super().summary() | {"a_to_b": self.a_to_b.tolist()}
@@ -48,8 +70,7 @@ def as_homography(values: ArrayLike) -> Floats:
         raise InputError("The matrix contains NaN or infinity.")
     if _is_singular(matrix):
         raise InputError("The matrix is singular: it would flatten the photo to a line or a point.")
-    largest = np.abs(matrix).max()
-    return np.asarray(matrix / (matrix[2, 2] if abs(matrix[2, 2]) > 1e-12 * largest else largest))
+    return normalise_homography(matrix)
 
 
 def _is_singular(matrix: Floats) -> bool:

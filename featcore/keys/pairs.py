@@ -2,11 +2,16 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from featcore.base.arrays import Floats
 from featcore.images.photo import Photo
 from featcore.images.warps import Warp, warp_photo
 from featcore.keys.answer_key import AnswerKey
 from featcore.keys.homography import HomographyKey
+from featcore.matching.models import Model
+
+EXACT = "B is a known warp of A, so the key is exact."
 
 
 @dataclass(frozen=True)
@@ -17,6 +22,12 @@ class Pair:
 
     def swapped(self) -> "Pair":
         return Pair(self.b, self.a, self.key.swapped())
+
+    @property
+    def geometry(self) -> Model | None:
+        """The key's `geometry`, in pixels of the working copies."""
+        enlarge_a, enlarge_b = (np.linalg.inv(photo.shrinking) for photo in (self.a, self.b))
+        return self.key.geometry and self.key.geometry.in_frames(enlarge_a, enlarge_b)
 
     def locate(self, xy_a: Floats) -> Floats:
         """The key's `locate`, in pixels of the working copies."""
@@ -31,5 +42,4 @@ class Pair:
 def warped_pair(photo: Photo, warp: Warp) -> Pair:
     """The photo as A, and its warp as B."""
     b, a_to_b = warp_photo(photo, warp)
-    key = HomographyKey(a_to_b, reason="B is a known warp of A, so the key is exact.")
-    return Pair(photo, b, key)
+    return Pair(photo, b, HomographyKey(a_to_b, reason=EXACT))

@@ -9,11 +9,7 @@ import numpy as np
 from featcore.base.arrays import Floats, Mask, ReadOnly, one_to_one
 from featcore.base.parameters import Parameters, parameter
 from featcore.images.coordinates import jacobians
-from featcore.keys.answer_key import AnswerKey
-from featcore.keys.epipolar import EpipolarKey
-from featcore.keys.homography import HomographyKey
-
-Geometry = HomographyKey | EpipolarKey
+from featcore.matching.models import Fundamental, Homography, Model
 
 SAMPLE_SIZES = {"homography": 4, "fundamental": 7}
 MAX_FALSE_ALARMS = 1e-3  # how often matches at random may be expected to fit as well
@@ -46,14 +42,10 @@ class Fitter(Parameters):
 
 @dataclass(frozen=True, eq=False)
 class Fit(ReadOnly):
-    geometry: Geometry | None
+    geometry: Model | None
     """In the coordinates of the points given. None if the fit failed."""
     inliers: Mask
     reason: str = ""
-
-
-def model_for(key: AnswerKey) -> str:
-    return "fundamental" if key.kind in ("disparity", "epipolar") else "homography"
 
 
 def fit_geometry(xy_a: Floats, xy_b: Floats, fitter: Fitter) -> Fit:
@@ -78,7 +70,7 @@ def fit_geometry(xy_a: Floats, xy_b: Floats, fitter: Fitter) -> Fit:
     return failed(flaw) if flaw else Fit(geometry, inliers)
 
 
-def solve(xy_a: Floats, xy_b: Floats, fitter: Fitter) -> Geometry | None:
+def solve(xy_a: Floats, xy_b: Floats, fitter: Fitter) -> Model | None:
     """OpenCV's answer, unchecked."""
     method = cv2.USAC_MAGSAC if fitter.estimator == "magsac" else cv2.RANSAC
     distance = fitter.inlier_distance
@@ -92,18 +84,16 @@ def solve(xy_a: Floats, xy_b: Floats, fitter: Fitter) -> Geometry | None:
     if matrix is None or matrix.shape != (3, 3) or not np.isfinite(matrix).all():
         return None
     values = np.asarray(matrix, float)
-    return HomographyKey(values) if fitter.model == "homography" else EpipolarKey(values)
+    return Homography(values) if fitter.model == "homography" else Fundamental(values)
 
 
-def transfer_errors(plane: HomographyKey, xy_a: Floats, xy_b: Floats) -> Floats:
+def transfer_errors(plane: Homography, xy_a: Floats, xy_b: Floats) -> Floats:
     """How far each match is off the plane, in whichever photo shows it smaller."""
-    zoom = np.sqrt(np.abs(np.linalg.det(jacobians(plane.a_to_b, xy_a))))
+    zoom = np.sqrt(np.abs(np.linalg.det(jacobians(plane.matrix, xy_a))))
     return np.asarray(plane.errors(xy_a, xy_b) / zoom.clip(1, 8))
 
 
-def _log_false_alarms(
-    geometry: Geometry, a: Floats, b: Floats, inliers: int, fitter: Fitter
-) -> float:
+def _log_false_alarms(geometry: Model, a: Floats, b: Floats, inliers: int, fitter: Fitter) -> float:
     """How many models this good would turn up among random matches (Moisan and Stival, 2004)."""
     count, sample, distance = len(a), SAMPLE_SIZES[fitter.model], fitter.inlier_distance
     if inliers <= sample:
@@ -122,18 +112,18 @@ def _log_false_alarms(
     return tries + (inliers - sample) * math.log(chance)
 
 
-def _degeneracy(geometry: Geometry, a: Floats, b: Floats, distance: float) -> str | None:
+def _degeneracy(geometry: Model, a: Floats, b: Floats, distance: float) -> str | None:
     if min(np.linalg.eigvalsh(np.cov(xy.T))[0] for xy in (a, b)) < distance**2:
         return "The inliers lie along one line, which fixes no geometry."
-    if isinstance(geometry, EpipolarKey):
+    if isinstance(geometry, Fundamental):
         plane = solve(a, b, Fitter())
         if (
-            isinstance(plane, HomographyKey)
+            isinstance(plane, Homography)
             and (transfer_errors(plane, a, b) <= 2).mean() > PLANAR_FRACTION
         ):
             return "One homography explains the inliers, so many fundamental matrices fit alike."
         return None
-    local = jacobians(geometry.a_to_b, a)
+    local = jacobians(geometry.matrix, a)
     stretch = np.linalg.svd(local, compute_uv=False)
     if (np.linalg.det(local) <= 0).any():
         return "The homography would mirror or fold the photo."

@@ -6,8 +6,9 @@ import numpy as np
 from featcore.base.arrays import Array, Floats, Mask
 from featcore.images.coordinates import project
 from featcore.images.patches import sample
-from featcore.keys.epipolar import EpipolarKey
+from featcore.images.photo import Photo
 from featcore.keys.pairs import Pair
+from featcore.matching.models import Fundamental
 
 CHECKERS = 8
 MOSAIC_SIZE = 720
@@ -41,19 +42,11 @@ def overlap_outline(pair: Pair) -> Floats:
     return np.vstack([stride * hull, stride * hull[:1]])
 
 
-def epipolar_segments(pair: Pair, xy_a: Floats) -> Floats:
+def epipolar_segments(b: Photo, lines: Fundamental, xy_a: Floats) -> Floats:
     """For each point of A, two ends of its line in B, well outside the photo: (n, 2, 2)."""
-    assert isinstance(pair.key, EpipolarKey)
-    middle = np.broadcast_to(np.divide(pair.b.size, 2), xy_a.shape)
-    foot = pair.nearest_allowed(xy_a, middle)
-    along = line_directions(pair, xy_a) * max(pair.b.size)
+    foot = lines.nearest_allowed(xy_a, np.broadcast_to(np.divide(b.size, 2), xy_a.shape))
+    along = lines.directions(xy_a) * max(b.size)
     return np.stack([foot - along, foot + along], axis=1)
-
-
-def line_directions(pair: Pair, xy_a: Floats) -> Floats:
-    assert isinstance(pair.key, EpipolarKey)
-    nx, ny, _ = pair.key.lines(pair.a.to_original(xy_a)).T
-    return np.column_stack([-ny, nx])
 
 
 def mosaic(pair: Pair, a_to_b: Floats) -> Array:

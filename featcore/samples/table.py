@@ -10,13 +10,14 @@ import skimage
 
 from featcore.base.arrays import Array
 from featcore.base.errors import InputError
+from featcore.images.coordinates import normalise_homography
 from featcore.images.decoding import shrink
 from featcore.images.photo import Photo, load_photo
-from featcore.images.warps import Warp
+from featcore.images.warps import Warp, warp_photo
 from featcore.keys.disparity import DisparityKey
 from featcore.keys.files import load_key
 from featcore.keys.homography import HomographyKey
-from featcore.keys.pairs import Pair, warped_pair
+from featcore.keys.pairs import EXACT, Pair, warped_pair
 from featcore.samples import downloads
 
 MIDDLEBURY = "Middlebury 2014 stereo data set, Scharstein et al., via scikit-image"
@@ -65,11 +66,11 @@ def _slanted() -> Pair:
 def _overlap() -> Pair:
     scene = skimage.data.stereo_motorcycle()[0]
     start = 270
-    right = warped_pair(_photo(scene[:, start:], "right part"), Warp(4, 1.1, 15, blur=0.5, noise=4))
-    assert isinstance(right.key, HomographyKey)
-    a_to_b = right.key.a_to_b @ np.array([[1, 0, -start], [0, 1, 0], [0, 0, 1]])
-    key = replace(right.key, a_to_b=a_to_b / a_to_b[2, 2])
-    return Pair(_photo(scene[:, :-start], "left part"), right.b, key)
+    right, from_part = warp_photo(
+        _photo(scene[:, start:], "right part"), Warp(4, 1.1, 15, blur=0.5, noise=4)
+    )
+    a_to_b = normalise_homography(from_part @ np.array([[1, 0, -start], [0, 1, 0], [0, 0, 1]]))
+    return Pair(_photo(scene[:, :-start], "left part"), right, HomographyKey(a_to_b, reason=EXACT))
 
 
 def _repeated() -> Pair:

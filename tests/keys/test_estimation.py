@@ -12,13 +12,13 @@ from featcore.images.warps import Warp
 from featcore.keys.estimation.estimate import estimate_key
 from featcore.keys.files import load_key
 from featcore.keys.pairs import warped_pair
-from featcore.keys.verdicts import Verdict, judge
+from featcore.keys.verdicts import Verdict
 from featcore.samples.table import load_sample
 
 
 def agreement(evaluation, key):
     """Intersection over union of the matches that two keys call correct."""
-    ours = judge(evaluation.matches, key, 3).verdict == Verdict.CORRECT
+    ours = key.judge(evaluation.matches, 3).verdict == Verdict.CORRECT
     theirs = evaluation.judgement.verdict == Verdict.CORRECT
     return (ours & theirs).sum() / (ours | theirs).sum()
 

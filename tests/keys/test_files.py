@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from featcore import InputError, match_pair
 from featcore.images.photo import Photo
 from featcore.keys.epipolar import EpipolarKey
-from featcore.keys.files import read_key, write_key
+from featcore.keys.files import read_key
 from featcore.keys.homography import HomographyKey
 
 H = np.array(
@@ -160,12 +160,12 @@ def test_disparity_maps():
     for content in (npy(disparity), cv2.imencode(".pfm", disparity)[1].tobytes()):
         key = read(content)
         assert np.array_equal(key.disparity, disparity)
-        assert np.array_equal(read(write_key(key)).disparity, disparity)
+        assert np.array_equal(read(key.write()).disparity, disparity)
 
 
 def test_downloaded_keys_read_back():
-    assert np.array_equal(read(write_key(HomographyKey(H))).a_to_b, H)
-    np.testing.assert_allclose(read(write_key(EpipolarKey(H))).fundamental * 1299.16387, H)
+    assert np.array_equal(read(HomographyKey(H).write()).a_to_b, H)
+    np.testing.assert_allclose(read(EpipolarKey(H).write()).fundamental * 1299.16387, H)
 
 
 def test_cameras_by_photo_name():

@@ -57,7 +57,7 @@ def test_a_fit_is_reported_in_original_pixels(planar):
     found = fit_kept(match_pair(a, b, key=key, max_size=300).evaluation, 0.75, Fitter())
     assert found.error < 0.3
     assert found.corner_error < 1.5
-    np.testing.assert_allclose(found.in_original.a_to_b, np.loadtxt(key), atol=1)
+    np.testing.assert_allclose(found.in_original.matrix, np.loadtxt(key), atol=1)
 
 
 def test_depth_needs_the_fundamental_matrix(motorcycle):

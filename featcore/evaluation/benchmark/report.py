@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from featcore.base.arrays import defined
-from featcore.evaluation.advice import MIN_CORRECT, Goal, Tally, advise_on
-from featcore.evaluation.benchmark.running import PIXELS, Failure, Outcome
+from featcore.evaluation.advice import MIN_CORRECT, Goal, advise_on
+from featcore.evaluation.benchmark.running import PIXELS, Failure, Outcome, Row
 
 MEANS = (
     "repeatability",
@@ -30,10 +30,8 @@ Summary = dict[str, Any]
 class Report:
     pairs: list[Summary] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
-    _counts: dict[tuple[str, str], dict[str, Tally]] = field(
-        default_factory=lambda: defaultdict(dict)
-    )
-    """By method and score, then by sequence."""
+    _rows: dict[tuple[str, str], list[Row]] = field(default_factory=lambda: defaultdict(list))
+    """By method and score."""
 
     def add(self, outcome: Outcome) -> None:
         if isinstance(outcome, Failure):
@@ -41,14 +39,10 @@ class Report:
             return
         for row in outcome:
             self.pairs.append(row.summary)
-            counts, name = (
-                self._counts[row.summary["method"], row.summary["score"]],
-                row.summary["sequence"],
-            )
-            counts[name] = counts[name] + row.counts if name in counts else row.counts
+            self._rows[row.summary["method"], row.summary["score"]].append(row)
 
     def of(self, method: str, score: str) -> list[Summary]:
-        return [each for each in self.pairs if (each["method"], each["score"]) == (method, score)]
+        return [row.summary for row in self._rows[method, score]]
 
     def overall(self, goal: Goal | None = None) -> list[Summary]:
         """One summary for each method and score."""
@@ -56,10 +50,10 @@ class Report:
             {
                 "method": method,
                 "score": score,
-                **_means(self.of(method, score)),
-                **_advice(counts, goal or Goal()),
+                **_means(rows),
+                **_advice(rows, goal or Goal()),
             }
-            for (method, score), counts in self._counts.items()
+            for (method, score), rows in self._rows.items()
         ]
 
     def summary(self, goal: Goal) -> Summary:
@@ -85,13 +79,10 @@ def breaking_point(pairs: list[Summary]) -> Summary | None:
     return next(broken, None)
 
 
-def _means(pairs: list[Summary]) -> Summary:
-    # A failed fit has no corner error, and counts as infinitely wrong.
-    corners = [
-        np.inf if each["corner_error"] is None else each["corner_error"]
-        for each in pairs
-        if each["key"]["kind"] == "homography"
-    ]
+def _means(rows: list[Row]) -> Summary:
+    pairs = [row.summary for row in rows]
+    errors = (row.summary["corner_error"] for row in rows if row.is_planar)
+    corners = [np.inf if error is None else error for error in errors]  # a failed fit is wrong
     return {
         "pairs": len(pairs),
         **{name: mean(each[name] for each in pairs) for name in MEANS},
@@ -104,22 +95,26 @@ def _means(pairs: list[Summary]) -> Summary:
     }
 
 
-def _advice(by_sequence: dict[str, Tally], goal: Goal) -> Summary:
+def _advice(rows: list[Row], goal: Goal) -> Summary:
     """The advice for the whole set, and for each sequence what the others' advice does on it."""
+    from sklearn.model_selection import LeaveOneOut  # slow to import
+
+    by_sequence = defaultdict(list)
+    for row in rows:
+        by_sequence[row.summary["sequence"]].append(row.counts)
+    names, counts = list(by_sequence), [reduce(add, each) for each in by_sequence.values()]
+
     held_out = []
-    for name, counts in by_sequence.items():
-        others = [each for other, each in by_sequence.items() if other != name]
-        if others:
-            threshold = advise_on(reduce(add, others), goal).threshold
-            rates = (None, None) if threshold is None else map(defined, counts.rates(threshold))
-            held_out.append(
-                {
-                    "sequence": name,
-                    "threshold": threshold,
-                    **dict(zip(("precision", "recall"), rates, strict=True)),
-                }
-            )
-    return {
-        "advice": advise_on(reduce(add, by_sequence.values()), goal).summary(),
-        "held_out": held_out,
-    }
+    for others, (left_out,) in LeaveOneOut().split(names) if len(names) > 1 else ():
+        threshold = advise_on(reduce(add, (counts[each] for each in others)), goal).threshold
+        rates = (np.nan, np.nan) if threshold is None else counts[left_out].rates(threshold)
+        precision, recall = map(defined, rates)
+        held_out.append(
+            {
+                "sequence": names[left_out],
+                "threshold": threshold,
+                "precision": precision,
+                "recall": recall,
+            }
+        )
+    return {"advice": advise_on(reduce(add, counts), goal).summary(), "held_out": held_out}

@@ -42,6 +42,8 @@ class Row:
 
     summary: dict[str, Any]
     counts: Tally
+    is_planar: bool
+    """Whether a homography should fit, so that a failed fit counts against the method."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,7 @@ def _outcome(name: str, case: Case | None, reference: _Extracted | str, plan: Pl
         pair = _pair(reference[0][0].photo, case, plan.settings)
     except InputError as error:
         return Failure(name, case.image, str(error))
-    if pair.key.kind == "none":
+    if not pair.key.exists:
         return Failure(name, case.image, pair.key.reason)
 
     rows = []
@@ -113,7 +115,7 @@ def _outcome(name: str, case: Case | None, reference: _Extracted | str, plan: Pl
                 "repeatability": defined(repeatability),
                 "seconds": seconds_a + seconds_b + searching + scoring,
             }
-            rows.append(Row(summary, tally(evaluation, across_pairs=True)))
+            rows.append(Row(summary, tally(evaluation, across_pairs=True), _is_planar(evaluation)))
     return rows
 
 
@@ -142,7 +144,7 @@ def _measure(evaluation: Evaluation, threshold: float | None) -> dict[str, Any]:
     errors: Floats = evaluation.judgement.error[evaluation.ranking.kept_rows(result.threshold)]
     errors = errors[~np.isnan(errors)]
     corner_error = None
-    if evaluation.key.kind == "homography":
+    if _is_planar(evaluation):
         corner_error = defined(fit_kept(evaluation, result.threshold, Fitter()).corner_error)
     accuracy = (errors[:, None] <= PIXELS).sum(axis=0) / max(len(errors), 1)
     return result.summary() | {"matching_accuracy": accuracy.tolist(), "corner_error": corner_error}
@@ -151,3 +153,7 @@ def _measure(evaluation: Evaluation, threshold: float | None) -> dict[str, Any]:
 def _timed(stage: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
     start = time.perf_counter()
     return stage(*arguments), time.perf_counter() - start
+
+
+def _is_planar(evaluation: Evaluation) -> bool:
+    return evaluation.key.model == "homography"

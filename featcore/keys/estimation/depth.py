@@ -7,8 +7,8 @@ import numpy as np
 from featcore.images.photo import Photo
 from featcore.keys.estimation.pixels import plane_fits_pixels
 from featcore.keys.estimation.tentative import Tentative
-from featcore.keys.homography import HomographyKey
 from featcore.matching.fitting import Fitter, fit_geometry, solve, transfer_errors
+from featcore.matching.models import Homography
 
 OFF, FAR_OFF = 3, 12  # px
 
@@ -52,7 +52,7 @@ def measure_parallax(a: Photo, b: Photo, matches: Tentative, is_simulated: bool)
         return None
     xy_a, xy_b = matches.xy_a[lines.inliers], matches.xy_b[lines.inliers]
     plane = solve(xy_a, xy_b, Fitter())
-    if not isinstance(plane, HomographyKey):
+    if not isinstance(plane, Homography):
         return None
     errors = transfer_errors(plane, xy_a, xy_b)
     relief = np.median(errors) / np.median(lines.geometry.errors(xy_a, xy_b)).clip(0.05)

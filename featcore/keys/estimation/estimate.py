@@ -14,7 +14,7 @@ from featcore.base.threads import parallel_map
 from featcore.images.coordinates import project
 from featcore.images.photo import Photo
 from featcore.keys.answer_key import AnswerKey, NoKey
-from featcore.keys.epipolar import WEAKER
+from featcore.keys.epipolar import WEAKER, EpipolarKey
 from featcore.keys.estimation.depth import measure_parallax
 from featcore.keys.estimation.pixels import Refined, align, refine_matches, refine_plane
 from featcore.keys.estimation.tentative import (
@@ -25,8 +25,9 @@ from featcore.keys.estimation.tentative import (
     tentative_matches,
 )
 from featcore.keys.homography import HomographyKey
-from featcore.matching.fitting import Fitter, Geometry, fit_geometry, solve
+from featcore.matching.fitting import Fitter, fit_geometry, solve
 from featcore.matching.methods import Method
+from featcore.matching.models import Homography, Model
 
 SIZE = 900
 SMALLEST = 32
@@ -42,14 +43,15 @@ def estimate_key(a: Photo, b: Photo) -> AnswerKey:
     evidence = tuple(inquiry.evidence)
     if geometry is None:
         return NoKey(reason=f"No answer key could be estimated: {inquiry.doubt}", evidence=evidence)
-    reason = (
-        "A homography estimated from the photos, on which two kinds of features and the pixels "
-        "agree."
-        if isinstance(geometry, HomographyKey)
-        else f"The scene has depth, so the key is a set of estimated epipolar lines. {WEAKER}"
-    )
-    geometry = geometry.in_frames(small_a.shrinking, small_b.shrinking)
-    return replace(geometry, source="estimated", reason=reason, evidence=evidence)
+    matrix = geometry.in_frames(small_a.shrinking, small_b.shrinking).matrix
+    if isinstance(geometry, Homography):
+        reason = (
+            "A homography estimated from the photos, on which two kinds of features and the pixels "
+            "agree."
+        )
+        return HomographyKey(matrix, source="estimated", reason=reason, evidence=evidence)
+    reason = f"The scene has depth, so the key is a set of estimated epipolar lines. {WEAKER}"
+    return EpipolarKey(matrix, source="estimated", reason=reason, evidence=evidence)
 
 
 @dataclass
@@ -59,7 +61,7 @@ class _Inquiry:
     evidence: list[str] = field(default_factory=list)
     doubt: str = "the photos seem to share no scene, or too little detail."
 
-    def run(self) -> Geometry | None:
+    def run(self) -> Model | None:
         matches = {name: tentative_matches(self.a, self.b, each) for name, each in FAMILIES.items()}
         if self._has_depth(matches["Blobs"]):
             return self._agreed_lines(matches)
@@ -104,7 +106,7 @@ class _Inquiry:
 
     def _plane(self, matches: Tentative) -> Refined | None:
         fit = fit_geometry(matches.xy_a, matches.xy_b, Fitter())
-        if not isinstance(fit.geometry, HomographyKey):
+        if not isinstance(fit.geometry, Homography):
             return None
         return refine_plane(self.a, self.b, fit.geometry, matches.xy_a[fit.inliers])
 
@@ -121,7 +123,7 @@ class _Inquiry:
 
     def _second_opinion(self, name: str, family: Method, first: Refined) -> Refined | None:
         """Aligning the photos undoes scale and slant. It cannot make unrelated ones match."""
-        frame = align(self.a, self.b, first.plane.a_to_b, first.xy_a)
+        frame = align(self.a, self.b, first.plane.matrix, first.xy_a)
         a, b = (Photo(grey, (grey.shape[1], grey.shape[0])) for grey in (frame.a, frame.b))
         found = tentative_matches(a, b, family)
         matches = Tentative(
@@ -129,11 +131,11 @@ class _Inquiry:
         )
         return self._note(f"{name} on the aligned photos", matches, self._plane(matches))
 
-    def _agreed_lines(self, matches: dict[str, Tentative]) -> Geometry | None:
+    def _agreed_lines(self, matches: dict[str, Tentative]) -> Model | None:
         self.doubt = (
             "the scene has depth, and the two kinds of features do not agree on its geometry."
         )
-        fits: list[tuple[Geometry, Floats, Floats]] = []
+        fits: list[tuple[Model, Floats, Floats]] = []
         for name, found in matches.items():
             rough = fit_geometry(found.xy_a, found.xy_b, Fitter("fundamental", inlier_distance=2))
             if rough.geometry is None:

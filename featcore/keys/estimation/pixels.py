@@ -9,8 +9,8 @@ from featcore.base.arrays import Array, Floats, Mask
 from featcore.images.coordinates import jacobians, project
 from featcore.images.patches import blur, grid, sample, standardise
 from featcore.images.photo import Photo
-from featcore.keys.homography import HomographyKey
 from featcore.matching.fitting import Fitter, solve
+from featcore.matching.models import Homography
 
 WINDOW = 21
 PATCHES = 500
@@ -31,7 +31,7 @@ class Aligned:
 
 @dataclass(frozen=True, eq=False)
 class Refined:
-    plane: HomographyKey
+    plane: Homography
     xy_a: Floats
     """The patches of A that confirm the plane."""
     tried: int
@@ -49,28 +49,28 @@ def align(a: Photo, b: Photo, a_to_b: Floats, where: Floats) -> Aligned:
     return Aligned(warped, b.grey, shared, b_to_a, np.eye(3))
 
 
-def refine_plane(a: Photo, b: Photo, plane: HomographyKey, where: Floats) -> Refined | None:
+def refine_plane(a: Photo, b: Photo, plane: Homography, where: Floats) -> Refined | None:
     """Track textured patches between the aligned photos and refit, coarsely and then finely."""
     for levels, distance in ((2, 2.0), (1, 1.5), (0, 1.5)):
-        frame = align(a, b, plane.a_to_b, where)
+        frame = align(a, b, plane.matrix, where)
         images = _level_contrast(frame.a), _level_contrast(frame.b)
         starts = _textured_points(frame)
         starts, ends, tried = *_track(*images, starts, starts, levels), len(starts)
         nudge = solve(starts, ends, Fitter(inlier_distance=distance))
-        if not isinstance(nudge, HomographyKey):
+        if not isinstance(nudge, Homography):
             return None
         errors = nudge.errors(starts, ends)
         agree = errors <= distance
         if agree.sum() < MIN_PATCHES:
             return None
-        a_to_b = frame.to_b @ nudge.a_to_b @ np.linalg.inv(frame.to_a)
-        plane, where = HomographyKey(a_to_b / a_to_b[2, 2]), project(frame.to_a, starts[agree])
+        a_to_b = frame.to_b @ nudge.matrix @ np.linalg.inv(frame.to_a)
+        plane, where = Homography(a_to_b / a_to_b[2, 2]), project(frame.to_a, starts[agree])
     return Refined(plane, where, tried, float(np.median(errors[agree])))
 
 
-def plane_fits_pixels(a: Photo, b: Photo, plane: HomographyKey, xy_a: Floats) -> Mask:
+def plane_fits_pixels(a: Photo, b: Photo, plane: Homography, xy_a: Floats) -> Mask:
     """Whether each point's patch looks like the one to which the plane sends it."""
-    frame = align(a, b, plane.a_to_b, xy_a)
+    frame = align(a, b, plane.matrix, xy_a)
     xy = project(np.linalg.inv(frame.to_a), xy_a)
     return _look_alike(_level_contrast(frame.a), _level_contrast(frame.b), xy, xy, WINDOW)
 

@@ -178,7 +178,7 @@ class AucAlone(Exercise):
             "Which finds more correct matches?",
             max(one, other, key=lambda each: each.ranking.correct).method.label,
             f"{one.method.label} finds {one.ranking.correct} and {other.method.label} "
-            f"{other.ranking.correct}. AUC says only how well a method sorts the matches it has, so "
-            "it cannot tell you which has more.",
+            f"{other.ranking.correct}. AUC says only how well a method sorts the matches it has, "
+            "so it cannot tell you which has more.",
             options=(one.method.label, other.method.label),
         )

@@ -5,24 +5,26 @@ import numpy as np
 from featcore.base.arrays import Floats
 from featcore.base.errors import InputError
 from featcore.features.detectors.harris import HarrisDetector
+from featcore.images.photo import Photo
 from featcore.keys.clicked import MAX_PAIRS, key_from_clicks
 from featcore.keys.pairs import Pair
 from featcore.lab.live.points import points_layer
 from featcore.lab.live.view import Mark, Panel, View, jpeg_url, render
+from featcore.matching.models import Fundamental
 from featcore.plots import overlays
 
 CHECKS = {
-    "homography": {"outline": "Overlap", "blend": "Blend", "checkerboard": "Checkerboard"},
-    "disparity": {"blend": "Blend", "checkerboard": "Checkerboard"},
-    "epipolar": {"lines": "Epipolar lines"},
-    "none": {"photos": "Photos"},
+    "outline": "Overlap",
+    "blend": "Blend",
+    "checkerboard": "Checkerboard",
+    "lines": "Epipolar lines",
+    "photos": "Photos",
 }
-ALL_CHECKS = tuple(dict.fromkeys(name for each in CHECKS.values() for name in each))
 LINES = 7
 
 
 def check_view(pair: Pair, check: str) -> View:
-    checks = CHECKS[pair.key.kind]
+    checks = {name: CHECKS[name] for name in pair.key.checks}
     check = check if check in checks else next(iter(checks))
     sides: list[dict[str, str]] = [{}, {}]
     marks = []
@@ -33,8 +35,8 @@ def check_view(pair: Pair, check: str) -> View:
         sides = [{"backdrop": jpeg_url(picture)} for picture in pictures]
     elif check == "outline":
         marks = outline_marks(pair)
-    elif check == "lines":
-        marks = epipolar_marks(pair, HarrisDetector(distance=20).detect(pair.a, 150).xy)
+    elif check == "lines" and isinstance(lines := pair.geometry, Fundamental):
+        marks = epipolar_marks(pair.b, lines, HarrisDetector(distance=20).detect(pair.a, 150).xy)
     html = render("answer_key.html", pair=pair, checks=checks, check=check)
     return View(html, layer=points_layer(sides), marks=marks)
 
@@ -68,11 +70,11 @@ def outline_marks(pair: Pair) -> list[Mark]:
     return [Mark("polyline", side, each.ravel().tolist()) for side, each in enumerate(outlines)]
 
 
-def epipolar_marks(pair: Pair, xy_a: Floats) -> list[Mark]:
+def epipolar_marks(b: Photo, lines: Fundamental, xy_a: Floats) -> list[Mark]:
     """A few of the points, numbered in A, with their lines spread evenly over B."""
-    segments = overlays.epipolar_segments(pair, xy_a)
+    segments = overlays.epipolar_segments(b, lines, xy_a)
     feet = segments.mean(axis=1)
-    usable = np.flatnonzero(pair.b.contains(feet))
+    usable = np.flatnonzero(b.contains(feet))
     if not len(usable):
         return []
     across = feet[usable, np.ptp(feet[usable], axis=0).argmax()]

@@ -1,15 +1,11 @@
 """The Geometry page: the kept matches under the threshold, and the fit made on each release."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from featcore.base.arrays import defined
 from featcore.evaluation.advice import Advice, fit_errors
 from featcore.evaluation.fit_error import fit_kept
 from featcore.evaluation.results import Evaluation
-from featcore.keys.epipolar import EpipolarKey
-from featcore.keys.homography import HomographyKey
 from featcore.keys.verdicts import Verdict
 from featcore.lab.live.answer_key import epipolar_marks
 from featcore.lab.live.matching import matches_layer
@@ -25,6 +21,7 @@ from featcore.lab.live.view import (
     series_of,
 )
 from featcore.matching.fitting import Fitter
+from featcore.matching.models import Fundamental, Homography
 from featcore.matching.scores import SCORES
 from featcore.plots.histogram import split_histogram
 from featcore.plots.lines import error_by_threshold
@@ -36,7 +33,7 @@ def geometry_view(evaluation: Evaluation, advice: Advice, fitter: Fitter) -> Vie
     html = render("geometry.html", evaluation=evaluation, score=score, advice=advice)
     cuts = [Cut(ranking.scores, series_of(ranking, "", (*RANKING_SERIES, "kept_unjudged")))]
     charts = {"histogram": Chart(split_histogram(evaluation), shows_threshold=True)}
-    if evaluation.key.kind != "none":
+    if evaluation.key.exists:
         errors = error_by_threshold(
             *fit_errors(evaluation, fitter), score.axis, evaluation.scale.top
         )
@@ -53,12 +50,10 @@ def fit_panel(evaluation: Evaluation, threshold: float, fitter: Fitter) -> Panel
         for label, members in (("Inliers", found.fit.inliers), ("Outliers", ~found.fit.inliers))
     }
     picture, marks = None, []
-    if isinstance(geometry, HomographyKey):
-        picture = data_url(mosaic(pair, geometry.a_to_b), "WEBP", quality=80, method=0)
-    elif isinstance(found.in_original, EpipolarKey):
-        marks = epipolar_marks(
-            replace(pair, key=found.in_original), evaluation.matches.xy_a[inliers]
-        )
+    if isinstance(geometry, Homography):
+        picture = data_url(mosaic(pair, geometry.matrix), "WEBP", quality=80, method=0)
+    elif isinstance(geometry, Fundamental):
+        marks = epipolar_marks(pair.b, geometry, evaluation.matches.xy_a[inliers])
     html = render(
         "fit.html",
         found=found,

@@ -24,7 +24,6 @@ from featcore.lab.snippets import Snippet
 from featcore.matching.scores import SCORES, ratio
 from featcore.plots.curves import Curve, roc_figure
 from featcore.plots.histogram import split_histogram
-from featcore.plots.overlays import line_directions
 from featcore.plots.style import PALETTE
 
 
@@ -86,8 +85,8 @@ def matches_layer(evaluation: Evaluation) -> dict[str, Any]:
     }
     if (correlation := evaluation.method.descriptor.correlation(per_match["d1"])) is not None:
         per_match["correlation"] = correlation
-    if evaluation.key.kind == "epipolar":
-        per_match["along"] = line_directions(evaluation.pair, matches.xy_a)
+    if (along := evaluation.key.directions(matches.a.photo.to_original(matches.xy_a))) is not None:
+        per_match["along"] = along
     return {
         "kind": "matches",
         "a": keypoint_columns(matches.a.keypoints[rows]),

@@ -9,7 +9,7 @@ from featcore.evaluation.settings import Settings
 from featcore.features.precomputed.extractor import LABEL, METRICS
 from featcore.images.warps import Warp
 from featcore.lab.exercises.worksheets import MAX_EXERCISES
-from featcore.lab.live.answer_key import ALL_CHECKS
+from featcore.lab.live.answer_key import CHECKS
 from featcore.lab.live.detection import KEYPOINTS, STAGES
 from featcore.matching.fitting import SAMPLE_SIZES, Fitter
 from featcore.matching.methods import (
@@ -50,7 +50,7 @@ CONTROLS: dict[str, Parameter] = {
         "Automatic is a sample's own key, or else an estimated one.",
         choices=tuple(KEY_SOURCES),
     ),
-    "check": Parameter("outline", "Check", "", choices=ALL_CHECKS),
+    "check": Parameter("outline", "Check", "", choices=tuple(CHECKS)),
     **WARP_CONTROLS,
     "exercise": Parameter(1, "Exercise", "", between=(1, MAX_EXERCISES)),
     "projector": Parameter(False, "Projector", ""),

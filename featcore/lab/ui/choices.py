@@ -13,7 +13,7 @@ from featcore.images.warps import Warp
 from featcore.keys.answer_key import AnswerKey
 from featcore.lab.live.view import score_slider, slider_name
 from featcore.lab.ui.catalogue import CONTROLS, OWN, SETTINGS, WARP_CONTROLS
-from featcore.matching.fitting import Fitter, model_for
+from featcore.matching.fitting import Fitter
 from featcore.matching.methods import (
     DESCRIPTORS,
     DETECTORS,
@@ -110,7 +110,7 @@ class Choices:
         return Warp(**{name.removeprefix("warp."): self[name] for name in WARP_CONTROLS})
 
     def fitter(self, key: AnswerKey) -> Fitter:
-        model = model_for(key) if self["model"] == "auto" else self["model"]
+        model = key.model if self["model"] == "auto" else self["model"]
         return Fitter(model, self["estimator"], self["inlier_distance"])
 
     @property

@@ -112,7 +112,7 @@ def _warm() -> None:
             stages.matching_view(
                 evaluation,
                 stages.advise(evaluation, chosen.goal),
-                snippet(chosen, Uploads(), pair.key.kind),
+                snippet(chosen, Uploads(), pair.key),
             )
             assets.compressed(PLOTLY)
             place.go_to_back()

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import streamlit as st
 
 from featcore.base.errors import InputError
-from featcore.keys.files import FILE_NAMES, write_key
+from featcore.keys import clicked
 from featcore.keys.pairs import Pair
 from featcore.lab.ui import session, stages, uploaders
 from featcore.lab.ui.catalogue import KEY_SOURCES, OWN, WARP_CONTROLS
@@ -92,10 +92,10 @@ def key_download(pair: Pair) -> None:
 
     def content() -> bytes:
         clicks = tuple(uploads.clicks_on(source).ravel().tolist())
-        return write_key(stages.clicked_key(clicks) if is_clicked else pair.key)
+        return (stages.clicked_key(clicks) if is_clicked else pair.key).write()
 
-    if is_clicked or pair.key.kind != "none":
-        name = FILE_NAMES["homography" if is_clicked else pair.key.kind]
+    if is_clicked or pair.key.exists:
+        name = clicked.FILE_NAME if is_clicked else pair.key.file_name
         download("Download the key", content, name)
 
 
