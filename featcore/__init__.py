@@ -3,7 +3,7 @@
 from featcore.base.errors import InputError
 from featcore.evaluation.advice import Goal, advise
 from featcore.evaluation.benchmark.folders import benchmark
-from featcore.evaluation.pipeline import match_pair
+from featcore.evaluation.match_pair import match_pair
 from featcore.images.photo import load_image, load_photo
 from featcore.images.warps import Warp
 from featcore.keys.pairs import warped_pair

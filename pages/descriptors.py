@@ -22,12 +22,12 @@ with st.sidebar:
     controls.budget()
 
 choices, pair = session.choices(), session.pair()
-evaluation = session.evaluation(choices.method)
+evaluation = session.evaluation(choices.paired_method)
 live.show(
     feature_stages.descriptors_view(evaluation),
     (pair.a, pair.b),
     Deferred.of(evaluation).descriptor_panel,
 )
 with st.spinner("Turning, scaling and relighting photo A"):
-    curves = feature_stages.robustness_view(pair.a, choices.method.detector, choices.parameters)
+    curves = feature_stages.robustness_view(pair.a, choices.pairing.detector, choices.parameters)
 live.show_extra(curves)

@@ -23,21 +23,21 @@ with st.sidebar:
     controls.budget()
 
 choices, pair = session.choices(), session.pair()
-method, settings = choices.method, choices.settings
-harris = feature_stages.harris_for(method.detector, choices.parameters)
+pairing, settings = choices.pairing, choices.settings
+harris = feature_stages.harris_for(pairing.detector, choices.parameters)
 live.show(
     feature_stages.detection_view(
         pair,
-        method.detector_name,
-        method.detector,
+        pairing.detector_name,
+        pairing.detector,
         harris,
         settings,
         choices["stage"],
         choices["level"],
     ),
     (pair.a, pair.b),
-    partial(feature_stages.pixel_panel, pair, harris, isinstance(method.detector, HarrisDetector)),
-    rerun_on_release=feature_stages.is_adaptive(method.detector),
+    partial(feature_stages.pixel_panel, pair, harris, isinstance(pairing.detector, HarrisDetector)),
+    rerun_on_release=feature_stages.is_adaptive(pairing.detector),
 )
 with st.spinner("Comparing the detectors"):
     comparison = feature_stages.repeatability_view(pair, choices.parameters, settings)

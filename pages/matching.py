@@ -27,10 +27,8 @@ with st.sidebar:
 choices, pair = session.choices(), session.pair()
 evaluation = session.evaluation()
 advice, later = stages.advise(evaluation, choices.goal), Deferred.of(evaluation)
-live.show(
-    stages.matching_view(evaluation, advice, snippet(choices, session.uploads(), pair.key)),
-    (pair.a, pair.b),
-)
+code = snippet(choices, session.uploads(), session.method_named(choices["method"]), pair.key)
+live.show(stages.matching_view(evaluation, advice, code), (pair.a, pair.b))
 with downloads:
     controls.download("Offline lab (HTML)", later.html, "lab.html")
     controls.download("Matches as CSV", later.csv, "matches.csv")

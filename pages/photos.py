@@ -27,7 +27,7 @@ if choices["key"] == "clicked":
     )
 else:
     if choices["key"] == "file" and pair.key.exists:
-        session.evaluation(choices.method)  # it tells whether the key is the wrong way round
+        session.evaluation(choices.paired_method)  # it tells whether the key is the wrong way round
     live.show(stages.check_view(pair, choices["check"]), (pair.a, pair.b))
 with st.sidebar:
     sources.key_download(pair)

@@ -1,7 +1,8 @@
 """Parameters that describe themselves, so that controls, CLI options and links derive from them."""
 
-from dataclasses import dataclass, field, fields
-from typing import Any, TypeVar
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self, TypeVar
 
 from featcore.base.errors import InputError
 
@@ -88,6 +89,22 @@ class Parameters:
     @classmethod
     def described(cls) -> dict[str, Parameter]:
         return {each.name: each.metadata["parameter"] for each in fields(cls) if each.metadata}
+
+    def named(self, prefix: str) -> dict[str, Parameter]:
+        """The parameters under names such as `sift.threshold`, with these values as defaults."""
+        return {
+            f"{prefix}.{name}": replace(description, default=getattr(self, name))
+            for name, description in self.described().items()
+        }
+
+    def changed(self, prefix: str, values: Mapping[str, object]) -> Self:
+        """A copy with those of the `values` whose names are among `named(prefix)`."""
+        changes = {
+            name.removeprefix(f"{prefix}."): description.read(name, values[name])
+            for name, description in self.named(prefix).items()
+            if name in values
+        }
+        return replace(self, **changes) if changes else self
 
 
 def spell(value: Any) -> str:

@@ -11,7 +11,9 @@ from featcore.base.errors import InputError
 from featcore.base.parameters import spell
 from featcore.cli.benchmark import benchmark
 from featcore.cli.match import match
-from featcore.matching.methods import DESCRIPTORS, DETECTORS, METHODS, PARAMETERS
+from featcore.features.pairing import Pairing
+from featcore.features.table import DESCRIPTORS, DETECTORS
+from featcore.matching.methods import METHODS, PARAMETERS
 from featcore.samples import downloads
 
 
@@ -44,8 +46,10 @@ def fetch(name: str) -> None:
 @cli.command()
 def methods() -> None:
     """List the methods, their parts and their parameters."""
-    for name, (label, detector, descriptor) in METHODS.items():
-        click.echo(f"{name:<16}{label}: {detector}+{descriptor}")
+    for name, method in METHODS.items():
+        parts = method.extractor
+        pairing = f": {parts.detector_name}+{parts.name}" if isinstance(parts, Pairing) else ""
+        click.echo(f"{name:<16}{method.label}{pairing}")
     click.echo(f"\nDetectors: {', '.join(DETECTORS)}\nDescriptors: {', '.join(DESCRIPTORS)}\n")
     for name, each in PARAMETERS.items():
         click.echo(f"{name}={spell(each.default)} ({each.allowed})\n    {each.help}")

@@ -19,9 +19,10 @@ from featcore.cli.options import (
 from featcore.evaluation.advice import Goal, advise
 from featcore.evaluation.diagnosis import diagnose
 from featcore.evaluation.exports import matches_csv, readable_diagnosis, readable_summary
-from featcore.evaluation.pipeline import match_pair
+from featcore.evaluation.match_pair import match_pair
 from featcore.evaluation.settings import Settings
 from featcore.features.precomputed.extractor import METRICS
+from featcore.matching.scores import SCORES
 
 
 @click.command()
@@ -42,7 +43,12 @@ from featcore.features.precomputed.extractor import METRICS
     help="Your own keypoints and descriptors: .npz or CSV, for both photos or one each.",
 )
 @click.option("--metric", type=click.Choice(METRICS), default="auto", help="For --features.")
-@options_for(Settings)
+@click.option(
+    "--score",
+    type=click.Choice(list(SCORES), case_sensitive=False),
+    help="What the threshold cuts. Lower is better. [default: ratio]",
+)
+@options_for(Settings, without=["score"])
 @options_for(Goal)
 @click.option(
     "--why", is_flag=True, help="Add the funnel, and the causes of the incorrect matches."

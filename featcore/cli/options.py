@@ -9,7 +9,8 @@ import click
 
 from featcore.base.errors import InputError
 from featcore.base.parameters import Parameters, spell
-from featcore.matching.methods import METHODS, PRESETS
+from featcore.features.table import PRESETS
+from featcore.matching.methods import METHODS
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]

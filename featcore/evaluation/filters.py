@@ -7,9 +7,9 @@ import numpy as np
 
 from featcore.base.arrays import Integers, defined
 from featcore.evaluation.ranking import Ranking
-from featcore.evaluation.results import Evaluation, evaluate
+from featcore.evaluation.results import Evaluation
 from featcore.keys.verdicts import Verdict
-from featcore.matching.scores import SCORES, round_step
+from featcore.matching.scores import SCORES, round_step, score_matches
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,14 +38,19 @@ def rival_filters(evaluation: Evaluation) -> list[Filter]:
 
     def variant(score: str, mutual: bool = False, ratio_cut: float = 1) -> Ranking:
         settings = replace(evaluation.settings, score=score, mutual=mutual, ratio_cut=ratio_cut)
-        return evaluate(evaluation.matches, evaluation.key, evaluation.method, settings).ranking
+        if score == own:
+            return replace(evaluation, settings=settings).ranking
+        other = score_matches(evaluation.matches, score)
+        return replace(
+            evaluation, settings=settings, scores=other.values, scale=other.scale
+        ).ranking
 
     own, ratio_cut = evaluation.settings.score, evaluation.settings.ratio_cut
     label, alone = SCORES[own].label, variant(own)
     every_cut = np.arange(len(alone.scores) + 1)
     filters = [Filter(f"{label} alone", alone, every_cut)]
     for score in ("ratio", "distance"):
-        if score != own:
+        if score != own and score in evaluation.method.matcher.scores:
             rival = variant(score)
             cuts = rival.cut_keeping(alone.kept)
             filters.append(Filter(f"{SCORES[score].label} cut, same count", rival, cuts))

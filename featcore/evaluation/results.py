@@ -1,7 +1,7 @@
 """Matches scored and judged: everything that a threshold can then be applied to for free."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -16,7 +16,7 @@ from featcore.keys.pairs import Pair
 from featcore.keys.verdicts import Judgement, Verdict
 from featcore.matching.matches import Matches
 from featcore.matching.methods import Method
-from featcore.matching.scores import RATIO_THRESHOLD, SCORES, Scale, ratio, scale_of
+from featcore.matching.scores import RATIO_THRESHOLD, SCORES, Scale, ratio
 
 INVERTED = "The answer key does not fit the photos, but its inverse does: it leads from B to A."
 
@@ -31,7 +31,17 @@ class Evaluation(ReadOnly):
     scores: Floats
     """One for each keypoint of A."""
     scale: Scale
-    ranking: Ranking
+    ranking: Ranking = field(init=False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        matches, settings, judgement = self.matches, self.settings, self.judgement
+        counted = matches.exists & ~judgement.outside if settings.overlap_only else matches.exists
+        passes = matches.neighbours.mutual if settings.mutual else np.ones(len(matches), bool)
+        if settings.ratio_cut < 1:
+            passes = passes & (ratio(matches) < settings.ratio_cut)
+        ranking = rank(self.scores, judgement.verdict, counted, passes, self.scale.top)
+        object.__setattr__(self, "ranking", ranking)
 
     @property
     def pair(self) -> Pair:
@@ -75,24 +85,22 @@ class Evaluation(ReadOnly):
         """The counts at one threshold; without one, at the score's default."""
         score = self.settings.score
         threshold = self.scale.default if threshold is None else check_threshold(threshold, score)
-        curves = self.ranking
-        cut = curves.cut(threshold)
+        ranking = self.ranking
+        cut = ranking.cut(threshold)
         return Result(
             evaluation=self,
             threshold=threshold,
             keypoints_a=len(self.matches.a),
             keypoints_b=len(self.matches.b),
-            correct=curves.correct,
-            incorrect=curves.incorrect,
-            kept=int(curves.kept[cut]),
-            kept_correct=int(curves.kept_correct[cut]),
-            kept_incorrect=int(curves.kept_incorrect[cut]),
-            kept_unjudged=int(curves.kept_unjudged[cut]),
-            lost=int(curves.lost[cut]),
-            precision=defined(curves.precision[cut]),
-            recall=defined(curves.recall[cut]),
-            roc_auc=curves.roc_auc,
-            average_precision=curves.average_precision,
+            correct=ranking.correct,
+            incorrect=ranking.incorrect,
+            kept=int(ranking.kept[cut]),
+            kept_correct=int(ranking.kept_correct[cut]),
+            kept_incorrect=int(ranking.kept_incorrect[cut]),
+            kept_unjudged=int(ranking.kept_unjudged[cut]),
+            lost=int(ranking.lost[cut]),
+            precision=defined(ranking.precision[cut]),
+            recall=defined(ranking.recall[cut]),
         )
 
 
@@ -113,8 +121,14 @@ class Result:
     lost: int
     precision: float | None
     recall: float | None
-    roc_auc: float | None
-    average_precision: float | None
+
+    @property
+    def roc_auc(self) -> float | None:
+        return self.evaluation.ranking.roc_auc
+
+    @property
+    def average_precision(self) -> float | None:
+        return self.evaluation.ranking.average_precision
 
     @property
     def key(self) -> AnswerKey:
@@ -136,6 +150,8 @@ class Result:
             "method": evaluation.method.name,
             **vars(evaluation.settings),
             **{name: value for name, value in vars(self).items() if name != "evaluation"},
+            "roc_auc": self.roc_auc,
+            "average_precision": self.average_precision,
             "dropped_a": evaluation.matches.a.dropped,
             "dropped_b": evaluation.matches.b.dropped,
             "key": self.key.summary() | {"reason": evaluation.key_reason},
@@ -144,19 +160,6 @@ class Result:
 
     def __repr__(self) -> str:
         return f"Result({self.summary()})"
-
-
-def evaluate(matches: Matches, key: AnswerKey, method: Method, settings: Settings) -> Evaluation:
-    judgement = key.judge(matches, settings.tolerance)
-    score = SCORES[settings.score]
-    scores = score.compute(matches)
-    scale = scale_of(score, scores, matches)
-    counted = matches.exists & ~judgement.outside if settings.overlap_only else matches.exists
-    passes = matches.neighbours.mutual if settings.mutual else np.ones(len(matches), bool)
-    if settings.ratio_cut < 1:
-        passes = passes & (ratio(matches) < settings.ratio_cut)
-    curves = rank(scores, judgement.verdict, counted, passes, scale.top)
-    return Evaluation(method, settings, key, matches, judgement, scores, scale, curves)
 
 
 def check_threshold(raw: float | str, score: str) -> float:

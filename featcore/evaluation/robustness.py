@@ -3,13 +3,15 @@
 import math
 from dataclasses import dataclass
 
-from featcore.evaluation.pipeline import match
 from featcore.evaluation.repeatability import redetect
-from featcore.features.keypoints import Descriptor, Detector, Features, Keypoints, extract
+from featcore.features.extractor import Budget
+from featcore.features.keypoints import Features, Keypoints
+from featcore.features.pairing import Descriptor, Detector, describe, shortlist
 from featcore.images.photo import Photo
 from featcore.images.warps import Warp
 from featcore.keys.pairs import Pair, warped_pair
 from featcore.keys.verdicts import Verdict
+from featcore.matching.matcher import NearestNeighbourMatcher
 
 SIZE = 400
 BUDGET = 300
@@ -37,8 +39,8 @@ def prepare_trial(photo: Photo, detector: Detector) -> Trial:
     small = photo.within(SIZE)
     warps = {Warp.only(name, amount) for name, amounts in CHANGES.items() for amount in amounts}
     pairs = {warp: warped_pair(small, warp) for warp in warps}
-    warped = {warp: (pair, detector.shortlist(pair.b, BUDGET)) for warp, pair in pairs.items()}
-    return Trial(small, detector.shortlist(small, BUDGET), warped)
+    warped = {warp: (pair, shortlist(pair.b, detector, BUDGET)) for warp, pair in pairs.items()}
+    return Trial(small, shortlist(small, detector, BUDGET), warped)
 
 
 def match_rates(trial: Trial, descriptor: Descriptor) -> dict[str, list[float]]:
@@ -46,7 +48,7 @@ def match_rates(trial: Trial, descriptor: Descriptor) -> dict[str, list[float]]:
 
     Counting only re-detected keypoints keeps the detector's failures out of the descriptor's mark.
     """
-    a = extract(trial.photo, trial.keypoints, descriptor, BUDGET, distinct=False)
+    a = describe(trial.photo, trial.keypoints, descriptor, Budget(BUDGET))
     rates = {warp: _match_rate(a, *each, descriptor) for warp, each in trial.warped.items()}
     return {
         name: [rates[Warp.only(name, each)] for each in amounts]
@@ -55,9 +57,11 @@ def match_rates(trial: Trial, descriptor: Descriptor) -> dict[str, list[float]]:
 
 
 def _match_rate(a: Features, pair: Pair, keypoints: Keypoints, descriptor: Descriptor) -> float:
-    b = extract(pair.b, keypoints, descriptor, BUDGET, distinct=False)
+    b = describe(pair.b, keypoints, descriptor, Budget(BUDGET))
     redetected = redetect(pair, a.keypoints, b.keypoints, TOLERANCE)
     if redetected.count < MIN_KEYPOINTS:
         return math.nan
-    verdicts = pair.key.judge(match(a, b), TOLERANCE).verdict[redetected.shared]
+    verdicts = pair.key.judge(NearestNeighbourMatcher().match(a, b), TOLERANCE).verdict[
+        redetected.shared
+    ]
     return int((verdicts == Verdict.CORRECT).sum()) / redetected.count

@@ -1,14 +1,12 @@
-"""Keypoints and their descriptors, and what a detector and a descriptor must do."""
+"""Keypoints and their descriptors."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
 from featcore.base.arrays import Array, Floats, Integers, Mask, ReadOnly, first_at_each
-from featcore.base.parameters import Parameters, parameter
 from featcore.images.photo import Photo
 
 
@@ -65,71 +63,3 @@ class Features(ReadOnly):
 
     def __len__(self) -> int:
         return len(self.keypoints)
-
-
-def relative_threshold(default: float) -> float:
-    """The `threshold` of a detector whose responses are shares of the largest."""
-    explanation = "As a fraction of the largest response in the photo."
-    return parameter(default, "Minimum response", explanation, between=(1e-6, 1), step=1e-4)
-
-
-class Detector(Parameters, ABC):
-    label: ClassVar[str]
-    response_label: ClassVar[str] = "Response ÷ largest response"
-    describes_too: ClassVar[bool] = False
-    """If so, spare keypoints would cost as much as wanted ones."""
-    uses_all_cores: ClassVar[bool] = False
-    """If not, the two photos are best done side by side."""
-
-    threshold: float
-    """Every detector has this parameter, and keeps only keypoints whose response is above it."""
-
-    @abstractmethod
-    def detect(self, photo: Photo, limit: int) -> Keypoints:
-        """At most `limit` keypoints, best first."""
-
-    def for_side(self, side: int) -> "Detector":
-        """The detector for photo A (0) or B (1). Only keypoints read from files differ."""
-        return self
-
-    def allowance(self, budget: int) -> int:
-        """How many keypoints this detector may keep, under the keypoint budget."""
-        return budget
-
-    def shortlist(self, photo: Photo, budget: int) -> Keypoints:
-        """The budget's keypoints, and spares to replace those that a descriptor cannot use."""
-        return self.detect(photo, budget if self.describes_too else 2 * budget)
-
-
-class Descriptor(Parameters, ABC):
-    label: ClassVar[str]
-
-    def margin(self, keypoints: Keypoints) -> Floats | float:
-        """How far from the border each keypoint must be, in pixels."""
-        return 0.0
-
-    @abstractmethod
-    def describe(self, photo: Photo, keypoints: Keypoints) -> Array:
-        """One row for each keypoint, in their order."""
-
-    @property
-    def length(self) -> int:
-        """Of one row."""
-        nowhere = Keypoints(np.empty((0, 2)), np.empty(0), np.empty(0), np.empty(0))
-        return int(self.describe(Photo(np.zeros((1, 1), np.uint8), (1, 1)), nowhere).shape[1])
-
-    def correlation(self, distance: Floats) -> Floats | None:
-        """The cross-correlation that a distance stands for, if it stands for one."""
-        return None
-
-
-def extract(
-    photo: Photo, shortlist: Keypoints, descriptor: Descriptor, budget: int, distinct: bool
-) -> Features:
-    """Describe the best keypoints that have room for it, and count those passed over."""
-    keypoints = shortlist.distinct() if distinct else shortlist
-    fits = photo.contains(keypoints.xy, descriptor.margin(keypoints))
-    rows = np.flatnonzero(fits)[:budget]
-    considered = rows[-1] + 1 if len(rows) == budget else len(keypoints)
-    usable = keypoints if len(rows) == len(keypoints) else keypoints[rows]
-    return Features(photo, usable, descriptor.describe(photo, usable), int(considered) - len(rows))

@@ -23,7 +23,7 @@ class Matches(ReadOnly):
 
     @property
     def exists(self) -> Mask:
-        """False only where B has no keypoint to match with."""
+        """False where the matcher found no partner in B."""
         return np.asarray(self.neighbours.nearest != NONE)
 
     @cached_property
@@ -37,6 +37,5 @@ class Matches(ReadOnly):
 
     @property
     def xy_b(self) -> Floats:
-        if not len(self.b):
-            return np.full_like(self.xy_a, np.nan)
-        return self.b.keypoints.xy[self.neighbours.nearest]
+        """NaN where there is no match."""
+        return np.vstack([self.b.keypoints.xy, [np.nan, np.nan]])[self.neighbours.nearest]

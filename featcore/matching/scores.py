@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from featcore.base.arrays import Floats, pairs_within
+from featcore.base.arrays import Floats, ReadOnly, pairs_within
 from featcore.matching.consistency import disagreement
 from featcore.matching.matches import Matches
 from featcore.matching.neighbours import nearest_distances
@@ -37,6 +37,13 @@ class Score:
     def noun(self) -> str:
         """The label within a sentence."""
         return self.label if self.label.isupper() else self.label.lower()
+
+
+@dataclass(frozen=True, eq=False)
+class Scores(ReadOnly):
+    values: Floats
+    """One for each keypoint of A."""
+    scale: Scale
 
 
 def ratio(matches: Matches) -> Floats:
@@ -95,7 +102,12 @@ SCORES = {
 }
 
 
-def scale_of(score: Score, values: Floats, matches: Matches) -> Scale:
+def score_matches(matches: Matches, name: str) -> Scores:
+    values = SCORES[name].compute(matches)
+    return Scores(values, _scale_of(SCORES[name], values, matches))
+
+
+def _scale_of(score: Score, values: Floats, matches: Matches) -> Scale:
     """A score's own scale, or one that spans its values.
 
     No fixed distance suits every descriptor, so the default is the step nearest to the cut that

@@ -11,7 +11,8 @@ from featcore.features.descriptors import mops
 from featcore.features.descriptors.orb import OrbDescriptor
 from featcore.features.descriptors.sift import SiftDescriptor
 from featcore.features.descriptors.window import NormalisedWindowDescriptor, WindowDescriptor
-from featcore.features.keypoints import Descriptor, Keypoints
+from featcore.features.keypoints import Keypoints
+from featcore.features.pairing import Descriptor
 from featcore.images.patches import grid, sample
 from featcore.images.photo import Photo
 from featcore.plots.maps import ZERO, signed

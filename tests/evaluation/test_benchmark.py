@@ -7,7 +7,7 @@ import joblib
 import numpy as np
 import pytest
 
-from featcore import Warp, load_photo, match_pair, warped_pair
+from featcore import InputError, Warp, benchmark, load_photo, match_pair, warped_pair
 from featcore.evaluation.benchmark import running
 from featcore.evaluation.benchmark.sets import find_sequences
 from featcore.evaluation.settings import Settings
@@ -115,3 +115,13 @@ def test_a_ring_takes_its_angles_from_the_cameras(data):
     angles = {case.image: case.step for case in ring.cases}
     assert [angles[2], angles[5]] == pytest.approx([7.7, 30.6], abs=0.4)
     assert 6 not in angles
+
+
+def test_jobs_counts_back_from_all_cores(folder):
+    one, *others = (
+        [row["kept"] for row in benchmark(folder, methods="orb", jobs=jobs).pairs]
+        for jobs in (1, -1, -99)
+    )
+    assert others == [one, one]
+    with pytest.raises(InputError, match="jobs must be"):
+        benchmark(folder, jobs=0)

@@ -5,11 +5,11 @@ import pytest
 
 from featcore import InputError, load_photo, match_pair
 from featcore.evaluation.settings import Settings
-from featcore.features.precomputed.extractor import check_features, precomputed_method
 from featcore.features.precomputed.files import RawFeatures, read_features
 from featcore.keys.answer_key import NoKey
 from featcore.keys.pairs import Pair
 from featcore.lab.ui import stages
+from featcore.matching.methods import precomputed_method
 
 
 @pytest.fixture(params=["SIFT", "ORB"])
@@ -92,7 +92,7 @@ def test_bad_features_are_refused_by_cause(planar, tmp_path, change, cause):
 def test_the_same_photo_twice_keeps_each_side_s_features(scene):
     raw = [RawFeatures(np.ones((count, 2)), np.eye(count, 12)) for count in (5, 9)]
     photo = load_photo(scene)
-    method = precomputed_method(check_features(raw, (photo, photo)))
+    method = precomputed_method(raw, (photo, photo), "auto")
     result = stages.evaluation(Pair(photo, photo, NoKey()), method, Settings()).at()
     assert (result.keypoints_a, result.keypoints_b) == (5, 9)
 
@@ -101,3 +101,13 @@ def test_the_same_photo_twice_keeps_each_side_s_features(scene):
 def test_pandas_numbered_header_is_no_keypoint(index):
     content = pd.DataFrame([[5.5, 6, 1, 2], [7, 8, 3, 4]]).to_csv(index=index).encode()
     assert read_features([("a", content)] * 2)[0].keypoints.tolist() == [[5.5, 6], [7, 8]]
+
+
+def test_arrays_match_as_opencv_does(arrays, planar):
+    found, kept = arrays
+    features = [(found[f"keypoints_{side}"], found[f"descriptors_{side}"]) for side in "ab"]
+    assert match_pair(*planar[:2], key="none", features=features).kept == kept
+    with pytest.raises(InputError, match="descriptors_b"):
+        match_pair(*planar[:2], key="none", features=features[:1])
+    with pytest.raises(InputError, match=r"cv2\.KeyPoint\.convert"):
+        match_pair(*planar[:2], key="none", features=[([cv2.KeyPoint()], [[1]])] * 2)

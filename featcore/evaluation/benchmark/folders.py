@@ -1,8 +1,9 @@
 """From a folder to a report, in one call."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 from featcore.base.errors import InputError
 from featcore.base.threads import CORES
@@ -18,26 +19,70 @@ def benchmark(
     folder: str | os.PathLike[str],
     *,
     methods: Iterable[str] = ("sift",),
-    scores: Iterable[str] = ("ratio",),
-    sweep: str | None = None,
-    threshold: float | None = None,
     parameters: Mapping[str, object] | None = None,
-    jobs: int = CORES,
-    **settings: Any,
+    scores: Iterable[str] = ("ratio",),
+    threshold: float | None = None,
+    sweep: str | None = None,
+    jobs: int = -1,
+    mutual: bool = Settings.mutual,
+    ratio_cut: float = Settings.ratio_cut,
+    overlap_only: bool = Settings.overlap_only,
+    tolerance: float = Settings.tolerance,
+    max_keypoints: int = Settings.max_keypoints,
+    max_size: int = Settings.max_size,
+    distinct: bool = Settings.distinct,
 ) -> Report:
-    """Run every method and score over a folder of pairs or, with `sweep`, over warps of one photo.
+    """Run every method and score over a folder of pairs, or over warps of one photo.
 
-    A pair that cannot be run is listed in the report's `failures`. The other arguments are as for
-    `match_pair`. Progress shows on a terminal.
+    Parameters
+    ----------
+    folder : path
+        An Oxford or HPatches sequence, a Middlebury ring, any photos, or a folder of such folders.
+        With `sweep`, one photo.
+    methods, scores : list of str
+        Names as for `match_pair`. Every method is ranked by every score.
+    sweep : {"rotation", "scale", "viewpoint", "blur", "noise", "light"}, optional
+        Match the photo with copies of itself that are changed more and more in this way.
+    jobs : int
+        How many pairs to run at once. -1 is one on each core, -2 leaves one core free, and so on.
+    parameters, threshold, mutual, ratio_cut, overlap_only, tolerance
+        As for `match_pair`.
+    max_keypoints, max_size, distinct
+        As for `match_pair`.
+
+    Returns
+    -------
+    report : Report
+        ``pairs`` has a dict for each pair, method and score, ``failures`` lists the pairs that
+        could not be run, and ``overall()`` gives means and advice for each method and score.
+
+    Examples
+    --------
+    >>> import featcore
+    >>> from skimage import data_dir
+    >>> report = featcore.benchmark(f"{data_dir}/coffee.png", sweep="blur", methods=["orb"])
+    >>> len(report.pairs), report.overall()[0]["method"]
+    (8, 'orb')
     """
     from tqdm import tqdm  # slow to import
 
+    settings = Settings(
+        mutual=mutual,
+        ratio_cut=ratio_cut,
+        overlap_only=overlap_only,
+        tolerance=tolerance,
+        max_keypoints=max_keypoints,
+        max_size=max_size,
+        distinct=distinct,
+    )
     plan = running.Plan(
-        choose_methods(methods, parameters or {}),
-        tuple(dict.fromkeys(Settings(score).score for score in scores)),
-        Settings(**settings),
+        choose_methods(_names(methods), parameters or {}),
+        tuple(dict.fromkeys(Settings(score).score for score in _names(scores))),
+        settings,
         threshold,
     )
+    if not isinstance(jobs, int) or jobs == 0:
+        raise InputError(f"jobs must be a whole number other than 0, not {jobs!r}.")
     if not (plan.methods and plan.scores):
         raise InputError("Choose at least one method and one score.")
     if threshold is not None:
@@ -45,9 +90,13 @@ def benchmark(
             check_threshold(threshold, score)
     sequences = [sweep_sequence(folder, sweep)] if sweep else find_sequences(folder)
     report, total = Report(), running.count_pairs(sequences)
-    outcomes = running.run(sequences, plan, jobs)
+    outcomes = running.run(sequences, plan, jobs if jobs > 0 else max(CORES + 1 + jobs, 1))
     for outcome in tqdm(outcomes, total=total, unit="pair", leave=False, disable=None):
         report.add(outcome)
     if not report.pairs:
         raise InputError(f"No pair could be run. {report.failures[0].reason}")
     return report
+
+
+def _names(names: Iterable[str]) -> Iterable[str]:
+    return [names] if isinstance(names, str) else names

@@ -1,7 +1,7 @@
 """Running every method and score over every pair. Each photo is read and extracted once."""
 
-import time
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,18 +9,19 @@ import numpy as np
 
 from featcore.base.arrays import Floats, defined
 from featcore.base.errors import InputError
+from featcore.base.runner import Memo, Runner
 from featcore.base.threads import CORES
 from featcore.evaluation.advice import Tally, tally
 from featcore.evaluation.benchmark.sets import Case, Sequence
 from featcore.evaluation.fit_error import fit_kept
-from featcore.evaluation.pipeline import choose_key, describe, detect, match
+from featcore.evaluation.pipeline import evaluate, find_features, find_matches
 from featcore.evaluation.repeatability import redetect
-from featcore.evaluation.results import Evaluation, evaluate
+from featcore.evaluation.results import INVERTED, Evaluation
 from featcore.evaluation.settings import Settings
-from featcore.features.keypoints import Detector, Features, Keypoints
 from featcore.images.photo import Photo, load_photo
 from featcore.images.warps import Warp
 from featcore.keys.pairs import Pair, warped_pair
+from featcore.keys.sources import choose_key
 from featcore.matching.fitting import Fitter
 from featcore.matching.methods import Method
 
@@ -34,6 +35,10 @@ class Plan:
     scores: tuple[str, ...]
     settings: Settings
     threshold: float | None = None
+    max_numbers: float = math.inf
+
+    def runner(self, memo: Memo) -> Runner:
+        return Runner(memo, max_numbers=self.max_numbers)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +59,8 @@ class Failure:
 
 
 Outcome = list[Row] | Failure
-_Extracted = list[tuple[Features, float]]
-"""One photo's features for each method of the plan, and the seconds that they took."""
+_Reference = tuple[Photo, Memo]
+"""A sequence's photo A, and the stages already run on it."""
 
 
 def run(sequences: list[Sequence], plan: Plan, jobs: int = CORES) -> Iterator[Outcome]:
@@ -77,46 +82,45 @@ def count_pairs(sequences: list[Sequence]) -> int:
     return sum(len(each.cases) or 1 for each in sequences)
 
 
-def _reference(sequence: Sequence, plan: Plan) -> _Extracted | str:
+def _reference(sequence: Sequence, plan: Plan) -> _Reference | str:
+    if sequence.problem:
+        return sequence.problem
     try:
-        return sequence.problem or _extract(
-            load_photo(sequence.reference, plan.settings.max_size), plan
-        )
+        photo, memo = load_photo(sequence.reference, plan.settings.max_size), Memo()
+        for method in plan.methods:
+            find_features(plan.runner(memo), photo, method.extractor, plan.settings)
     except InputError as error:
         return str(error)
+    return photo, memo
 
 
-def _outcome(name: str, case: Case | None, reference: _Extracted | str, plan: Plan) -> Outcome:
+def _outcome(name: str, case: Case | None, reference: _Reference | str, plan: Plan) -> Outcome:
     if case is None or isinstance(reference, str):
         return Failure(name, case.image if case else None, str(reference))
+    photo, memo = reference[0], Memo(reference[1])
+    place = {"sequence": name, "image": case.image, "step": case.step}
     try:
-        pair = _pair(reference[0][0].photo, case, plan.settings)
+        pair = _pair(photo, case, plan.settings)
+        if not pair.key.exists:
+            raise InputError(pair.key.reason)
+        return [row for method in plan.methods for row in _rows(pair, method, plan, memo, place)]
     except InputError as error:
         return Failure(name, case.image, str(error))
-    if not pair.key.exists:
-        return Failure(name, case.image, pair.key.reason)
 
-    rows = []
-    for method, (a, seconds_a), (b, seconds_b) in zip(
-        plan.methods, reference, _extract(pair.b, plan), strict=True
-    ):
-        matches, searching = _timed(match, a, b)
-        repeatability = redetect(
-            pair, a.keypoints, b.keypoints, plan.settings.tolerance
-        ).repeatability
-        for score in plan.scores:
-            evaluation, scoring = _timed(
-                evaluate, matches, pair.key, method, replace(plan.settings, score=score)
-            )
-            if evaluation.key_is_inverted:
-                return Failure(name, case.image, str(evaluation.warning))
-            summary: dict[str, Any] = {"sequence": name, "image": case.image, "step": case.step}
-            summary |= _measure(evaluation, plan.threshold) | {
-                "repeatability": defined(repeatability),
-                "seconds": seconds_a + seconds_b + searching + scoring,
-            }
-            rows.append(Row(summary, tally(evaluation, across_pairs=True), _is_planar(evaluation)))
-    return rows
+
+def _rows(
+    pair: Pair, method: Method, plan: Plan, memo: Memo, place: dict[str, Any]
+) -> Iterator[Row]:
+    matches = find_matches(plan.runner(memo), pair.a, pair.b, method, plan.settings)
+    found_again = redetect(pair, matches.a.keypoints, matches.b.keypoints, plan.settings.tolerance)
+    for score in dict.fromkeys(map(method.offered, plan.scores)):
+        runner = plan.runner(memo)
+        evaluation = evaluate(runner, pair, method, replace(plan.settings, score=score))
+        if evaluation.key_is_inverted:
+            raise InputError(INVERTED)
+        summary = place | _measure(evaluation, plan.threshold)
+        summary |= {"repeatability": defined(found_again.repeatability), "seconds": runner.seconds}
+        yield Row(summary, tally(evaluation, across_pairs=True), _is_planar(evaluation))
 
 
 def _pair(a: Photo, case: Case, settings: Settings) -> Pair:
@@ -124,19 +128,6 @@ def _pair(a: Photo, case: Case, settings: Settings) -> Pair:
         return warped_pair(a, case.source)
     b = load_photo(case.source, settings.max_size)
     return Pair(a, b, choose_key(case.key, a, b))
-
-
-def _extract(photo: Photo, plan: Plan) -> _Extracted:
-    shortlists: dict[Detector, tuple[Keypoints, float]] = {
-        detector: _timed(detect, photo, detector, plan.settings)
-        for detector in {method.detector for method in plan.methods}
-    }
-    extracted = []
-    for method in plan.methods:
-        found, detecting = shortlists[method.detector]
-        features, describing = _timed(describe, photo, found, method, plan.settings)
-        extracted.append((features, detecting + describing))
-    return extracted
 
 
 def _measure(evaluation: Evaluation, threshold: float | None) -> dict[str, Any]:
@@ -148,11 +139,6 @@ def _measure(evaluation: Evaluation, threshold: float | None) -> dict[str, Any]:
         corner_error = defined(fit_kept(evaluation, result.threshold, Fitter()).corner_error)
     accuracy = (errors[:, None] <= PIXELS).sum(axis=0) / max(len(errors), 1)
     return result.summary() | {"matching_accuracy": accuracy.tolist(), "corner_error": corner_error}
-
-
-def _timed(stage: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
-    start = time.perf_counter()
-    return stage(*arguments), time.perf_counter() - start
 
 
 def _is_planar(evaluation: Evaluation) -> bool:

@@ -8,10 +8,10 @@ from pathlib import Path
 from featcore.base.delimited import as_text
 from featcore.base.errors import InputError
 from featcore.base.files import read_bytes
-from featcore.evaluation.pipeline import KeySource
 from featcore.images.photo import PhotoSource
 from featcore.images.warps import Warp
 from featcore.keys.cameras import photo_id, read_cameras
+from featcore.keys.sources import KeySource
 
 _PHOTO_SUFFIX = re.compile(r"\.(jpe?g|png|webp|avif|hei[cf]|tiff?|bmp|p[pgn]m|gif)", re.IGNORECASE)
 _CAMERAS = "_par.txt"

@@ -13,7 +13,8 @@ import numpy as np
 
 from featcore.base.arrays import Array, Floats
 from featcore.base.parameters import parameter
-from featcore.features.keypoints import Descriptor, Keypoints
+from featcore.features.keypoints import Keypoints
+from featcore.features.pairing import Descriptor
 from featcore.images.patches import blur, grid, pyramid, sample, standardise
 from featcore.images.photo import Photo
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from featcore.base.arrays import Array, Floats
 from featcore.features import opencv
-from featcore.features.keypoints import Descriptor, Keypoints
+from featcore.features.keypoints import Keypoints
+from featcore.features.pairing import Descriptor
 from featcore.images.photo import Photo
 
 LEVEL_STEP = 1.2

@@ -7,8 +7,9 @@ import numpy as np
 
 from featcore.base.arrays import Array
 from featcore.features import opencv
-from featcore.features.keypoints import Descriptor, Keypoints
+from featcore.features.keypoints import Keypoints
 from featcore.features.opencv import BASE_SIGMA, LAYERS
+from featcore.features.pairing import Descriptor
 from featcore.images.photo import Photo
 
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from featcore.base.arrays import Array, Floats
 from featcore.base.parameters import parameter
-from featcore.features.keypoints import Descriptor, Keypoints
+from featcore.features.keypoints import Keypoints
+from featcore.features.pairing import Descriptor
 from featcore.images.patches import grid, sample, standardise
 from featcore.images.photo import Photo
 

@@ -9,7 +9,8 @@ import numpy as np
 from featcore.base.parameters import parameter
 from featcore.features import opencv
 from featcore.features.detectors.direction import gradient_direction
-from featcore.features.keypoints import Detector, Keypoints
+from featcore.features.keypoints import Keypoints
+from featcore.features.pairing import Detector
 from featcore.images.photo import Photo
 
 

@@ -19,7 +19,8 @@ from featcore.base.arrays import Array, Floats, Integers
 from featcore.base.parameters import parameter
 from featcore.features.detectors import peaks
 from featcore.features.detectors.direction import gradient_direction, resolve_sign
-from featcore.features.keypoints import Detector, Keypoints, relative_threshold
+from featcore.features.keypoints import Keypoints
+from featcore.features.pairing import Detector, relative_threshold
 from featcore.images.patches import blur, pyramid, sample
 from featcore.images.photo import Photo
 

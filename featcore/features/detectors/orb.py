@@ -7,7 +7,8 @@ import numpy as np
 
 from featcore.base.parameters import parameter
 from featcore.features import opencv
-from featcore.features.keypoints import Detector, Keypoints, relative_threshold
+from featcore.features.keypoints import Keypoints
+from featcore.features.pairing import Detector, relative_threshold
 from featcore.images.photo import Photo
 
 

@@ -6,8 +6,9 @@ import cv2
 
 from featcore.base.parameters import parameter
 from featcore.features import opencv
-from featcore.features.keypoints import Detector, Keypoints
+from featcore.features.keypoints import Keypoints
 from featcore.features.opencv import LAYERS
+from featcore.features.pairing import Detector
 from featcore.images.photo import Photo
 
 

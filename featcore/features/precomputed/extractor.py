@@ -1,4 +1,4 @@
-"""Keypoints and descriptors that a user computed elsewhere, as a method of the lab."""
+"""Keypoints and descriptors that a user computed elsewhere, checked and made an extractor."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,10 +7,10 @@ import numpy as np
 
 from featcore.base.arrays import Array
 from featcore.base.errors import InputError
-from featcore.features.keypoints import Descriptor, Detector, Keypoints
+from featcore.features.extractor import Budget, Extractor
+from featcore.features.keypoints import Features, Keypoints
 from featcore.features.precomputed.files import RawFeatures
 from featcore.images.photo import Photo
-from featcore.matching.methods import Method
 
 NAME, LABEL = "own", "Your features"
 METRICS = ("auto", "euclidean", "hamming")
@@ -22,43 +22,24 @@ _AMBIGUOUS_LENGTH = 64  # BRISK's and FREAK's bytes, or an 8 × 8 patch
 
 
 @dataclass(frozen=True)
-class _GivenDetector(Detector):
-    label = LABEL
+class PrecomputedExtractor(Extractor):
+    """One photo's features. A file's order need not be best first, so the budget cuts none."""
 
-    keypoints: tuple[Keypoints, ...]
-    """A's and B's, until `for_side` picks one."""
+    name = NAME
 
-    def for_side(self, side: int) -> Detector:
-        return _GivenDetector((self.keypoints[side],))
+    keypoints: Keypoints
+    """In original pixels, with their descriptors in `native`."""
 
-    def allowance(self, budget: int) -> int:
-        return MAX_KEYPOINTS  # a file's order need not be best first, so none is cut
-
-    def detect(self, photo: Photo, limit: int) -> Keypoints:
-        (found,) = self.keypoints
-        return replace(found, xy=photo.to_working(found.xy))
+    def extract(self, photo: Photo, budget: Budget) -> Features:
+        found = self.keypoints.distinct() if budget.distinct else self.keypoints
+        assert found.native is not None
+        return Features(photo, replace(found, xy=photo.to_working(found.xy)), found.native)
 
 
-@dataclass(frozen=True)
-class _GivenDescriptor(Descriptor):
-    label = LABEL
-
-    def margin(self, keypoints: Keypoints) -> float:
-        return -1.0
-
-    def describe(self, photo: Photo, keypoints: Keypoints) -> Array:
-        return np.empty((0, 0)) if keypoints.native is None else keypoints.native
-
-
-def precomputed_method(keypoints: tuple[Keypoints, Keypoints]) -> Method:
-    """`keypoints` come from `check_features`."""
-    return Method(NAME, LABEL, NAME, NAME, _GivenDetector(keypoints), _GivenDescriptor())
-
-
-def check_features(
+def precomputed_extractors(
     raw: Sequence[RawFeatures], photos: Sequence[Photo], metric: str = "auto"
-) -> tuple[Keypoints, Keypoints]:
-    """Keypoints in original pixels, carrying their descriptors in the metric's form."""
+) -> tuple[PrecomputedExtractor, PrecomputedExtractor]:
+    """A's and B's, checked against their photos, with descriptors in the metric's form."""
     for side, each, photo in zip("AB", raw, photos, strict=True):
         _check(each, side, photo)
     lengths = [each.descriptors.shape[1] for each in raw]
@@ -75,7 +56,7 @@ def check_features(
         )
         for each in raw
     )
-    return a, b
+    return PrecomputedExtractor(a), PrecomputedExtractor(b)
 
 
 def _check(raw: RawFeatures, side: str, photo: Photo) -> None:

@@ -2,17 +2,21 @@
 
 import csv
 import io
+import os
 import re
 import zipfile
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from featcore.base.arrays import Array
 from featcore.base.delimited import as_text, is_number, to_floats
 from featcore.base.errors import InputError
-from featcore.base.files import MAX_MEGABYTES, read_array
+from featcore.base.files import MAX_MEGABYTES, read_array, read_bytes
 
 MAX_CSV_MEGABYTES = 25
 MAX_CELLS = 3_000_000
@@ -38,6 +42,39 @@ class RawFeatures:
 
     keypoints: Array
     descriptors: Array
+
+
+_Path = str | os.PathLike[str]
+FeatureSource = _Path | Sequence[_Path] | Sequence[tuple[ArrayLike, ArrayLike]]
+
+
+def load_features(source: FeatureSource) -> list[RawFeatures]:
+    """A's features and B's, from one or two files, or from two pairs of arrays."""
+    parts = [source] if isinstance(source, str | os.PathLike) else list(source)
+    paths = [each for each in parts if isinstance(each, str | os.PathLike)]
+    if len(paths) == len(parts):
+        return read_features([(Path(path).name, read_bytes(path)) for path in paths])
+    arrays = [
+        RawFeatures(_numbers(each[0]), _numbers(each[1]))
+        for each in parts
+        if isinstance(each, tuple | list) and len(each) == 2
+    ]
+    if len(arrays) != 2 or len(parts) != 2:
+        raise InputError(
+            "features must be one or two files, or the arrays "
+            "[(keypoints_a, descriptors_a), (keypoints_b, descriptors_b)]."
+        )
+    return arrays
+
+
+def _numbers(values: ArrayLike) -> Array:
+    with suppress(ValueError):  # rows of unequal length
+        if (array := np.asarray(values)).dtype.kind in "buif":
+            return array
+    raise InputError(
+        "Keypoints and descriptors must be arrays of numbers, one row a keypoint. "
+        "cv2.KeyPoint.convert makes one of OpenCV's keypoints."
+    )
 
 
 def read_features(files: Sequence[tuple[str, bytes]]) -> list[RawFeatures]:

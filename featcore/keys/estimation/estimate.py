@@ -11,6 +11,7 @@ import numpy as np
 
 from featcore.base.arrays import Floats
 from featcore.base.threads import parallel_map
+from featcore.features.pairing import Pairing
 from featcore.images.coordinates import project
 from featcore.images.photo import Photo
 from featcore.keys.answer_key import AnswerKey, NoKey
@@ -26,7 +27,6 @@ from featcore.keys.estimation.tentative import (
 )
 from featcore.keys.homography import HomographyKey
 from featcore.matching.fitting import Fitter, fit_geometry, solve
-from featcore.matching.methods import Method
 from featcore.matching.models import Homography, Model
 
 SIZE = 900
@@ -121,7 +121,7 @@ class _Inquiry:
         self.evidence.append(f"{name}: of {len(matches.xy_a)} matches, {outcome}.")
         return found
 
-    def _second_opinion(self, name: str, family: Method, first: Refined) -> Refined | None:
+    def _second_opinion(self, name: str, family: Pairing, first: Refined) -> Refined | None:
         """Aligning the photos undoes scale and slant. It cannot make unrelated ones match."""
         frame = align(self.a, self.b, first.plane.matrix, first.xy_a)
         a, b = (Photo(grey, (grey.shape[1], grey.shape[0])) for grey in (frame.a, frame.b))

@@ -7,14 +7,16 @@ import cv2
 import numpy as np
 
 from featcore.base.arrays import Floats
-from featcore.features.keypoints import Features, extract
+from featcore.features.extractor import Budget
+from featcore.features.keypoints import Features
+from featcore.features.pairing import Pairing
+from featcore.features.table import pairing
 from featcore.images.coordinates import project
 from featcore.images.photo import Photo, rescale
-from featcore.matching.methods import Method, choose_method
 from featcore.matching.neighbours import nearest_neighbours
 
-BLOBS = choose_method("rootsift", {"sift.threshold": 0.02})
-CORNERS = choose_method("orb", {"orb.contrast": 7})
+BLOBS = pairing("sift", "rootsift").configured({"sift.threshold": 0.02})
+CORNERS = pairing("orb", "orb").configured({"orb.contrast": 7})
 BUDGET = 3000
 RATIO = 0.85
 
@@ -32,7 +34,7 @@ class Tentative:
     ratio: Floats
 
 
-def tentative_matches(a: Photo, b: Photo, family: Method) -> Tentative:
+def tentative_matches(a: Photo, b: Photo, family: Pairing) -> Tentative:
     return _match(_features(a, family), _features(b, family))
 
 
@@ -53,8 +55,8 @@ def simulated_matches(a: Photo, b: Photo) -> Tentative:
     )
 
 
-def _features(photo: Photo, family: Method) -> Features:
-    return extract(photo, family.detector.detect(photo, BUDGET), family.descriptor, BUDGET, False)
+def _features(photo: Photo, family: Pairing) -> Features:
+    return family.extract(photo, Budget(BUDGET))
 
 
 def _match(a: Features, b: Features) -> Tentative:

@@ -6,6 +6,7 @@ import numpy as np
 
 from featcore.evaluation.results import Evaluation
 from featcore.features.keypoints import Features
+from featcore.features.pairing import Pairing
 from featcore.keys.verdicts import Verdict
 from featcore.lab.live.points import Dot, dots, points_layer
 from featcore.lab.live.view import Mark, Panel, Pick, View, render
@@ -31,7 +32,9 @@ def descriptors_view(evaluation: Evaluation) -> View:
 
 def descriptor_panel(evaluation: Evaluation, pick: Pick | None) -> Panel:
     matches, judgement = evaluation.matches, evaluation.judgement
-    a, b, descriptor = matches.a, matches.b, evaluation.method.descriptor
+    a, b, pairing = matches.a, matches.b, evaluation.method.extractor
+    assert isinstance(pairing, Pairing)
+    descriptor = pairing.descriptor
     row = _picked_row(evaluation, pick)
 
     def made(features: Features, at: int) -> list[Step]:

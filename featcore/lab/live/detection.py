@@ -10,7 +10,8 @@ from featcore.evaluation.repeatability import Redetection
 from featcore.features.detectors import peaks, scale_space
 from featcore.features.detectors.harris import HarrisDetector
 from featcore.features.detectors.sift import SiftDetector
-from featcore.features.keypoints import Detector, Keypoints
+from featcore.features.keypoints import Keypoints
+from featcore.features.pairing import Detector
 from featcore.images.photo import Photo
 from featcore.keys.pairs import Pair
 from featcore.lab.live.points import Dot, dots, points_layer

@@ -33,7 +33,7 @@ def matching_view(evaluation: Evaluation, advice: Advice, snippet: Snippet | Non
     for number, rival in enumerate(filters):
         columns = ("kept", "kept_correct", "kept_incorrect", "precision")
         series |= series_of(rival.ranking, f"filter{number}.", columns, rival.cuts)
-    correlation = evaluation.method.descriptor.correlation(evaluation.matches.neighbours.d1)
+    correlation = evaluation.method.extractor.correlation(evaluation.matches.neighbours.d1)
     if correlation is not None:
         passing = np.where(ranking.passes, correlation[ranking.rows], np.nan)
         series["weakest_correlation"] = np.fmin.accumulate(np.append(np.nan, passing))
@@ -83,7 +83,7 @@ def matches_layer(evaluation: Evaluation) -> dict[str, Any]:
         "error": judgement.error,
         "outside": judgement.outside,
     }
-    if (correlation := evaluation.method.descriptor.correlation(per_match["d1"])) is not None:
+    if (correlation := evaluation.method.extractor.correlation(per_match["d1"])) is not None:
         per_match["correlation"] = correlation
     if (along := evaluation.key.directions(matches.a.photo.to_original(matches.xy_a))) is not None:
         per_match["along"] = along

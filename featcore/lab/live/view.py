@@ -141,7 +141,7 @@ def slider_name(score: str, descriptor: str) -> str:
 
 def score_slider(evaluation: Evaluation) -> Slider:
     name, scale = (
-        slider_name(evaluation.settings.score, evaluation.method.descriptor_name),
+        slider_name(evaluation.settings.score, evaluation.method.extractor.name),
         evaluation.scale,
     )
     return Slider(name, scale.default, scale.top, scale.step)

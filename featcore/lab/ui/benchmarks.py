@@ -16,10 +16,11 @@ from featcore.evaluation.benchmark.sets import (
     photo_sequence,
     sweep_sequence,
 )
+from featcore.features.precomputed.extractor import MAX_NUMBERS
 from featcore.images.photo import Photo, PhotoSource, read_photo
 from featcore.images.warps import Warp
 from featcore.lab.ui import session, stages
-from featcore.lab.ui.catalogue import OWN, WARP_CONTROLS
+from featcore.lab.ui.catalogue import OWN, UPLOADED_METHODS, WARP_CONTROLS
 from featcore.lab.ui.queue import in_turn, ticket
 from featcore.samples.table import SAMPLES
 
@@ -70,7 +71,8 @@ def question() -> object:
 
 def start() -> Run:
     chosen = session.choices()
-    methods = tuple(session.method_named(name) for name in chosen["methods"] if name != OWN)
+    names = (name for name in chosen["methods"] if name not in UPLOADED_METHODS)
+    methods = tuple(map(session.method_named, names))
     if not (methods and chosen["scores"]):
         raise InputError("Choose at least one method and one score.")
     photos = {f"{n}: {each.name}": each for n, each in enumerate(photo_set(), 1)}
@@ -81,9 +83,8 @@ def start() -> Run:
             f"The page runs up to {MAX_EXTRACTIONS} pairs × methods; the command has no limit."
         )
 
-    for method in methods:
-        stages.check_size(method.descriptor, chosen["max_keypoints"])
-    plan, report = running.Plan(methods, chosen["scores"], chosen.settings), Report()
+    plan = running.Plan(methods, chosen["scores"], chosen.settings, max_numbers=MAX_NUMBERS)
+    report = Report()
     bar = st.progress(0.0, f"0 of {total} pairs")
     outcomes = running.run(sequences, plan, jobs=1)
     for done in range(1, total + 1):

@@ -6,27 +6,29 @@ from featcore.base.parameters import Parameter
 from featcore.evaluation.advice import Goal
 from featcore.evaluation.benchmark.sets import SWEEPS
 from featcore.evaluation.settings import Settings
-from featcore.features.precomputed.extractor import LABEL, METRICS
+from featcore.features.precomputed import extractor as precomputed
+from featcore.features.precomputed.extractor import METRICS
+from featcore.features.table import DESCRIPTORS, DETECTORS
 from featcore.images.warps import Warp
 from featcore.lab.exercises.worksheets import MAX_EXERCISES
 from featcore.lab.live.answer_key import CHECKS
 from featcore.lab.live.detection import KEYPOINTS, STAGES
 from featcore.matching.fitting import SAMPLE_SIZES, Fitter
-from featcore.matching.methods import (
-    DESCRIPTORS,
-    DETECTORS,
-    PARAMETERS,
-    choose_method,
-    method_name,
-    parameters_of,
-)
+from featcore.matching.methods import METHODS, PARAMETERS, choose_method, pairing_name
 from featcore.matching.scores import SCORES
 from featcore.samples.table import SAMPLES
 
-ALL_METHODS = tuple(method_name(each, other) for each in DETECTORS for other in DESCRIPTORS)
+ALL_METHODS = tuple(
+    dict.fromkeys(
+        [*METHODS, *(pairing_name(each, other) for each in DETECTORS for other in DESCRIPTORS)]
+    )
+)
+UPLOADED_METHODS = {precomputed.NAME: precomputed.LABEL}
+"""The labels of the methods that a visitor has only after an upload."""
 SETTINGS = Settings.described()
 
 OWN = "own"
+"""In place of a sample: the visitor's own photos."""
 KEY_SOURCES = {
     "auto": "Automatic",
     "estimated": "Estimated",
@@ -36,7 +38,7 @@ KEY_SOURCES = {
     "none": "None",
 }
 SETS = {"samples": "Samples", "uploads": "Several of your photos", "sweep": "A sweep of one photo"}
-WARP_CONTROLS = parameters_of("warp", Warp(rotation=20, noise=2))
+WARP_CONTROLS = Warp(rotation=20, noise=2).named("warp")
 
 CONTROLS: dict[str, Parameter] = {
     "sample": Parameter("motorcycle", "Photos", "", choices=(*SAMPLES, OWN)),
@@ -63,7 +65,7 @@ CONTROLS: dict[str, Parameter] = {
         ("motorcycle", "turned", "slanted", "overlap"), "Samples", "", choices=tuple(SAMPLES)
     ),
     "change": Parameter("rotation", "Change", "", choices=tuple(SWEEPS)),
-    "method": Parameter("sift", "Method", "", choices=(*ALL_METHODS, OWN)),
+    "method": Parameter("sift", "Method", "", choices=(*ALL_METHODS, *UPLOADED_METHODS)),
     "detector": Parameter("sift", "Detector", "", choices=tuple(DETECTORS)),
     "descriptor": Parameter("sift", "Descriptor", "", choices=tuple(DESCRIPTORS)),
     "stage": Parameter(KEYPOINTS, "Stage", "", choices=STAGES),
@@ -75,11 +77,15 @@ CONTROLS: dict[str, Parameter] = {
     "max_size": replace(SETTINGS["max_size"], between=(160, 1600)),
     **PARAMETERS,
     "methods": Parameter(
-        ("sift", "rootsift", "orb"), "Methods", "", choices=(*ALL_METHODS, OWN), limit=8
+        ("sift", "rootsift", "orb"),
+        "Methods",
+        "",
+        choices=(*ALL_METHODS, *UPLOADED_METHODS),
+        limit=8,
     ),
     "scores": Parameter(("ratio", "distance"), "Scores", "", choices=tuple(SCORES)),
 }
 
 
 def method_label(name: str) -> str:
-    return LABEL if name == OWN else choose_method(name).label
+    return UPLOADED_METHODS.get(name) or choose_method(name).label

@@ -9,25 +9,26 @@ from featcore.base.errors import InputError
 from featcore.evaluation.advice import Goal
 from featcore.evaluation.results import Evaluation, check_threshold
 from featcore.evaluation.settings import Settings
+from featcore.features.pairing import Pairing
+from featcore.features.table import DESCRIPTORS, DETECTORS, pairing
 from featcore.images.warps import Warp
 from featcore.keys.answer_key import AnswerKey
 from featcore.lab.live.view import score_slider, slider_name
-from featcore.lab.ui.catalogue import CONTROLS, OWN, SETTINGS, WARP_CONTROLS
+from featcore.lab.ui.catalogue import CONTROLS, OWN, SETTINGS, UPLOADED_METHODS, WARP_CONTROLS
 from featcore.matching.fitting import Fitter
 from featcore.matching.methods import (
-    DESCRIPTORS,
-    DETECTORS,
+    METHODS,
+    PAIRINGS,
     PARAMETERS,
     Method,
     choose_method,
-    method_name,
+    pairing_name,
 )
 from featcore.matching.scores import SCORES
 from featcore.samples.table import SAMPLES
 
-_SCORE_OF_SLIDER = {
-    slider_name(score, descriptor): score for score in SCORES for descriptor in (*DESCRIPTORS, OWN)
-}
+_EXTRACTORS = {*DESCRIPTORS, *UPLOADED_METHODS, *(each.extractor.name for each in METHODS.values())}
+_SCORE_OF_SLIDER = {slider_name(score, name): score for score in SCORES for name in _EXTRACTORS}
 _PARTS = ("detector", "descriptor")
 _DETECTOR_THRESHOLDS = tuple(f"{name}.threshold" for name in DETECTORS)
 
@@ -43,7 +44,7 @@ class Choices:
 
     def __getitem__(self, name: str) -> Any:
         if name in _PARTS:
-            return getattr(self.method, f"{name}_name")
+            return getattr(self.pairing, f"{name}_name")
         return self.values.get(name, self._default(name))
 
     def __setitem__(self, name: str, raw: object) -> None:
@@ -56,7 +57,7 @@ class Choices:
         value = CONTROLS[name].read(name, raw)
         if name in _PARTS:  # they are the two halves of the method
             parts = {part: self[part] for part in _PARTS} | {name: str(value)}
-            name, value = "method", method_name(**parts)
+            name, value = "method", pairing_name(**parts)
         self.values[name] = value
         if value == self._default(name):
             del self.values[name]
@@ -97,9 +98,17 @@ class Choices:
         return {name: value for name, value in self.values.items() if name in PARAMETERS}
 
     @property
-    def method(self) -> Method:
-        """A visitor's own features have no parts to show, so SIFT's stand in."""
-        return choose_method("sift" if self["method"] == OWN else self["method"], self.parameters)
+    def pairing(self) -> Pairing:
+        """The method's detector and descriptor. Where it has no such parts, SIFT's stand in."""
+        method = METHODS.get(self["method"]) or PAIRINGS.get(self["method"])
+        parts = method.extractor if method else None
+        chosen = parts if isinstance(parts, Pairing) else pairing("sift", "sift")
+        return chosen.configured(self.parameters)
+
+    @property
+    def paired_method(self) -> Method:
+        """`pairing` with nearest neighbours, for the pages that take a method apart."""
+        return choose_method(pairing_name(self["detector"], self["descriptor"]), self.parameters)
 
     @property
     def credit(self) -> str:

@@ -5,9 +5,10 @@ from typing import Any
 
 import streamlit as st
 
-from featcore.lab.ui.catalogue import ALL_METHODS, CONTROLS, OWN, method_label
+from featcore.features.table import DESCRIPTORS, DETECTORS, PRESETS
+from featcore.lab.ui.catalogue import ALL_METHODS, CONTROLS, method_label
 from featcore.lab.ui.session import choices, uploads
-from featcore.matching.methods import DESCRIPTORS, DETECTORS, METHODS, PRESETS, parameters_of
+from featcore.matching.methods import METHODS
 from featcore.matching.scores import SCORES
 
 MAX_SLIDER_STEPS = 100
@@ -54,7 +55,7 @@ def control(
 
 
 def method() -> None:
-    control("method", method_label, (*METHODS, *_own_method()))
+    control("method", method_label, (*METHODS, *uploads().method_names))
 
 
 def score() -> None:
@@ -73,7 +74,7 @@ def filters(with_ratio_cut: bool = False) -> None:
 
 
 def methods_and_scores() -> None:
-    control("methods", method_label, (*METHODS, *_own_method(), *ALL_METHODS))
+    control("methods", method_label, (*METHODS, *uploads().method_names, *ALL_METHODS))
     control("scores", score_label)
 
 
@@ -82,10 +83,6 @@ def goal(aims: Iterable[str] = tuple(AIM_LABELS)) -> None:
         control("aim", AIM_LABELS.__getitem__, aims)
         if choices()["aim"] == "precision":
             control("target")
-
-
-def _own_method() -> list[str]:
-    return [OWN] if uploads().feature_files else []
 
 
 def detector() -> None:
@@ -97,8 +94,8 @@ def descriptor() -> None:
 
 
 def detector_parameters(with_threshold: bool = True) -> None:
-    chosen = choices().method
-    names = parameters_of(chosen.detector_name, chosen.detector)
+    chosen = choices().pairing
+    names = chosen.detector.named(chosen.detector_name)
     if chosen.detector_name == "harris":
         _preset("Use the exercise’s settings", PRESETS["exercise"])
     for name in names:
@@ -108,12 +105,22 @@ def detector_parameters(with_threshold: bool = True) -> None:
 
 
 def descriptor_parameters() -> None:
-    chosen = choices().method
-    for name in parameters_of(chosen.descriptor_name, chosen.descriptor):
+    chosen = choices().pairing
+    for name in chosen.descriptor.named(chosen.descriptor_name):
         control(name)
 
 
 def method_parts() -> None:
+    method = METHODS.get(choices()["method"])
+    others = [
+        name
+        for name in (method.parameters() if method else ())
+        if name not in choices().pairing.parameters()
+    ]
+    if others:
+        with st.expander("Method parameters"):
+            for name in others:
+                control(name)
     with st.expander("Detector parameters"):
         detector()
         detector_parameters()

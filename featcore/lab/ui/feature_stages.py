@@ -11,14 +11,15 @@ from featcore.evaluation.repeatability import redetect
 from featcore.evaluation.settings import Settings
 from featcore.features.detectors import peaks
 from featcore.features.detectors.harris import HarrisDetector, Tensor
-from featcore.features.keypoints import Descriptor, Detector, Keypoints
+from featcore.features.keypoints import Keypoints
+from featcore.features.pairing import Descriptor, Detector, shortlist
+from featcore.features.table import DESCRIPTORS, DETECTORS
 from featcore.images.photo import Photo
 from featcore.keys.pairs import Pair
 from featcore.lab.live import comparisons, descriptors, detection, pixel
 from featcore.lab.live.view import Panel, Pick, View
 from featcore.lab.ui.queue import in_turn
-from featcore.lab.ui.stages import cached, shortlist
-from featcore.matching.methods import DESCRIPTORS, DETECTORS, configure
+from featcore.lab.ui.stages import cached, runner
 
 descriptors_view = cached(descriptors.descriptors_view)
 _detection_view = cached(in_turn(detection.detection_view))
@@ -40,7 +41,7 @@ def harris_for(detector: Detector, parameters: Mapping[str, object]) -> HarrisDe
     if isinstance(detector, HarrisDetector):
         detector = at_lowest_threshold(detector)
     else:
-        detector = configure("harris", DETECTORS["harris"], parameters)
+        detector = DETECTORS["harris"].changed("harris", parameters)
     assert isinstance(detector, HarrisDetector)
     return detector
 
@@ -72,14 +73,14 @@ def pixel_panel(pair: Pair, harris: HarrisDetector, slides: bool, pick: Pick | N
 def repeatability_view(pair: Pair, parameters: Mapping[str, object], settings: Settings) -> View:
     """Every detector at its default threshold, so that the page's slider leaves this view alone."""
     fixed = {name: value for name, value in parameters.items() if not name.endswith(".threshold")}
-    detectors = tuple(configure(name, each, fixed) for name, each in DETECTORS.items())
+    detectors = tuple(each.changed(name, fixed) for name, each in DETECTORS.items())
     return _repeatability(
         pair, detectors, settings.max_keypoints, settings.distinct, settings.tolerance
     )
 
 
 def robustness_view(photo: Photo, detector: Detector, parameters: Mapping[str, object]) -> View:
-    chosen = tuple(configure(name, each, parameters) for name, each in DESCRIPTORS.items())
+    chosen = tuple(each.changed(name, parameters) for name, each in DESCRIPTORS.items())
     return _robustness(photo, detector, chosen)
 
 
@@ -96,7 +97,7 @@ def _strongest(photo: Photo, harris: HarrisDetector) -> tuple[float, Pick]:
 
 
 def _best(photo: Photo, detector: Detector, budget: int, distinct: bool) -> Keypoints:
-    found = shortlist(photo, detector, budget)[0]
+    found = runner()(shortlist, photo, detector, budget)
     return (found.distinct() if distinct else found)[:budget]
 
 

@@ -5,10 +5,10 @@ from urllib.parse import urlencode
 
 from featcore.base.errors import InputError
 from featcore.base.parameters import spell
+from featcore.features.table import PRESETS
 from featcore.lab.live.view import slider_name
 from featcore.lab.ui.catalogue import CONTROLS
 from featcore.lab.ui.choices import Choices
-from featcore.matching.methods import PRESETS
 
 THRESHOLD = "threshold"
 # Those that set others' defaults come first, and those that depend on others come last.

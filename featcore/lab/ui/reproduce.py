@@ -1,28 +1,24 @@
 """A visitor's choices as code that gives the same result."""
 
+from typing import Any
+
 from featcore.keys.answer_key import AnswerKey
 from featcore.lab.snippets import Snippet, write_snippet
 from featcore.lab.ui.catalogue import CONTROLS, OWN, SETTINGS
 from featcore.lab.ui.choices import Choices
 from featcore.lab.ui.uploads import Uploads
+from featcore.matching.methods import Method
 
 
-def snippet(chosen: Choices, uploads: Uploads, answer_key: AnswerKey) -> Snippet:
+def snippet(chosen: Choices, uploads: Uploads, method: Method, answer_key: AnswerKey) -> Snippet:
     """A given key is named as the Photos page downloads it."""
+    arguments: dict[str, Any] = {**method.arguments, **{name: chosen[name] for name in SETTINGS}}
+    arguments["score"] = method.offered(chosen["score"])
+    parameters = arguments.pop("parameters", {})
     options = {
-        name: chosen[name]
-        for name in ("method", *SETTINGS)
-        if chosen[name] != CONTROLS[name].default
-    }
-    parts: tuple[str, ...] = (chosen["detector"], chosen["descriptor"])
-    if chosen["method"] == OWN:
-        del options["method"]
-        options, parts = (
-            options | {"features": list(uploads.feature_files), "metric": chosen["metric"]},
-            (),
-        )
-    parameters = {
-        name: value for name, value in chosen.parameters.items() if name.partition(".")[0] in parts
+        name: value
+        for name, value in arguments.items()
+        if name not in CONTROLS or value != CONTROLS[name].default
     }
 
     a, b = (photo.name if photo else "" for photo in uploads.photos)

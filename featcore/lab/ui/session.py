@@ -8,13 +8,12 @@ import streamlit as st
 from featcore.base.arrays import Floats
 from featcore.base.errors import InputError
 from featcore.evaluation.results import Evaluation
-from featcore.features.precomputed.extractor import precomputed_method
 from featcore.images.photo import Photo
 from featcore.keys.answer_key import UNWANTED, AnswerKey, NoKey
 from featcore.keys.clicked import MAX_PAIRS
 from featcore.keys.pairs import Pair
 from featcore.lab.ui import stages
-from featcore.lab.ui.catalogue import OWN
+from featcore.lab.ui.catalogue import OWN, UPLOADED_METHODS
 from featcore.lab.ui.choices import Choices
 from featcore.lab.ui.links import from_link
 from featcore.lab.ui.text import plain
@@ -78,14 +77,14 @@ def first_photo() -> Photo:
 
 
 def method_named(name: str) -> Method:
-    if name != OWN:
+    if name not in UPLOADED_METHODS:
         return choose_method(name, choices().parameters)
-    source, features = source_pair(), uploads().features
-    if (keypoints := features.of(source)) is None:
+    source, uploaded = source_pair(), uploads().method
+    if (method := uploaded.of(source)) is None:
         raise InputError(
             "Add your features for these photos in the sidebar, or choose another method."
         )
-    return precomputed_method(keypoints[::-1] if features.is_swapped(source) else keypoints)
+    return method.swapped() if uploaded.is_swapped(source) else method
 
 
 def evaluation(method: Method | None = None) -> Evaluation:

@@ -108,11 +108,11 @@ def _warm() -> None:
                 return
             chosen = Choices({"sample": name})
             pair = stages.sample(name, chosen["view"])
-            evaluation = stages.evaluation(pair, chosen.method, chosen.settings)
+            evaluation = stages.evaluation(pair, chosen.paired_method, chosen.settings)
             stages.matching_view(
                 evaluation,
                 stages.advise(evaluation, chosen.goal),
-                snippet(chosen, Uploads(), pair.key),
+                snippet(chosen, Uploads(), evaluation.method, pair.key),
             )
             assets.compressed(PLOTLY)
             place.go_to_back()

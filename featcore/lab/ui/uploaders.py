@@ -9,14 +9,14 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from featcore.base.errors import InputError
 from featcore.base.threads import parallel_map
-from featcore.features.precomputed.extractor import check_features
 from featcore.features.precomputed.files import read_features
 from featcore.images.photo import Photo, read_photo
 from featcore.keys.files import read_key
 from featcore.lab.ui import quota, session
-from featcore.lab.ui.catalogue import CONTROLS, OWN
+from featcore.lab.ui.catalogue import CONTROLS, OWN, UPLOADED_METHODS
 from featcore.lab.ui.queue import in_turn, ticket
 from featcore.lab.ui.text import plain
+from featcore.matching.methods import precomputed_method
 
 Taker = Callable[[list[UploadedFile]], None]
 
@@ -75,8 +75,9 @@ def take_photos(files: list[UploadedFile], side: int | None = None) -> None:
     else:
         uploads.photos[side] = photos[0]
     keeps_warp = chosen["key"] == "warp" and len(photos) == 1 and not uploads.photos[1]
-    chosen["method"] = chosen.method.name  # own features were for other photos
-    chosen["methods"] = [each for each in chosen["methods"] if each != OWN]
+    if chosen["method"] in UPLOADED_METHODS:  # it was for other photos
+        chosen["method"] = CONTROLS["method"].default
+    chosen["methods"] = [each for each in chosen["methods"] if each not in UPLOADED_METHODS]
     chosen.update({"sample": OWN, "swap": False, "key": "warp" if keeps_warp else "auto"})
 
 
@@ -94,14 +95,11 @@ def take_features(files: list[UploadedFile]) -> None:
     if len(files) > 2:
         raise InputError(f"Choose one or two files, not {len(files)}.")
     named = sorted((file.name, file.getvalue()) for file in files)
-    uploads.features.keep(
-        source,
-        check_features(in_turn(read_features)(named), (source.a, source.b), chosen["metric"]),
-    )
-    uploads.feature_files = tuple(name for name, _ in named)
-    chosen.update(
-        {"method": OWN, "methods": (OWN, *chosen["methods"])[: CONTROLS["methods"].limit]}
-    )
+    features, names = in_turn(read_features)(named), [name for name, _ in named]
+    method = precomputed_method(features, (source.a, source.b), chosen["metric"], names)
+    uploads.method.keep(source, method)
+    methods = (method.name, *chosen["methods"])[: CONTROLS["methods"].limit]
+    chosen.update({"method": method.name, "methods": methods})
 
 
 def _release(files: list[UploadedFile]) -> None:

@@ -6,11 +6,11 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from featcore.base.arrays import Floats
-from featcore.features.keypoints import Keypoints
 from featcore.images.photo import Photo
 from featcore.keys.answer_key import AnswerKey
 from featcore.keys.pairs import Pair
 from featcore.lab.ui.cache import buffers_in
+from featcore.matching.methods import Method
 
 Thing = TypeVar("Thing")
 
@@ -41,12 +41,15 @@ class Uploads:
     """For the Benchmark page."""
     key: ForPair[AnswerKey] = field(default_factory=ForPair)
     clicks: ForPair[Floats] = field(default_factory=ForPair)
-    features: ForPair[tuple[Keypoints, Keypoints]] = field(default_factory=ForPair)
-    feature_files: tuple[str, ...] = ()
+    method: ForPair[Method] = field(default_factory=ForPair)
+
+    @property
+    def method_names(self) -> list[str]:
+        return [self.method.thing.name] if self.method.thing else []
 
     @property
     def bytes(self) -> int:
-        things = [self.photos, self.photo_set, self.key.thing, self.features.thing]
+        things = [self.photos, self.photo_set, self.key.thing, self.method.thing]
         return sum(dict(buffers_in(things)).values())
 
     def clear(self) -> None:

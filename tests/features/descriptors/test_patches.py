@@ -8,9 +8,9 @@ from featcore.evaluation.robustness import CHANGES, match_rates, prepare_trial
 from featcore.features.descriptors.mops import MopsDescriptor
 from featcore.features.descriptors.window import NormalisedWindowDescriptor, WindowDescriptor
 from featcore.features.keypoints import Keypoints
+from featcore.features.table import DETECTORS
 from featcore.images.patches import sample
 from featcore.images.photo import load_photo
-from featcore.matching.methods import DETECTORS
 from featcore.matching.neighbours import farthest_distances
 
 

@@ -8,10 +8,11 @@ from skimage.feature import corner_harris
 from featcore import match_pair
 from featcore.evaluation.repeatability import redetect
 from featcore.features.detectors.harris import HarrisDetector
+from featcore.features.table import PRESETS
 from featcore.images.photo import load_photo
 from featcore.images.warps import Warp
 from featcore.keys.pairs import warped_pair
-from featcore.matching.methods import PRESETS, choose_method
+from featcore.matching.methods import choose_method
 
 
 @pytest.fixture
@@ -67,7 +68,7 @@ def test_sub_pixel_positions_follow_a_sub_pixel_shift(grey):
 
 def test_the_exercise_s_corners_are_ten_pixels_apart(scene):
     photo = load_photo(scene)
-    found = choose_method("harris-mops", PRESETS["exercise"]).detector.detect(photo, 4000)
+    found = choose_method("harris-mops", PRESETS["exercise"]).extractor.detector.detect(photo, 4000)
     assert pdist(found.xy).min() >= 10
     assert photo.contains(found.xy, 10).all()
     assert 0.01 < found.response.min() < 0.012

@@ -4,9 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from featcore import advise
 from featcore.evaluation.settings import Settings
 from featcore.lab.ui import stages
 from featcore.lab.ui.cache import Cache
+from featcore.matching import scores
 from featcore.matching.methods import choose_method
 
 
@@ -48,3 +50,15 @@ def test_a_late_change_reuses_the_early_stages():
     assert stages.evaluation(pair, sift, Settings("distance", tolerance=1)).matches is first.matches
     root = stages.evaluation(pair, choose_method("rootsift"), Settings())
     assert root.matches.a.keypoints is first.matches.a.keypoints
+
+
+def test_showing_consistency_computes_it_once(monkeypatch):
+    calls, disagreement = [], scores.disagreement
+    monkeypatch.setattr(
+        scores, "disagreement", lambda *each: calls.append(1) or disagreement(*each)
+    )
+    for tolerance in (3, 2):
+        settings = Settings("consistency", tolerance=tolerance, max_keypoints=777)
+        evaluation = stages.evaluation(stages.sample("turned"), choose_method("sift"), settings)
+        assert "Consistency alone" in stages.matching_view(evaluation, advise(evaluation)).html
+    assert len(calls) == 1

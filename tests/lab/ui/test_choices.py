@@ -33,7 +33,7 @@ def test_a_bad_value_falls_back_and_the_rest_is_used():
 )
 def test_any_link_leaves_usable_choices(query):
     choices, _ = from_link(query)
-    assert choices.method.label
+    assert choices.paired_method.label
     assert choices.settings.max_keypoints <= 10_000
 
 

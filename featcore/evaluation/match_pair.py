@@ -1,0 +1,119 @@
+"""From two photos to a result, in one call."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from featcore.base.errors import InputError
+from featcore.base.runner import Runner
+from featcore.base.threads import parallel_map
+from featcore.evaluation.pipeline import evaluate
+from featcore.evaluation.results import Result
+from featcore.evaluation.settings import Settings
+from featcore.features.precomputed.files import FeatureSource, load_features
+from featcore.images.photo import PhotoSource, load_photo
+from featcore.keys.pairs import Pair
+from featcore.keys.sources import KeySource, choose_key
+from featcore.matching.methods import choose_methods, precomputed_method
+
+
+def match_pair(
+    a: PhotoSource,
+    b: PhotoSource,
+    *,
+    key: KeySource = None,
+    invert_key: bool = False,
+    method: str = "sift",
+    parameters: Mapping[str, object] | None = None,
+    features: FeatureSource | None = None,
+    metric: str = "auto",
+    score: str | None = None,
+    threshold: float | None = None,
+    mutual: bool = Settings.mutual,
+    ratio_cut: float = Settings.ratio_cut,
+    overlap_only: bool = Settings.overlap_only,
+    tolerance: float = Settings.tolerance,
+    max_keypoints: int = Settings.max_keypoints,
+    max_size: int = Settings.max_size,
+    distinct: bool = Settings.distinct,
+) -> Result:
+    """Match two photos, and judge every match against an answer key.
+
+    Parameters
+    ----------
+    a, b : path, Photo, or ndarray of shape (H, W), (H, W, 3) or (H, W, 4)
+        The photos. Colours are in RGB order.
+    key : path, array_like, AnswerKey or "none", optional
+        Says which matches are correct, in pixels of the original photos: a key file, a (3, 3)
+        homography from A to B, or A's (H, W) disparity map. By default it is estimated from the
+        photos. "none" leaves every match unjudged.
+    invert_key : bool
+        Whether the key leads from B to A.
+    method : str
+        A name that ``featcore methods`` lists, or "detector+descriptor".
+    parameters : dict, optional
+        Changes to the method, such as ``{"sift.threshold": 0.02}``.
+    features : path, two paths, or two (keypoints, descriptors) pairs, optional
+        Your own features, which replace the method: one ``.npz`` or CSV file for both photos, or
+        A's and then B's. Keypoints are (N, 2) as (x, y) in original pixels; descriptors are (N, D).
+    metric : {"auto", "euclidean", "hamming"}
+        How to compare your own descriptors.
+    score : {"ratio", "distance", "relative", "fginn", "consistency"}, optional
+        What the threshold cuts; lower is better. By default, the ratio.
+    threshold : float, optional
+        Matches that score below it are kept. Each score has a default; the ratio's is 0.75.
+    mutual : bool
+        The cross-check: keep a match only if each point is the other's nearest neighbour.
+    ratio_cut : float
+        Also require a ratio below this, whatever the score.
+    overlap_only : bool
+        Leave out the keypoints of A that the key puts outside B.
+    tolerance : float
+        A match is correct within this many pixels of the truth, in B's working copy.
+    max_keypoints : int
+        The most keypoints to keep in each photo.
+    max_size : int
+        A photo whose longer side exceeds this is matched as a smaller working copy.
+    distinct : bool
+        Count keypoints that differ only in direction once.
+
+    Returns
+    -------
+    result : Result
+        Counts and rates at the threshold, and the kept matches.
+
+    Raises
+    ------
+    InputError
+        For any input that cannot be used, with a message that names the cause.
+
+    Examples
+    --------
+    >>> import featcore
+    >>> pair = featcore.load_sample("turned")
+    >>> result = featcore.match_pair(pair.a, pair.b, key=pair.key, mutual=True)
+    >>> result.precision > 0.98
+    True
+    >>> xy_a, xy_b = result.kept_points
+    >>> xy_a.shape == (result.kept, 2)
+    True
+    """
+    (chosen,) = choose_methods([method], parameters or {})
+    settings = Settings(
+        score=score or chosen.matcher.scores[0],
+        mutual=mutual,
+        ratio_cut=ratio_cut,
+        overlap_only=overlap_only,
+        tolerance=tolerance,
+        max_keypoints=max_keypoints,
+        max_size=max_size,
+        distinct=distinct,
+    )
+    if invert_key and key is None:
+        raise InputError("Only a given key can be inverted; an estimated one leads from A to B.")
+    photo_a, photo_b = parallel_map(lambda source: load_photo(source, settings.max_size), (a, b))
+    if features:
+        chosen = precomputed_method(load_features(features), (photo_a, photo_b), metric)
+    answer_key = choose_key(key, photo_a, photo_b)
+    pair = Pair(photo_a, photo_b, answer_key.swapped() if invert_key else answer_key)
+    return evaluate(Runner(parallel=True), pair, chosen, settings).at(threshold)

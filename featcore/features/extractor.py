@@ -1,0 +1,63 @@
+"""What every way from a photo to its features provides."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+from featcore.base.arrays import Floats
+from featcore.base.errors import InputError
+from featcore.base.parameters import Parameter, Parameters
+from featcore.base.runner import Runner
+from featcore.features.keypoints import Features
+from featcore.images.photo import Photo
+
+
+@dataclass(frozen=True)
+class Budget:
+    max_keypoints: int
+    distinct: bool = False
+    """Whether to keep only the first keypoint at each position."""
+    max_numbers: float = math.inf
+    """In all of one photo's descriptors, where a server is shared."""
+
+    def check(self, count: int, length: int) -> None:
+        """The largest window at the largest budget would take gigabytes to search."""
+        if count * length > self.max_numbers:
+            raise InputError(
+                f"{count} descriptors of {length} numbers are more than a shared server should "
+                f"search. Lower the keypoint budget to {int(self.max_numbers // length)}, or use "
+                "the command line."
+            )
+
+
+class Extractor(Parameters, ABC):
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """Of its kind of descriptor, and the prefix of its parameters."""
+
+    @abstractmethod
+    def extract(self, photo: Photo, budget: Budget) -> Features:
+        """At most the budget's keypoints, best first, with their descriptors."""
+
+    def extract_with(self, run: Runner, photo: Photo, budget: Budget) -> Features:
+        """`extract` as stages. Override it where several extractors can share an early one."""
+        return run(type(self).extract, self, photo, budget)
+
+    @property
+    def uses_all_cores(self) -> bool:
+        """If not, two photos are best done in parallel."""
+        return False
+
+    def parameters(self) -> dict[str, Parameter]:
+        return self.named(self.name)
+
+    def configured(self, values: Mapping[str, object]) -> Self:
+        """A copy with those of the `values` that are among its `parameters`."""
+        return self.changed(self.name, values)
+
+    def correlation(self, distance: Floats) -> Floats | None:
+        """The cross-correlation that a distance stands for, if it stands for one."""
+        return None
