@@ -28,7 +28,7 @@ choices, pair = session.choices(), session.pair()
 evaluation = session.evaluation()
 advice, later = stages.advise(evaluation, choices.goal), Deferred.of(evaluation)
 code = snippet(choices, session.uploads(), session.method_named(choices["method"]), pair.key)
-live.show(stages.matching_view(evaluation, advice, code), (pair.a, pair.b))
+live.show(stages.matching_view(evaluation, advice, code), (pair.a, pair.b), later.auc_panel)
 with downloads:
     controls.download("Offline lab (HTML)", later.html, "lab.html")
     controls.download("Matches as CSV", later.csv, "matches.csv")

@@ -33,17 +33,11 @@ def defined(value: Array | float) -> float | None:
 
 
 def pairs_within(a: Floats, b: Floats, radius: float) -> tuple[Integers, Integers]:
-    """The rows (i, j) of all points a[i] and b[j] at most `radius` apart.
+    """The rows (i, j) of all points a[i] and b[j] at most `radius` apart."""
+    from scipy.spatial import KDTree  # slow to import
 
-    A sweep along x. SciPy's tree would take longer to import than a benchmark spends here.
-    """
-    order = np.argsort(b[:, 0])
-    first = np.searchsorted(b[order, 0], a[:, 0] - radius)
-    counts = np.searchsorted(b[order, 0], a[:, 0] + radius, side="right") - first
-    i = np.repeat(np.arange(len(a)), counts)
-    j = order[np.arange(len(i)) + np.repeat(first + counts - counts.cumsum(), counts)]
-    close = (a[:, 0][i] - b[:, 0][j]) ** 2 + (a[:, 1][i] - b[:, 1][j]) ** 2 <= radius**2
-    return i[close], j[close]
+    pairs = KDTree(a).sparse_distance_matrix(KDTree(b), radius, output_type="ndarray")
+    return pairs["i"], pairs["j"]
 
 
 def first_at_each(xy: Floats) -> Integers:

@@ -11,6 +11,7 @@ from featcore.base.allocator import use_one_heap
 from featcore.cli.options import (
     METHOD_HELP,
     check_outputs,
+    import_ahead,
     options_for,
     shared_options,
     take_parameters,
@@ -65,6 +66,7 @@ def benchmark(folder: str, as_json: bool, csv: Path | None, **options: Any) -> N
     inside = (path for pattern in ("*", "*/*") for path in Path(folder).glob(pattern))
     check_outputs([csv], [folder, *filter(is_read, inside)] if csv else [])
     goal, parameters = Goal(options.pop("aim"), options.pop("target")), take_parameters(options)
+    import_ahead()
     use_one_heap()
     cv2.setNumThreads(1)  # a photo on each core is quicker than each photo on all cores
     report = folders.benchmark(folder, parameters=parameters, **options)

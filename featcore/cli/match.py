@@ -11,6 +11,7 @@ from featcore.cli.options import (
     METHOD_HELP,
     OUTPUT,
     check_outputs,
+    import_ahead,
     options_for,
     shared_options,
     take_parameters,
@@ -61,6 +62,8 @@ def match(
     """Match photo A to photo B, and count the correct and incorrect matches."""
     check_outputs([csv, html], inputs=(a, b, options["key"], *options["features"]))
     goal = Goal(options.pop("aim"), options.pop("target"))
+    if options["key"] != "none":
+        import_ahead()
     result = match_pair(a, b, parameters=take_parameters(options), **options)
     evaluation = result.evaluation
     advice = advise(evaluation, goal)

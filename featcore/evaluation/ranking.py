@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from featcore.base.arrays import Floats, Integers, Mask, ReadOnly, defined, fraction
+from featcore.base.arrays import Floats, Integers, Mask, ReadOnly, fraction
 from featcore.keys.verdicts import Verdict
 
 
@@ -90,24 +90,25 @@ class Ranking(ReadOnly):
         changes = np.flatnonzero(self.scores[1:] != self.scores[:-1]) + 1
         return np.concatenate([[0], changes, [len(self.scores)]])
 
-    @property
+    @cached_property
     def roc_auc(self) -> float | None:
-        """The area under the ROC curve. Matches that a filter rejects rank last, tied."""
-        true, false = self._judged_steps()
-        return defined(fraction(np.trapezoid(true, false), self.correct * self.incorrect))
+        """The area under the ROC curve."""
+        from sklearn.metrics import roc_auc_score  # slow to import
 
-    @property
+        return float(roc_auc_score(*self._judged())) if self.correct and self.incorrect else None
+
+    @cached_property
     def average_precision(self) -> float | None:
         """Precision, averaged over the correct matches as each is reached."""
-        true, false = self._judged_steps()
-        precision = true[1:] / (true + false)[1:].clip(1)
-        return defined(fraction((np.diff(true) * precision).sum(), self.correct))
+        from sklearn.metrics import average_precision_score
 
-    def _judged_steps(self) -> tuple[Integers, Integers]:
-        return (
-            np.append(self.kept_correct[self.cuts], self.correct),
-            np.append(self.kept_incorrect[self.cuts], self.incorrect),
-        )
+        return float(average_precision_score(*self._judged())) if self.correct else None
+
+    def _judged(self) -> tuple[Mask, Floats]:
+        """Truth and confidence. Matches that a filter rejects rank last, tied."""
+        judged = self.verdicts != Verdict.UNJUDGED
+        scores = np.where(self.passes, self.scores, 2 * self.scores.max() + 1)
+        return self.verdicts[judged] == Verdict.CORRECT, -scores[judged]
 
 
 def rank(scores: Floats, verdicts: Integers, counted: Mask, passes: Mask, top: float) -> Ranking:

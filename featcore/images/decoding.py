@@ -1,13 +1,12 @@
 """From the bytes of an image file to upright 8-bit pixels, no larger than asked for."""
 
 import os
-from collections.abc import Callable
 from typing import BinaryIO
 
 import cv2
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, ImageFile, TiffImagePlugin, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, ImageOps, TiffImagePlugin, UnidentifiedImageError
 
 from featcore.base.arrays import Array
 from featcore.base.errors import InputError
@@ -24,16 +23,6 @@ FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "PPM", "GIF")
 pillow_heif.register_heif_opener()
 if Image.MAX_IMAGE_PIXELS:  # Pillow's guard would refuse a 200-megapixel phone photo
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_JPEG_MEGAPIXELS * 10**6)
-
-_UPRIGHT: dict[int, Callable[[Array], Array]] = {
-    2: np.fliplr,
-    3: lambda pixels: np.rot90(pixels, 2),
-    4: np.flipud,
-    5: lambda pixels: pixels.swapaxes(0, 1),
-    6: lambda pixels: np.rot90(pixels, -1),
-    7: lambda pixels: np.rot90(pixels, 2).swapaxes(0, 1),
-    8: np.rot90,
-}
 
 
 def decode(file: BinaryIO, name: str, max_size: int | None) -> tuple[Array, Size]:
@@ -165,9 +154,11 @@ def _working_copy(
     pixels = shrink(flatten(pixels), size, reduced[1][2:] if reduced else None)
     # Both TIFF decoders turn the pixels themselves.
     orientation = None if image.format == "TIFF" else image.getexif().get(ExifTags.Base.Orientation)
-    if orientation in _UPRIGHT:
-        pixels = _UPRIGHT[orientation](pixels)
-        original = original[::-1] if orientation >= 5 else original
+    if orientation in range(2, 9):  # the working copy is quicker to turn than the original
+        small = Image.fromarray(pixels)
+        small.getexif()[ExifTags.Base.Orientation] = orientation
+        pixels = np.asarray(ImageOps.exif_transpose(small))
+        original = original[::-1] if orientation in range(5, 9) else original
     return np.ascontiguousarray(pixels), original
 
 

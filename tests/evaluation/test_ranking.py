@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.metrics import average_precision_score, roc_auc_score, roc_curve
+from sklearn.metrics import roc_curve
 
 from featcore.evaluation.ranking import rank
 from featcore.keys.verdicts import Verdict
@@ -17,12 +17,14 @@ def random_ranking(seed, rejected=0.0):
 
 
 @given(st.integers(0, 999), st.sampled_from([0, 0.3]))
-def test_areas_equal_scikit_learn(seed, rejected):
+def test_areas_equal_their_definitions(seed, rejected):
     scores, verdicts, passes, curves = random_ranking(seed, rejected)
-    judged = verdicts != Verdict.UNJUDGED
-    truth, confidence = verdicts[judged] == Verdict.CORRECT, -np.where(passes, scores, 9)[judged]
-    assert curves.roc_auc == pytest.approx(roc_auc_score(truth, confidence))
-    assert curves.average_precision == pytest.approx(average_precision_score(truth, confidence))
+    scores = np.where(passes, scores, 9)
+    correct, incorrect = (scores[verdicts == each] for each in (Verdict.CORRECT, Verdict.INCORRECT))
+    wins = (np.sign(incorrect[:, None] - correct) + 1) / 2
+    true, false = ((each[:, None] <= correct).sum(axis=0) for each in (correct, incorrect))
+    assert curves.roc_auc == pytest.approx(wins.mean())
+    assert curves.average_precision == pytest.approx(np.mean(true / (true + false)))
 
 
 def test_the_roc_curve_has_a_point_for_every_threshold():

@@ -71,17 +71,18 @@ def held_out_line(held_out: Summary) -> str:
 
 
 def readable_report(report: Report, goal: Goal) -> str:
+    from tabulate import tabulate  # slow to import
+
     overall = report.overall(goal)
     names = [f"{each['method']}, {each['score']}" for each in overall]
-    table = [
+    table = tabulate(
+        [[name, *figures(each)] for name, each in zip(names, overall, strict=True)],
         ["", *HEADINGS],
-        *([name, *figures(each)] for name, each in zip(names, overall, strict=True)),
-    ]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    lines = [f"Means over {overall[0]['pairs']} pairs; accuracies at 3 px.", ""]
-    lines += [
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in table
-    ]
+        "plain",
+        colalign=["left", *["right"] * len(HEADINGS)],
+        disable_numparse=True,
+    )
+    lines = [f"Means over {overall[0]['pairs']} pairs; accuracies at 3 px.", "", table]
     for name, each in zip(names, overall, strict=True):
         lines += [
             "",

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from featcore.base.formats import decimal
 from featcore.evaluation.advice import Advice
 from featcore.evaluation.diagnosis import CAUSES, REMEDIES, diagnose
 from featcore.evaluation.filters import median_score, rival_filters, threshold_steps
@@ -13,6 +14,7 @@ from featcore.lab.live.view import (
     RANKING_SERIES,
     Chart,
     Cut,
+    Panel,
     Point,
     View,
     keypoint_columns,
@@ -69,6 +71,13 @@ def matching_view(evaluation: Evaluation, advice: Advice, snippet: Snippet | Non
     cuts = [Cut(ranking.scores, series)]
     layer = matches_layer(evaluation) | {"cause": causes, "causes": CAUSES}
     return View(html, score_slider(evaluation), cuts, charts, layer)
+
+
+def auc_panel(evaluation: Evaluation) -> Panel:
+    """Follows the view, so that the first page does not wait for scikit-learn's import."""
+    ranking = evaluation.ranking
+    text = f"AUC {decimal(ranking.roc_auc)}, {ranking.correct} correct in all"
+    return Panel(text if ranking.correct or ranking.incorrect else "")
 
 
 def matches_layer(evaluation: Evaluation) -> dict[str, Any]:

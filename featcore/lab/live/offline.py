@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from featcore.evaluation.advice import Advice
 from featcore.evaluation.results import Result
 from featcore.lab.live import files
-from featcore.lab.live.matching import matching_view
+from featcore.lab.live.matching import auc_panel, matching_view
 from featcore.lab.live.view import jpeg_url, render, to_json
 
 _RELATIVE_IMPORT = re.compile(r'(?<=from ")\.{1,2}/[\w/]+\.js(?=")')
@@ -19,6 +19,7 @@ def offline_lab(result: Result, advice: Advice, credit: str = "") -> str:
     evaluation = result.evaluation
     content = {
         "view": matching_view(evaluation, advice),
+        "panel": auc_panel(evaluation),
         "urls": [jpeg_url(photo.pixels) for photo in (evaluation.pair.a, evaluation.pair.b)],
         "threshold": result.threshold,
     }

@@ -11,6 +11,7 @@ from featcore.evaluation.results import Evaluation, Result
 from featcore.evaluation.settings import Settings
 from featcore.keys.pairs import Pair
 from featcore.lab.live.descriptors import descriptor_panel
+from featcore.lab.live.matching import auc_panel
 from featcore.lab.live.offline import offline_lab
 from featcore.lab.live.view import Panel, Pick
 from featcore.lab.ui import session, stages
@@ -40,6 +41,9 @@ class Deferred:
 
     def descriptor_panel(self, pick: Pick | None) -> Panel:
         return descriptor_panel(self._result().evaluation, pick)
+
+    def auc_panel(self, _: Pick | None) -> Panel:
+        return auc_panel(self._result().evaluation)
 
     def fit_panel(self, _: Pick | None) -> Panel:
         result = self._result()

@@ -1,6 +1,7 @@
 """What surrounds every page: navigation, style, and the handling of bad input."""
 
 import gc
+import importlib
 import threading
 import time
 from collections.abc import AsyncIterator, Iterator
@@ -116,4 +117,5 @@ def _warm() -> None:
             )
             assets.compressed(PLOTLY)
             place.go_to_back()
+    importlib.import_module("sklearn.metrics")
     gc.freeze()  # the libraries stay for good; going through them would stall every collection

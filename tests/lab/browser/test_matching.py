@@ -41,8 +41,9 @@ def test_every_view_follows_the_drag_without_the_server(visit, python):
     assert not sent
 
 
-def test_the_first_screen_needs_no_scrolling(visit):
+def test_the_first_screen_needs_no_scrolling(visit, python):
     lab = visit()
+    expect(lab["auc"]).to_contain_text(f"AUC {python().roc_auc:.3f}")
     for selector in (
         ".tiles",
         "[data-slider]",

@@ -11,6 +11,7 @@ let view;
 function show(threshold) {
   view?.destroy();
   view = new View(document.querySelector("main"), content.view, { ...options, threshold, onRelease() {} });
+  view.showPanel(content.panel);
 }
 
 document.querySelector("#projector").onchange = ({ target }) => {
