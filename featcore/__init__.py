@@ -4,6 +4,7 @@ from featcore.base.errors import InputError
 from featcore.evaluation.advice import Goal, advise
 from featcore.evaluation.benchmark.folders import benchmark
 from featcore.evaluation.match_pair import match_pair
+from featcore.evaluation.results import Result
 from featcore.images.photo import load_image, load_photo
 from featcore.images.warps import Warp
 from featcore.keys.pairs import warped_pair
@@ -13,6 +14,7 @@ from featcore.samples.table import load_sample
 __all__ = [
     "Goal",
     "InputError",
+    "Result",
     "Warp",
     "advise",
     "benchmark",

@@ -1,10 +1,12 @@
-"""Sharing work between the processor's cores."""
+"""Sharing work between the processor's cores, safely in someone else's process."""
 
+# joblib and scikit-learn need these two, which cannot be imported once the main thread has ended.
+import concurrent.futures.process
+import concurrent.futures.thread
+import contextvars
 import threading
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cache
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future
 from typing import Any, TypeVar
 
 import cv2
@@ -16,28 +18,49 @@ Outcome = TypeVar("Outcome")
 # OpenCV's count respects a container's CPU quota. Past eight, memory grows and speed does not.
 CORES = min(cv2.getNumberOfCPUs(), 8)
 
-_blas_limit_lock = threading.Lock()
-
 
 def parallel_map(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
-    """`map`, with a thread for each item. NumPy, OpenCV and Pillow release the GIL."""
-    first, *others = items
-    with ThreadPoolExecutor(max(len(others), 1)) as pool:
-        running = [pool.submit(work, item) for item in others]
-        return [work(first), *(job.result() for job in running)]
+    """`map`, with a thread for each item. NumPy, OpenCV and Pillow release the GIL.
 
-
-@contextmanager
-def single_threaded_blas() -> Iterator[None]:
-    """Keep matrix products on the thread that asks for them.
-
-    BLAS's own threads spin long after a product, which slows whatever runs next. The limit is
-    process-wide, so callers take turns: overlapping ones would restore each other's value.
+    Plain threads, since an executor refuses work once the main thread has ended.
     """
-    with _blas_limit_lock, _thread_pools().limit(limits=1, user_api="blas"):
-        yield
+
+    def settle(future: Future[Outcome], item: Item) -> None:
+        try:
+            future.set_result(work(item))
+        except BaseException as error:
+            future.set_exception(error)
+
+    first, *others = items
+    futures: list[Future[Outcome]] = [Future() for _ in others]
+    for job in zip(futures, others, strict=True):
+        threading.Thread(target=contextvars.copy_context().run, args=(settle, *job)).start()
+    try:
+        return [work(first), *(future.result() for future in futures)]
+    finally:
+        concurrent.futures.wait(futures)
 
 
-@cache
-def _thread_pools() -> Any:
-    return ThreadpoolController()
+class _BlasLimit:
+    """The limit is process-wide, so the first caller sets it and the last restores it."""
+
+    def __init__(self) -> None:
+        self._lock, self._callers = threading.Lock(), 0
+        self._pools: Any = None
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._callers:
+                self._pools = self._pools or ThreadpoolController()
+                self._limit = self._pools.limit(limits=1, user_api="blas")
+            self._callers += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._callers -= 1
+            if not self._callers:
+                self._limit.restore_original_limits()
+
+
+single_threaded_blas = _BlasLimit()
+"""Keeps products on the thread that asks. BLAS's own spin on afterwards, and slow what follows."""

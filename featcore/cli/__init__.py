@@ -7,6 +7,7 @@ import warnings
 import click
 import cv2
 
+from featcore.base.allocator import reuse_freed_memory
 from featcore.base.errors import InputError
 from featcore.base.parameters import spell
 from featcore.cli.benchmark import benchmark
@@ -61,6 +62,7 @@ def main() -> None:
     warnings.filterwarnings("ignore", module="PIL")
     logging.getLogger("tifffile").disabled = True
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    reuse_freed_memory()
     try:
         cli.main(prog_name="featcore", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:

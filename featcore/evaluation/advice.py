@@ -1,14 +1,17 @@
 """Which threshold serves an aim best, and how sure that is."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from featcore.base.arrays import Floats, Integers, ReadOnly, fraction
+from featcore.base.forks import fork_safe
 from featcore.base.parameters import Parameters, parameter
 from featcore.evaluation.fit_error import error_against_key, fit_kept
-from featcore.evaluation.results import Evaluation
+from featcore.evaluation.results import Evaluation, Result
 from featcore.keys.verdicts import NEAR_MISS, Verdict
 from featcore.matching.fitting import Fitter, solve
 from featcore.matching.scores import SCORES
@@ -27,6 +30,22 @@ _ANY_SCALE = np.array(
 
 @dataclass(frozen=True)
 class Goal(Parameters):
+    """What `advise` should choose a threshold for.
+
+    Parameters
+    ----------
+    aim : {"precision", "f1", "geometry"}
+        The most correct matches at a target precision, the best F1, or the most accurate fit.
+    target : float
+        The target precision, from 0.5 to 1.
+
+    Examples
+    --------
+    >>> import featcore
+    >>> print(featcore.Goal(target=0.99))
+    99% precision
+    """
+
     aim: str = parameter(
         "precision",
         "Advice for",
@@ -52,7 +71,7 @@ class Advice:
     """With `low`, the range of nine in ten bootstrap resamples."""
     doubt: str = ""
     recall: float | None = None
-    instead: "Advice | None" = None
+    instead: Advice | None = None
     """For the best F1, where a target precision is out of reach."""
 
     def __str__(self) -> str:
@@ -106,10 +125,37 @@ def tally(evaluation: Evaluation, across_pairs: bool = False) -> Tally:
     )
 
 
+@fork_safe
 def advise(
-    evaluation: Evaluation, goal: Goal | None = None, fitter: Fitter | None = None
+    result: Result | Evaluation, goal: Goal | None = None, fitter: Fitter | None = None
 ) -> Advice:
-    """The aim geometry uses `fitter`; by default, MAGSAC with the model that suits the key."""
+    """Recommend a threshold for a pair of photos.
+
+    Parameters
+    ----------
+    result : Result
+        From `match_pair`; or its ``evaluation``.
+    goal : Goal, optional
+        By default, the most correct matches at 95% precision.
+    fitter : Fitter, optional
+        For the aim "geometry". By default, MAGSAC with the model that suits the answer key.
+
+    Returns
+    -------
+    advice : Advice
+        ``threshold``, with its bootstrap range from ``low`` to ``high``. It is None where there is
+        no advice, and ``doubt`` then says why. ``str(advice)`` is a sentence.
+
+    Examples
+    --------
+    >>> import featcore
+    >>> pair = featcore.load_sample("overlap")
+    >>> result = featcore.match_pair(pair.a, pair.b, key=pair.key)
+    >>> advice = featcore.advise(result)
+    >>> result.evaluation.at(advice.threshold).precision >= 0.95
+    True
+    """
+    evaluation = result.evaluation if isinstance(result, Result) else result
     goal = goal or Goal()
     if not evaluation.key.exists:
         return Advice(goal, doubt="there is no answer key.")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from featcore.base.errors import InputError
+from featcore.base.forks import fork_safe
 from featcore.base.runner import Runner
 from featcore.base.threads import parallel_map
 from featcore.evaluation.pipeline import evaluate
@@ -17,6 +18,7 @@ from featcore.keys.sources import KeySource, choose_key
 from featcore.matching.methods import choose_methods, precomputed_method
 
 
+@fork_safe
 def match_pair(
     a: PhotoSource,
     b: PhotoSource,

@@ -9,6 +9,7 @@ import numpy as np
 
 from featcore.base.arrays import Floats, ReadOnly, defined
 from featcore.base.errors import InputError
+from featcore.base.forks import fork_safe
 from featcore.evaluation.ranking import Ranking, rank
 from featcore.evaluation.settings import Settings
 from featcore.keys.answer_key import AnswerKey
@@ -81,6 +82,7 @@ class Evaluation(ReadOnly):
     def warning(self) -> str | None:
         return self.problem or (INVERTED if self.key_is_inverted else None)
 
+    @fork_safe
     def at(self, threshold: float | None = None) -> "Result":
         """The counts at one threshold; without one, at the score's default."""
         score = self.settings.score
@@ -106,7 +108,34 @@ class Evaluation(ReadOnly):
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """An evaluation at one threshold. Rates are None where they are undefined."""
+    """What `match_pair` found, at one threshold. A rate is None where it is undefined.
+
+    Attributes
+    ----------
+    threshold : float
+    keypoints_a, keypoints_b : int
+    correct, incorrect : int
+        Among all matches, kept or not.
+    kept, kept_correct, kept_incorrect, kept_unjudged : int
+        Among those that pass the threshold and the filters.
+    lost : int
+        Correct matches that were not kept.
+    precision, recall, roc_auc, average_precision : float or None
+    kept_points : two (kept, 2) ndarrays
+        (x, y) in original pixels of A and of B, best first.
+    key : AnswerKey
+    evaluation : Evaluation
+        Every match with its score and verdict. ``evaluation.at(threshold)`` gives the result at
+        another threshold, and recomputes nothing.
+
+    Examples
+    --------
+    >>> import featcore
+    >>> pair = featcore.load_sample("turned")
+    >>> result = featcore.match_pair(pair.a, pair.b, key=pair.key)
+    >>> result.evaluation.at(0.5).kept < result.kept
+    True
+    """
 
     evaluation: Evaluation
     threshold: float
@@ -123,10 +152,12 @@ class Result:
     recall: float | None
 
     @property
+    @fork_safe
     def roc_auc(self) -> float | None:
         return self.evaluation.ranking.roc_auc
 
     @property
+    @fork_safe
     def average_precision(self) -> float | None:
         return self.evaluation.ranking.average_precision
 
@@ -143,6 +174,7 @@ class Result:
             matches.b.photo.to_original(matches.xy_b[rows]),
         )
 
+    @fork_safe
     def summary(self) -> dict[str, Any]:
         """What `featcore match --json` prints."""
         evaluation = self.evaluation

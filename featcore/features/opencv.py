@@ -6,11 +6,8 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from featcore.base.allocator import reuse_freed_memory
 from featcore.base.arrays import Array, Integers
 from featcore.features.keypoints import Keypoints
-
-reuse_freed_memory()
 
 
 @dataclass(frozen=True)

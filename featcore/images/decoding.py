@@ -6,7 +6,15 @@ from typing import BinaryIO
 import cv2
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, ImageFile, ImageOps, TiffImagePlugin, UnidentifiedImageError
+from PIL import (
+    ExifTags,
+    Image,
+    ImageFile,
+    ImageOps,
+    JpegImagePlugin,
+    TiffImagePlugin,
+    UnidentifiedImageError,
+)
 
 from featcore.base.arrays import Array
 from featcore.base.errors import InputError
@@ -18,11 +26,7 @@ Size = tuple[int, int]
 MAX_JPEG_MEGAPIXELS = 250  # JPEG decodes at reduced size; the other formats need all their pixels
 MAX_MEGAPIXELS = 70
 MAX_DECODED_MEGABYTES = 320  # of a TIFF, whose pixels may take 32 bytes each
-FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "PPM", "GIF")
-
-pillow_heif.register_heif_opener()
-if Image.MAX_IMAGE_PIXELS:  # Pillow's guard would refuse a 200-megapixel phone photo
-    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_JPEG_MEGAPIXELS * 10**6)
+FORMATS = ("PNG", "WEBP", "AVIF", "TIFF", "BMP", "PPM", "GIF")  # and JPEG and HEIF: see _open
 
 
 def decode(file: BinaryIO, name: str, max_size: int | None) -> tuple[Array, Size]:
@@ -35,13 +39,13 @@ def decode(file: BinaryIO, name: str, max_size: int | None) -> tuple[Array, Size
             pixels = flatten(_deep_pixels(file))
             size = pixels.shape[1], pixels.shape[0]
             return shrink(pixels, fit_within(size, max_size)), size
-        with Image.open(file, formats=FORMATS) as image:
+        with _open(file) as image:
             _check_size(image.size, image.format, name)
             return _working_copy(image, file, max_size)
     except InputError:
         raise
     except Image.DecompressionBombError as error:
-        raise InputError(f"{name} has over {MAX_JPEG_MEGAPIXELS} megapixels.") from error
+        raise InputError(f"{name} has over {MAX_MEGAPIXELS} megapixels.") from error
     except UnidentifiedImageError as error:
         raise InputError(
             f"{name} is not a readable photo: use JPEG, PNG, WebP, AVIF, HEIC, TIFF, BMP or PPM."
@@ -111,8 +115,23 @@ def _to_8_bits(pixels: Array) -> Array:
     return np.asarray(np.rint(values, out=values).clip(0, 255), np.uint8)
 
 
+def _open(file: BinaryIO) -> ImageFile.ImageFile:
+    """Without raising Pillow's pixel limit or adding to its formats, which a caller shares."""
+    start = file.read(12)
+    file.seek(0)
+    if start.startswith(b"\xff\xd8\xff"):  # Image.open would refuse a 200-megapixel phone photo
+        return JpegImagePlugin.JpegImageFile(file)
+    try:
+        return Image.open(file, formats=FORMATS)
+    except UnidentifiedImageError:
+        if not pillow_heif.is_supported(start):
+            raise
+    file.seek(0)
+    return pillow_heif.HeifImageFile(file)
+
+
 def _check_size(size: Size, file_format: str | None, name: str) -> None:
-    limit = MAX_JPEG_MEGAPIXELS if file_format in ("JPEG", "MPO") else MAX_MEGAPIXELS
+    limit = MAX_JPEG_MEGAPIXELS if file_format == "JPEG" else MAX_MEGAPIXELS
     if size[0] * size[1] > limit * 10**6:
         raise InputError(
             f"{name} is {size[0]} × {size[1]} pixels; "

@@ -1,5 +1,7 @@
 """Photos: upright 8-bit working copies, and the way between their pixels and the original's."""
 
+from __future__ import annotations
+
 import hashlib
 import os
 from dataclasses import dataclass
@@ -12,6 +14,7 @@ import numpy as np
 
 from featcore.base.arrays import Array, Floats, Mask, ReadOnly
 from featcore.base.errors import InputError
+from featcore.base.forks import fork_safe
 from featcore.images.decoding import Size, decode, fit_within, flatten, shrink
 
 
@@ -77,7 +80,7 @@ class Photo(ReadOnly):
         room = np.minimum(np.minimum(x, width - 1 - x), np.minimum(y, height - 1 - y))
         return np.asarray(room >= margin)
 
-    def within(self, max_size: int | None) -> "Photo":
+    def within(self, max_size: int | None) -> Photo:
         """This photo with its longer side at most `max_size`."""
         size = fit_within(self.size, max_size)
         if size == self.size:
@@ -93,13 +96,55 @@ def rescale(xy: Floats, old: Size, new: Size) -> Floats:
     return xy if old == new else (xy + 0.5) * np.divide(new, old) - 0.5
 
 
+@fork_safe
 def load_image(path: str | os.PathLike[str], max_size: int | None = None) -> Array:
-    """Read a photo as upright RGB: uint8, (height, width, 3)."""
+    """Read a photo file as upright RGB.
+
+    Parameters
+    ----------
+    path : path
+        JPEG, PNG, WebP, AVIF, HEIC, TIFF, BMP, PPM or GIF.
+    max_size : int, optional
+        Shrink it until its longer side has at most this many pixels.
+
+    Returns
+    -------
+    image : (H, W, 3) ndarray of uint8
+
+    Examples
+    --------
+    >>> import featcore
+    >>> from skimage import data_dir
+    >>> featcore.load_image(f"{data_dir}/coffee.png", max_size=300).shape
+    (200, 300, 3)
+    """
     return load_photo(path, max_size).rgb.copy()
 
 
+@fork_safe
 def load_photo(source: PhotoSource, max_size: int | None = None) -> Photo:
-    """A working copy of a file, or of a grey, RGB or RGBA array."""
+    """Make the working copy of a photo, to match it many times or to warp it.
+
+    Parameters
+    ----------
+    source : path, Photo, or ndarray of shape (H, W), (H, W, 3) or (H, W, 4)
+        Colours are in RGB order.
+    max_size : int, optional
+        The most pixels on the working copy's longer side.
+
+    Returns
+    -------
+    photo : Photo
+        Upright 8-bit ``pixels``, their ``size`` and the ``original_size``, as (width, height).
+
+    Examples
+    --------
+    >>> import featcore
+    >>> from skimage import data
+    >>> photo = featcore.load_photo(data.coffee(), max_size=300)
+    >>> photo.size, photo.original_size
+    ((300, 200), (600, 400))
+    """
     if isinstance(source, Photo):
         return source.within(max_size)
     if not isinstance(source, str | os.PathLike):

@@ -14,6 +14,30 @@ from featcore.images.photo import Photo
 
 @dataclass(frozen=True)
 class Warp(Parameters):
+    """How `warped_pair` makes photo B from photo A.
+
+    Parameters
+    ----------
+    rotation : float
+        Degrees clockwise, about the centre.
+    scale : float
+        How much larger things are in B.
+    perspective : float
+        The angle in degrees from which B sees the photo, as if it hung on a wall.
+    blur, noise : float
+        Gaussian σ, in pixels and in grey levels.
+    brightness, contrast : float
+        Grey levels added, and gain about mid-grey.
+    jpeg : int
+        JPEG quality. 100 leaves B uncompressed.
+
+    Examples
+    --------
+    >>> import featcore
+    >>> featcore.Warp(rotation=30, noise=4).scale
+    1.0
+    """
+
     rotation: float = parameter(
         0.0, "Rotation (°)", "Clockwise, about the centre.", between=(-180, 180), step=5
     )

@@ -1,10 +1,13 @@
 """Two photos and their answer key: what the lab works on."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np
 
 from featcore.base.arrays import Floats
+from featcore.base.forks import fork_safe
 from featcore.images.photo import Photo
 from featcore.images.warps import Warp, warp_photo
 from featcore.keys.answer_key import AnswerKey
@@ -20,7 +23,7 @@ class Pair:
     b: Photo
     key: AnswerKey
 
-    def swapped(self) -> "Pair":
+    def swapped(self) -> Pair:
         return Pair(self.b, self.a, self.key.swapped())
 
     @property
@@ -39,7 +42,29 @@ class Pair:
         return self.b.to_working(allowed)
 
 
+@fork_safe
 def warped_pair(photo: Photo, warp: Warp) -> Pair:
-    """The photo as A, and its warp as B."""
+    """Make a second view of a photo, so that the answer key is exact.
+
+    Parameters
+    ----------
+    photo : Photo
+        Photo A, from `load_photo`.
+    warp : Warp
+        The change that makes B. B is cropped so that it shows no padding.
+
+    Returns
+    -------
+    pair : Pair
+        ``a``, ``b`` and ``key``, for `match_pair`.
+
+    Examples
+    --------
+    >>> import featcore
+    >>> from skimage import data
+    >>> pair = featcore.warped_pair(featcore.load_photo(data.coffee()), featcore.Warp(rotation=90))
+    >>> pair.a.size, pair.b.size
+    ((600, 400), (400, 600))
+    """
     b, a_to_b = warp_photo(photo, warp)
     return Pair(photo, b, HomographyKey(a_to_b, reason=EXACT))

@@ -5,6 +5,8 @@ Since |a − b|² = |a|² − 2 a·b + |b|², one matrix product of the rows [a,
 minima are B's. On bits, the squared Euclidean distance is the Hamming distance.
 """
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from featcore.base.arrays import Array, Floats, Integers, Mask, ReadOnly
 from featcore.base.errors import InputError
+from featcore.base.forks import fork_safe
 from featcore.base.threads import CORES, parallel_map, single_threaded_blas
 
 Metric = Literal["euclidean", "hamming"]
@@ -40,13 +43,32 @@ class Neighbours(ReadOnly):
         return len(self.nearest)
 
 
+@fork_safe
 def nearest_neighbours(
     descriptors_a: ArrayLike, descriptors_b: ArrayLike, metric: Metric | None = None
 ) -> Neighbours:
-    """Find the two nearest rows of B for every row of A. Ties go to the lower index.
+    """Find the two nearest rows of B for every row of A, exactly.
 
-    Unless `metric` says otherwise, uint8 (packed bits, as in OpenCV) and bool descriptors are
-    compared by Hamming distance, and all others by Euclidean distance, unsquared.
+    Parameters
+    ----------
+    descriptors_a, descriptors_b : (N, D) and (M, D) array_like
+    metric : {"euclidean", "hamming"}, optional
+        By default, uint8 (packed bits, as in OpenCV) and bool descriptors are compared by Hamming
+        distance, and all others by Euclidean distance, unsquared.
+
+    Returns
+    -------
+    neighbours : Neighbours
+        Arrays of shape (N,): the rows ``nearest`` and ``second``, their distances ``d1`` and
+        ``d2``, and whether the match is ``mutual``. Ties go to the lower index. A neighbour that
+        does not exist is -1, infinitely far.
+
+    Examples
+    --------
+    >>> import featcore
+    >>> found = featcore.nearest_neighbours([[0.0, 0], [6, 8]], [[3.0, 4], [6, 8]])
+    >>> found.nearest, found.d1, found.mutual
+    (array([0, 1]), array([5., 0.]), array([ True,  True]))
     """
     a, b, metric = _as_vectors(descriptors_a, descriptors_b, metric)
     if not len(a) or not len(b):
@@ -79,7 +101,7 @@ def nearest_distances(
     if not len(a):
         return np.empty(0)
     search, nearest = _search_about_one_row(a, b), np.empty(len(a), int)
-    with single_threaded_blas():
+    with single_threaded_blas:
         for start in range(0, len(a), BLOCK_ROWS):
             block = search.rows[start : start + BLOCK_ROWS] @ search.columns.T
             here = barred[0] // BLOCK_ROWS == start // BLOCK_ROWS
@@ -90,13 +112,13 @@ def nearest_distances(
     return np.asarray(squared if metric == "hamming" else np.sqrt(squared))
 
 
-def _search_about_one_row(a: Array, b: Array) -> "_Search":
+def _search_about_one_row(a: Array, b: Array) -> _Search:
     """Moving the origin to a row keeps norms small, and whole numbers whole."""
     centre = b[0].astype(np.result_type(b, np.float32))
     return _Search(a - centre, b - centre, centre.dtype.type)
 
 
-def _search_whole_numbers(a: Array, b: Array) -> "_Search | None":
+def _search_whole_numbers(a: Array, b: Array) -> _Search | None:
     """Search descriptors whose products are exact in float32, as SIFT's and bits are."""
     if a.dtype.kind == "f" and not all((each == np.rint(each)).all() for each in (a, b)):
         return None
@@ -107,7 +129,7 @@ def _search_whole_numbers(a: Array, b: Array) -> "_Search | None":
     return search
 
 
-def _search_with_rounding(a: Array, b: Array) -> "_Search":
+def _search_with_rounding(a: Array, b: Array) -> _Search:
     """Search descriptors whose products float32 rounds, and measure the winners directly."""
     centre = b.mean(axis=0)  # smaller norms leave more digits for the distances
     search = _Search(a - centre, b - centre, np.float32)
@@ -142,7 +164,7 @@ class _Search:
         stretches = np.array_split(np.arange(count), min(CORES, -(-count // BLOCK_ROWS)))
         # One allocation, because a large one gets huge pages and so far fewer page faults.
         buffers = np.empty((len(stretches), BLOCK_ROWS, len(self.columns)), self.rows.dtype)
-        with single_threaded_blas():
+        with single_threaded_blas:
             scans = parallel_map(lambda job: self._scan(*job), zip(stretches, buffers, strict=True))
         minima, owners = zip(*scans, strict=True)
         owner = np.choose(np.argmin(minima, axis=0), owners)

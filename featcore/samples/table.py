@@ -1,5 +1,7 @@
 """The sample pairs. The first five ship with scikit-image; the others are downloaded on request."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -10,6 +12,7 @@ import skimage
 
 from featcore.base.arrays import Array
 from featcore.base.errors import InputError
+from featcore.base.forks import fork_safe
 from featcore.images.coordinates import normalise_homography
 from featcore.images.decoding import shrink
 from featcore.images.photo import Photo, load_photo
@@ -109,7 +112,7 @@ def _temple(view: int) -> Pair:
 def _fetched(name: str, pattern: str) -> Path:
     folder = downloads.folder_of(name)
     if not downloads.is_fetched(name):
-        raise InputError("This sample has not been downloaded yet: see the sidebar.")
+        raise InputError(f"The sample has not been downloaded: `featcore fetch {name}` gets it.")
     for path in folder.rglob(pattern):
         return path
     raise InputError(f"The download lacks {pattern}. Its host can delete it and fetch it again.")
@@ -146,8 +149,32 @@ SAMPLES = {
 }
 
 
+@fork_safe
 def load_sample(name: str, view: int = 2) -> Pair:
+    """Load a pair of photos that comes with its answer key.
+
+    Parameters
+    ----------
+    name : str
+        "motorcycle", "turned", "slanted", "overlap" or "repeated"; or a data set that
+        ``featcore fetch`` has downloaded.
+    view : int
+        Which photo of a sequence is B.
+
+    Returns
+    -------
+    pair : Pair
+        ``a``, ``b`` and ``key``, for `match_pair`.
+
+    Examples
+    --------
+    >>> import featcore
+    >>> featcore.load_sample("motorcycle").key.kind
+    'disparity'
+    """
     if name not in SAMPLES:
         raise InputError(f"Unknown sample {name!r}: choose from {', '.join(SAMPLES)}.")
     sample = SAMPLES[name]
+    if sample.views and view not in sample.views:
+        raise InputError(f"view must be one of {', '.join(map(str, sample.views))}, not {view!r}.")
     return sample.build(view) if sample.views else sample.build()

@@ -4,12 +4,15 @@ import zlib
 
 import cv2
 import numpy as np
+import pillow_heif
 import pytest
 import tifffile
 from PIL import Image, ImageOps
 
 from featcore import InputError, load_image
 from featcore.images.photo import load_photo, read_photo
+
+pillow_heif.register_heif_opener()  # for saving
 
 
 def reread(image, file_format, max_size=None, **options):

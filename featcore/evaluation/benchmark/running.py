@@ -9,6 +9,7 @@ import numpy as np
 
 from featcore.base.arrays import Floats, defined
 from featcore.base.errors import InputError
+from featcore.base.forks import fork_safe
 from featcore.base.runner import Memo, Runner
 from featcore.base.threads import CORES
 from featcore.evaluation.advice import Tally, tally
@@ -82,6 +83,7 @@ def count_pairs(sequences: list[Sequence]) -> int:
     return sum(len(each.cases) or 1 for each in sequences)
 
 
+@fork_safe
 def _reference(sequence: Sequence, plan: Plan) -> _Reference | str:
     if sequence.problem:
         return sequence.problem
@@ -94,6 +96,7 @@ def _reference(sequence: Sequence, plan: Plan) -> _Reference | str:
     return photo, memo
 
 
+@fork_safe
 def _outcome(name: str, case: Case | None, reference: _Reference | str, plan: Plan) -> Outcome:
     if case is None or isinstance(reference, str):
         return Failure(name, case.image if case else None, str(reference))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from featcore.base.allocator import use_one_heap
+from featcore.base.allocator import reuse_freed_memory, use_one_heap
 from featcore.base.errors import InputError
 from featcore.lab.live.files import PLOTLY
 from featcore.lab.ui import assets, live, queue, session, stages
@@ -95,6 +95,7 @@ def on_error(_: Exception) -> bool:
 
 @asynccontextmanager
 async def warm_start(_: object) -> AsyncIterator[None]:
+    reuse_freed_memory()
     use_one_heap()
     threading.Thread(target=_warm).start()
     yield

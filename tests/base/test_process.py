@@ -1,0 +1,75 @@
+"""The library is a guest in its caller's process. Each test runs in a fresh one."""
+
+import subprocess
+import sys
+
+import pillow_heif
+import pytest
+
+
+def run(script, *arguments):
+    command = [sys.executable, "-W", "ignore", "-c", script, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert not done.stderr
+    return done.stdout.split()
+
+
+def test_importing_and_reading_change_no_setting(scene, tmp_path):
+    pillow_heif.from_bytes("RGB", (64, 48), scene[:48, :64].tobytes()).save(tmp_path / "a.heic")
+    script = """
+import sys
+from PIL import Image
+Image.init()
+before = Image.MAX_IMAGE_PIXELS, set(Image.OPEN)
+import featcore
+print(featcore.load_photo(sys.argv[1]).size == (64, 48))
+print(before == (Image.MAX_IMAGE_PIXELS, set(Image.OPEN)))
+print(not {"featcore.base.allocator", "sklearn", "streamlit"} & set(sys.modules))
+"""
+    assert run(script, tmp_path / "a.heic") == ["True"] * 3
+
+
+def test_help_and_the_first_view_do_without_scikit_learn():
+    script = """
+import sys, featcore, featcore.cli
+from featcore.lab.live.matching import matching_view
+pair = featcore.load_sample("turned")
+result = featcore.match_pair(pair.a, pair.b, key=pair.key)
+matching_view(result.evaluation, featcore.advise(result))
+print("sklearn" in sys.modules, result.roc_auc > 0.9, "sklearn" in sys.modules)
+"""
+    assert run(script) == ["False", "True", "True"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+def test_children_forked_while_another_thread_matches_can_match(planar):
+    script = """
+import os, signal, sys, threading, time, featcore
+def match():
+    return featcore.match_pair(*sys.argv[1:3], key=sys.argv[3], max_size=200).summary()
+def keep_matching():
+    while not stop.is_set():
+        match()
+stop = threading.Event()
+threading.Thread(target=keep_matching).start()
+for _ in range(8):
+    time.sleep(0.03)
+    if not (child := os.fork()):
+        signal.alarm(12)
+        os._exit(0 if match()["kept"] else 1)
+    print(os.waitpid(child, 0)[1], flush=True)
+stop.set()
+"""
+    assert run(script, *planar) == ["0"] * 8
+
+
+def test_a_thread_that_outlives_the_main_one(planar):
+    script = """
+import sys, threading, featcore
+def late():
+    threading.main_thread().join()
+    print(featcore.match_pair(*sys.argv[1:3]).roc_auc > 0.9)
+    print(len(featcore.benchmark(sys.argv[1], sweep="blur", methods=["orb"]).pairs))
+threading.Thread(target=late).start()
+"""
+    assert run(script, *planar) == ["True", "8"]
