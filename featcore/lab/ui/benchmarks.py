@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from featcore.base.errors import InputError
 from featcore.evaluation.benchmark import running
@@ -22,6 +21,7 @@ from featcore.images.warps import Warp
 from featcore.lab.ui import session, stages
 from featcore.lab.ui.catalogue import OWN, UPLOADED_METHODS, WARP_CONTROLS
 from featcore.lab.ui.queue import in_turn, ticket
+from featcore.lab.ui.runtime import UploadedFile
 from featcore.samples.table import SAMPLES
 
 MAX_UPLOADS = 8

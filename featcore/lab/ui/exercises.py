@@ -5,7 +5,6 @@ from functools import cache
 from pathlib import Path
 
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from featcore.base.files import read_bytes
 from featcore.base.parameters import spell
@@ -13,6 +12,7 @@ from featcore.lab.exercises.answers import Answer, answers_csv
 from featcore.lab.exercises.questions import Exercise, Lab, Question
 from featcore.lab.exercises.worksheets import STANDARD, Task, Worksheet, read_worksheet
 from featcore.lab.ui import controls, session, stages, uploaders
+from featcore.lab.ui.runtime import UploadedFile
 from featcore.lab.ui.text import plain
 
 MAX_ANSWERS = 500

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from streamlit.web.cli import main as streamlit
+from featcore.lab.ui.runtime import run_server
 
 
 def launch(options: tuple[str, ...]) -> None:
     package = Path(__file__).parents[2]
     home = package / "_app" if (package / "_app").is_dir() else package.parent  # wheel or clone
-    streamlit(["run", str(home / "app.py"), *options], prog_name="streamlit")
+    run_server(home / "app.py", options)

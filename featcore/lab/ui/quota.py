@@ -6,10 +6,10 @@ from weakref import WeakValueDictionary
 
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
-from streamlit import runtime
 
 from featcore.base.allocator import return_large_blocks
 from featcore.base.errors import InputError
+from featcore.lab.ui import runtime
 from featcore.lab.ui.uploads import Uploads
 
 _MEMORY = int(os.environ.get("FEATCORE_MEMORY_MB", 2000)) * 10**6
@@ -36,8 +36,10 @@ def reserve(session_id: str, uploads: Uploads) -> None:
         _visitors[session_id] = uploads
     if len(others) >= CROWD:
         return_large_blocks()
-    is_present = runtime.get_instance().is_active_session
-    if sum(other.bytes for other_id, other in others if is_present(other_id)) > KEPT_BYTES:
+    if (
+        sum(other.bytes for other_id, other in others if runtime.is_connected(other_id))
+        > KEPT_BYTES
+    ):
         raise InputError(FULL)
 
 
@@ -46,15 +48,15 @@ def close_departed() -> None:
 
     Call on its event loop.
     """
-    server, departed = runtime.get_instance(), 0
+    departed = 0
     with _lock:
         visitors = list(_visitors.items())
     for session_id, uploads in reversed(visitors):  # the latest are the likeliest to come back
         if (
-            not server.is_active_session(session_id)
+            not runtime.is_connected(session_id)
             and (departed := departed + uploads.bytes) > DEPARTED_BYTES
         ):
-            server.close_session(session_id)
+            runtime.close(session_id)
             uploads.clear()
 
 
@@ -71,9 +73,7 @@ class RawUploadLimit:
             return
         close_departed()
         length = dict(scope["headers"]).get(b"content-length")
-        stats = runtime.get_instance().uploaded_file_mgr.get_stats().values()
-        waiting = sum(getattr(each, "byte_length", 0) for family in stats for each in family)
-        if length is None or waiting + self.arriving + int(length) > RAW_BYTES:
+        if length is None or runtime.uploaded_bytes() + self.arriving + int(length) > RAW_BYTES:
             await PlainTextResponse(FULL, 411 if length is None else 503)(scope, receive, send)
             return
         self.arriving += int(length)

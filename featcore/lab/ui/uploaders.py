@@ -4,17 +4,16 @@ from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from featcore.base.errors import InputError
 from featcore.base.threads import parallel_map
 from featcore.features.precomputed.files import read_features
 from featcore.images.photo import Photo, read_photo
 from featcore.keys.files import read_key
-from featcore.lab.ui import quota, session
+from featcore.lab.ui import quota, runtime, session
 from featcore.lab.ui.catalogue import CONTROLS, OWN, UPLOADED_METHODS
 from featcore.lab.ui.queue import in_turn, ticket
+from featcore.lab.ui.runtime import UploadedFile
 from featcore.lab.ui.text import plain
 from featcore.matching.methods import precomputed_method
 
@@ -31,7 +30,8 @@ def uploader(
         # Not in a callback: here the visitor can be shown their place in the queue.
         ticket().go_to_back()
         attempt(name, lambda: _reserve_and(take, files))
-        _release(files)
+        for file in files:
+            runtime.release(file)
         rounds[name] = rounds.get(name, 0) + 1
         st.session_state.place = ticket().place
         st.rerun()
@@ -39,9 +39,7 @@ def uploader(
 
 
 def _reserve_and(take: Taker, files: list[UploadedFile]) -> None:
-    context = get_script_run_ctx()
-    assert context
-    quota.reserve(context.session_id, session.uploads())
+    quota.reserve(runtime.session_id(), session.uploads())
     take(files)
 
 
@@ -100,12 +98,3 @@ def take_features(files: list[UploadedFile]) -> None:
     uploads.method.keep(source, method)
     methods = (method.name, *chosen["methods"])[: CONTROLS["methods"].limit]
     chosen.update({"method": method.name, "methods": methods})
-
-
-def _release(files: list[UploadedFile]) -> None:
-    # Streamlit would otherwise hold the raw bytes until the session ends, without any total cap.
-    context = get_script_run_ctx()
-    manager: Any = context.uploaded_file_mgr if context else None
-    for file in files:
-        manager.remove_file(context and context.session_id, file.file_id)
-        file.close()

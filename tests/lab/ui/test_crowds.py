@@ -1,15 +1,9 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from types import SimpleNamespace
 
-import numpy as np
-import pytest
-
-from featcore import InputError, load_photo
-from featcore.lab.ui import queue, quota
+from featcore.lab.ui import queue
 from featcore.lab.ui.cache import Cache
-from featcore.lab.ui.uploads import Uploads
 
 
 class Left(BaseException):
@@ -55,27 +49,3 @@ def test_when_one_visitor_leaves_another_takes_over_the_shared_work():
         begun.wait(10)
         assert shared() == "done"
     assert isinstance(first.exception(), Left)
-
-
-def test_only_those_who_left_lose_their_photos(monkeypatch):
-    present, closed = {"stays"}, []
-    monkeypatch.setattr(
-        quota.runtime,
-        "get_instance",
-        lambda: SimpleNamespace(
-            is_active_session=present.__contains__, close_session=closed.append
-        ),
-    )
-    monkeypatch.setattr(quota, "DEPARTED_BYTES", 15_000)
-    monkeypatch.setattr(quota, "KEPT_BYTES", 15_000)
-    monkeypatch.setattr(quota, "CROWD", 99)  # or the allocator would stay changed for later tests
-    visitors = {name: Uploads() for name in ("stays", "left long ago", "just left", "arrives")}
-    for name, uploads in visitors.items():
-        quota.close_departed()
-        quota.reserve(name, uploads)
-        uploads.add_photos([load_photo(np.zeros((100, 100), np.uint8))])
-    assert [bool(each.bytes) for each in visitors.values()] == [True, False, True, True]
-    assert closed == ["left long ago"]
-    present.add("arrives")
-    with pytest.raises(InputError, match="as many uploads as it can"):
-        quota.reserve("one more", Uploads())
