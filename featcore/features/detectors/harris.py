@@ -24,6 +24,8 @@ from featcore.features.pairing import Detector, relative_threshold
 from featcore.images.patches import blur, pyramid, sample
 from featcore.images.photo import Photo
 
+SOBEL_GAIN = {1: 2, 3: 8, 5: 128, 7: 2048}  # what each size of filter makes of a slope of 1
+
 
 class Tensor(NamedTuple):
     """M = [[xx, xy], [xy, yy]], at every pixel or at some points."""
@@ -57,8 +59,71 @@ class Tensor(NamedTuple):
 
 @dataclass(frozen=True)
 class HarrisDetector(Detector):
-    label = "Harris"
+    def gradients(self, image: Array) -> tuple[Array, Array]:
+        """Step 1: Ix and Iy, in grey levels per pixel."""
+        smooth = blur(image.astype(np.float32, copy=False), self.smoothing)
+        gain = SOBEL_GAIN[self.sobel]
+        ix = cv2.Sobel(smooth, -1, dx=1, dy=0, ksize=self.sobel, scale=1 / gain)
+        iy = cv2.Sobel(smooth, -1, dx=0, dy=1, ksize=self.sobel, scale=1 / gain)
+        return ix, iy
 
+    def tensor(self, image: Array) -> Tensor:
+        """Step 2: M, the products of the gradients averaged over a window."""
+        ix, iy = self.gradients(image)
+        return Tensor(self.average(ix * ix), self.average(ix * iy), self.average(iy * iy))
+
+    def average(self, product: Array) -> Array:
+        if self.window == "box":
+            return cv2.blur(product, (self.block, self.block))
+        return blur(product, self.sigma)
+
+    def response(self, m: Tensor) -> Array:
+        """Step 3: R, which is large only where both of M's eigenvalues are."""
+        if self.measure == "shi-tomasi":
+            return m.eigenvalues[1]
+        if self.measure == "harmonic":
+            return m.determinant / (m.trace + 1e-12)
+        return np.asarray(m.determinant - self.k * m.trace**2)
+
+    def candidates(self, response: Array) -> tuple[Integers, Floats]:
+        """Step 4: local maxima with R > threshold · max R, and their R ÷ max R, strongest first."""
+        return peaks.local_maxima(response, self.neighbourhood, self.threshold, self.border)
+
+    def suppress(self, pixels: Integers, strength: Floats, limit: int) -> tuple[Integers, Floats]:
+        """Step 5: the candidates that survive, and their merit in the contest for the budget."""
+        if self.suppression == "adaptive":
+            radius = peaks.suppression_radii(pixels, strength)
+            survivors = np.argsort(-radius, kind="stable")[:limit]
+            return survivors, radius[survivors]
+        apart = peaks.keep_apart(pixels, self.distance, limit)
+        return apart, strength[apart]
+
+    def corners(self, image: Array, scale: float, limit: int) -> tuple[Keypoints, Floats]:
+        """All the steps on one level of the pyramid, and a direction for each corner."""
+        tensor = self.tensor(image)
+        response = self.response(tensor)
+        pixels, strength = self.candidates(response)
+        survivors, merit = self.suppress(pixels, strength, limit)
+
+        pixels = pixels[survivors]
+        xy = peaks.refine(response, pixels) if self.subpixel else pixels.astype(float)
+        angle = gradient_direction(image, xy)
+        if self.direction == "eigenvector":
+            angle = resolve_sign(tensor.at(xy).main_axis, angle)
+        return Keypoints(xy * scale, np.full(len(xy), scale), angle, strength[survivors]), merit
+
+    def detect(self, photo: Photo, limit: int) -> Keypoints:
+        found, merits = [], []
+        for level, image in enumerate(pyramid(photo.grey, self.levels)):
+            corners, merit = self.corners(image, 2.0**level, limit)
+            found.append(corners)
+            merits.append(merit)
+        best = np.argsort(-np.concatenate(merits), kind="stable")[:limit]
+        return Keypoints.joined(found)[best]
+
+    # The parameters, as the controls and the command's options show them.
+
+    label = "Harris"
     threshold: float = relative_threshold(1e-4)
     measure: str = parameter(
         "harris",
@@ -106,63 +171,6 @@ class HarrisDetector(Detector):
     levels: int = parameter(
         1, "Pyramid levels", "Each level is half the size of the last.", between=(1, 6)
     )
-
-    def gradients(self, image: Array) -> tuple[Array, Array]:
-        """Ix and Iy, in grey levels per pixel."""
-        smooth = blur(image.astype(np.float32, copy=False), self.smoothing)
-        unit = 1 / max(2 ** (2 * self.sobel - 3), 2)  # what Sobel makes of a slope of 1
-        ix = cv2.Sobel(smooth, -1, 1, 0, ksize=self.sobel, scale=unit)
-        iy = cv2.Sobel(smooth, -1, 0, 1, ksize=self.sobel, scale=unit)
-        return ix, iy
-
-    def tensor(self, image: Array) -> Tensor:
-        ix, iy = self.gradients(image)
-        return Tensor(self._average(ix * ix), self._average(ix * iy), self._average(iy * iy))
-
-    def _average(self, product: Array) -> Array:
-        if self.window == "box":
-            return cv2.blur(product, (self.block, self.block))
-        return blur(product, self.sigma)
-
-    def response(self, m: Tensor) -> Array:
-        if self.measure == "shi-tomasi":
-            return m.eigenvalues[1]
-        if self.measure == "harmonic":
-            return m.determinant / (m.trace + 1e-12)
-        return np.asarray(m.determinant - self.k * m.trace**2)
-
-    def candidates(self, response: Array) -> tuple[Integers, Floats]:
-        """Local maxima with R > threshold · max R, and their R ÷ max R, strongest first."""
-        return peaks.local_maxima(response, self.neighbourhood, self.threshold, self.border)
-
-    def detect(self, photo: Photo, limit: int) -> Keypoints:
-        levels = enumerate(pyramid(photo.grey, self.levels))
-        found, merits = zip(
-            *(self._corners(image, 2**level, limit) for level, image in levels), strict=True
-        )
-        best = np.argsort(-np.concatenate(merits), kind="stable")[:limit]
-        return Keypoints.joined(found)[best]
-
-    def _corners(self, image: Array, scale: int, limit: int) -> tuple[Keypoints, Floats]:
-        """One level's corners, and the merit by which each competes for the keypoint budget."""
-        tensor = self.tensor(image)
-        response = self.response(tensor)
-        pixels, strength = self.candidates(response)
-
-        survivors: Integers
-        if self.suppression == "adaptive":
-            merit = peaks.suppression_radii(pixels, strength)
-            survivors = np.argsort(-merit, kind="stable")[:limit]
-        else:
-            merit = strength
-            survivors = peaks.keep_apart(pixels, self.distance, limit)
-
-        xy = peaks.refine(response, pixels[survivors]) if self.subpixel else 1.0 * pixels[survivors]
-        angle = gradient_direction(image, xy)
-        if self.direction == "eigenvector":
-            angle = resolve_sign(tensor.at(xy).main_axis, angle)
-        corners = Keypoints(xy * scale, np.full(len(xy), float(scale)), angle, strength[survivors])
-        return corners, merit[survivors]
 
 
 @dataclass(frozen=True)
