@@ -22,7 +22,8 @@ settings.load_profile("quick")
 def data():
     folder = os.environ.get("FEATCORE_TEST_DATA")
     if not folder:
-        pytest.skip("FEATCORE_TEST_DATA does not name the folder of real test data")
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop("FEATCORE_TEST_DATA does not name the folder of real test data")
     return Path(folder).resolve()
 
 

@@ -1,14 +1,17 @@
 import csv
 
+import cv2
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 
 from featcore import InputError, load_photo, load_sample, match_pair
 from featcore.evaluation.settings import Settings
+from featcore.images.warps import Warp
 from featcore.keys.answer_key import NoKey
-from featcore.keys.pairs import Pair
+from featcore.keys.pairs import Pair, warped_pair
 from featcore.lab.exercises.answers import Answer, answers_csv
-from featcore.lab.exercises.questions import Lab
+from featcore.lab.exercises.questions import Lab, Question
 from featcore.lab.exercises.worksheets import KINDS, STANDARD, read_worksheet
 from featcore.lab.ui import stages
 
@@ -36,15 +39,39 @@ def pair():
     return load_sample("overlap")
 
 
-def test_the_standard_worksheet_has_every_kind_and_all_can_be_posed(pair):
+def test_the_standard_worksheet_has_every_kind():
     tasks = read_worksheet(STANDARD.read_bytes(), "standard").tasks
     assert {task.kind for task in tasks} > set(KINDS)
-    for question in (task.pose(lab_for(pair)) for task in tasks if task.kind in KINDS):
-        assert question.is_right(question.answer)
-        assert not question.is_right(
-            "no" if question.options else question.answer + question.margin + 0.01
-        )
-        assert question.explanation
+
+
+def test_a_number_counts_within_its_margin():
+    marks = [Question("?", 0.75, margin=0.05).is_right(each) for each in (0.69, 0.7, 0.8, 0.81)]
+    assert marks == [False, True, True, False]
+
+
+def redetected(result):
+    """How many of A's keypoints land in B, and how many on a keypoint there."""
+    a, b = result.evaluation.matches.a, result.evaluation.matches.b
+    landed = cv2.perspectiveTransform(a.keypoints.xy[None], result.key.a_to_b)[0]
+    landed = landed[((landed >= -0.5) & (landed <= np.array(b.photo.size) - 0.5)).all(axis=1)]
+    return len(landed), (cdist(landed, b.keypoints.xy).min(axis=1) <= 3).sum()
+
+
+def test_answers_on_features_equal_counting_by_hand(pair):
+    def run(method, on=pair, **options):
+        return match_pair(on.a, on.b, key=on.key, method=method, **options)
+
+    turned = run("harris+ncc", warped_pair(pair.a, Warp(30)))
+    dimmed = run("harris-window", warped_pair(pair.a, Warp(contrast=0.5, brightness=-20)))
+    inside, again = redetected(run("sift"))
+    expected = {
+        "harris-threshold": run("harris-window", parameters={"harris.threshold": 0.01}).keypoints_a,
+        "repeatability": round(100 * again / inside),
+        "turn": round(100 * turned.correct / redetected(turned)[1]),
+        "light": round(100 * dimmed.correct / redetected(dimmed)[1]),
+        "auc-alone": "ORB" if run("orb").correct > run("harris-mops").correct else "Harris + MOPS",
+    }
+    assert {kind: KINDS[kind]().pose(lab_for(pair)).answer for kind in expected} == expected
 
 
 def test_answers_equal_counting_by_hand(pair):
@@ -65,16 +92,23 @@ def test_answers_equal_counting_by_hand(pair):
     assert {kind: KINDS[kind]().pose(lab_for(pair)).answer for kind in expected} == expected
 
 
-@pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("side", [1, 90])
-def test_unsuitable_photos_get_a_question_or_a_reason(scene, kind, side):
-    photo = load_photo(scene[:side, :side])
-    try:
-        text = KINDS[kind]().pose(lab_for(Pair(photo, photo, NoKey()))).prompt
-    except InputError as error:
-        text = str(error)
-    assert text.endswith((".", "?"))
-    assert "nan" not in text
+@pytest.mark.parametrize("kind", sorted(set(KINDS) - {"corner-or-edge"}))
+def test_a_single_pixel_is_refused_for_its_lack_of_keypoints(scene, kind):
+    photo = load_photo(scene[:1, :1])
+    with pytest.raises(InputError, match="finds no usable keypoints in photo A"):
+        KINDS[kind]().pose(lab_for(Pair(photo, photo, NoKey())))
+
+
+def test_without_a_key_only_the_exercises_that_need_none_are_posed(pair):
+    posed, refusals = set(), []
+    for kind, exercise in KINDS.items():
+        try:
+            exercise().pose(lab_for(Pair(pair.a, pair.b, NoKey())))
+            posed.add(kind)
+        except InputError as error:
+            refusals.append(str(error))
+    assert posed == {"corner-or-edge", "harris-threshold", "turn", "light", "apply-the-test"}
+    assert all("key" in each.replace("keypoints", "") for each in refusals)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
