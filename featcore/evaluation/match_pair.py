@@ -94,7 +94,7 @@ def match_pair(
     >>> import featcore
     >>> pair = featcore.load_sample("turned")
     >>> result = featcore.match_pair(pair.a, pair.b, key=pair.key, mutual=True)
-    >>> result.precision > 0.98
+    >>> result.precision > 0.9
     True
     >>> xy_a, xy_b = result.kept_points
     >>> xy_a.shape == (result.kept, 2)

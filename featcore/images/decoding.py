@@ -1,6 +1,7 @@
 """From the bytes of an image file to upright 8-bit pixels, no larger than asked for."""
 
 import os
+import threading
 from typing import BinaryIO
 
 import cv2
@@ -11,7 +12,6 @@ from PIL import (
     Image,
     ImageFile,
     ImageOps,
-    JpegImagePlugin,
     TiffImagePlugin,
     UnidentifiedImageError,
 )
@@ -27,6 +27,8 @@ MAX_JPEG_MEGAPIXELS = 250  # JPEG decodes at reduced size; the other formats nee
 MAX_MEGAPIXELS = 70
 MAX_DECODED_MEGABYTES = 320  # of a TIFF, whose pixels may take 32 bytes each
 FORMATS = ("PNG", "WEBP", "AVIF", "TIFF", "BMP", "PPM", "GIF")  # and JPEG and HEIF: see _open
+
+_pixel_limit_lock = threading.Lock()
 
 
 def decode(file: BinaryIO, name: str, max_size: int | None) -> tuple[Array, Size]:
@@ -45,7 +47,10 @@ def decode(file: BinaryIO, name: str, max_size: int | None) -> tuple[Array, Size
     except InputError:
         raise
     except Image.DecompressionBombError as error:
-        raise InputError(f"{name} has over {MAX_MEGAPIXELS} megapixels.") from error
+        raise InputError(
+            f"{name} is over the limit: {MAX_JPEG_MEGAPIXELS} megapixels for JPEG, "
+            f"{MAX_MEGAPIXELS} for other formats."
+        ) from error
     except UnidentifiedImageError as error:
         raise InputError(
             f"{name} is not a readable photo: use JPEG, PNG, WebP, AVIF, HEIC, TIFF, BMP or PPM."
@@ -116,11 +121,11 @@ def _to_8_bits(pixels: Array) -> Array:
 
 
 def _open(file: BinaryIO) -> ImageFile.ImageFile:
-    """Without raising Pillow's pixel limit or adding to its formats, which a caller shares."""
+    """Without registering HEIF with Pillow, which a caller shares."""
     start = file.read(12)
     file.seek(0)
-    if start.startswith(b"\xff\xd8\xff"):  # Image.open would refuse a 200-megapixel phone photo
-        return JpegImagePlugin.JpegImageFile(file)
+    if start.startswith(b"\xff\xd8\xff"):
+        return _open_jpeg(file)
     try:
         return Image.open(file, formats=FORMATS)
     except UnidentifiedImageError:
@@ -130,8 +135,18 @@ def _open(file: BinaryIO) -> ImageFile.ImageFile:
     return pillow_heif.HeifImageFile(file)
 
 
+def _open_jpeg(file: BinaryIO) -> ImageFile.ImageFile:
+    """Pillow would refuse a 200-megapixel phone photo, so its limit is ours for the header."""
+    with _pixel_limit_lock:
+        before, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MAX_JPEG_MEGAPIXELS * 10**6
+        try:
+            return Image.open(file, formats=["JPEG"])
+        finally:
+            Image.MAX_IMAGE_PIXELS = before
+
+
 def _check_size(size: Size, file_format: str | None, name: str) -> None:
-    limit = MAX_JPEG_MEGAPIXELS if file_format == "JPEG" else MAX_MEGAPIXELS
+    limit = MAX_JPEG_MEGAPIXELS if file_format in ("JPEG", "MPO") else MAX_MEGAPIXELS
     if size[0] * size[1] > limit * 10**6:
         raise InputError(
             f"{name} is {size[0]} × {size[1]} pixels; "

@@ -114,8 +114,9 @@ def load_image(path: str | os.PathLike[str], max_size: int | None = None) -> Arr
     Examples
     --------
     >>> import featcore
-    >>> from skimage import data_dir
-    >>> featcore.load_image(f"{data_dir}/coffee.png", max_size=300).shape
+    >>> from importlib.resources import files
+    >>> path = files("skimage.data") / "coffee.png"
+    >>> featcore.load_image(path, max_size=300).shape
     (200, 300, 3)
     """
     return load_photo(path, max_size).rgb.copy()

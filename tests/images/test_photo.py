@@ -143,6 +143,7 @@ def test_colour_tiffs_of_any_depth(scene, tmp_path, dtype, gain, orientation):
 def test_a_200_megapixel_jpeg_is_decoded_small():
     photo = reread(Image.new("L", (16320, 12288), 90), "JPEG", max_size=1280)
     assert (photo.size, photo.original_size) == ((1280, 964), (16320, 12288))
+    assert Image.MAX_IMAGE_PIXELS < 10**8
 
 
 @pytest.mark.parametrize(

@@ -59,8 +59,9 @@ def benchmark(
     Examples
     --------
     >>> import featcore
-    >>> from skimage import data_dir
-    >>> report = featcore.benchmark(f"{data_dir}/coffee.png", sweep="blur", methods=["orb"])
+    >>> from importlib.resources import files
+    >>> path = files("skimage.data") / "coffee.png"
+    >>> report = featcore.benchmark(path, sweep="blur", methods=["orb"])
     >>> len(report.pairs), report.overall()[0]["method"]
     (8, 'orb')
     """
