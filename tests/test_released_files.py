@@ -1,0 +1,64 @@
+"""Files and links that release 0.1.0 made or took. They open in every later one."""
+
+import csv
+from pathlib import Path
+from urllib.parse import parse_qsl
+
+import pytest
+import skimage
+
+from featcore import load_photo, match_pair
+from featcore.evaluation.exports import matches_csv
+from featcore.lab.exercises.answers import Answer, answers_csv
+from featcore.lab.exercises.worksheets import read_worksheet
+from featcore.lab.ui.links import from_link, to_link
+
+FOLDER = Path(__file__).with_name("released")
+
+
+@pytest.fixture(scope="module")
+def photos():
+    photo = load_photo(skimage.data.coffee()[100:220, 200:360])
+    return photo, load_photo(photo.pixels[:, 8:])
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [("a_to_b.txt", "homography"), ("key.json", "epipolar"), ("disparity.npy", "disparity")],
+)
+def test_key_downloads(photos, name, kind):
+    result = match_pair(*photos, key=FOLDER / name)
+    assert result.key.kind == kind
+    assert result.kept_correct == result.kept == 10
+
+
+@pytest.mark.parametrize("name", ["features.npz", "features.csv"])
+def test_feature_files(photos, name):
+    result = match_pair(*photos, key=FOLDER / "a_to_b.txt", features=FOLDER / name)
+    assert (result.keypoints_a, result.kept_correct) == (3, 3)
+
+
+def test_match_csvs_keep_their_columns(photos):
+    old, new = (
+        list(csv.DictReader(text.splitlines()))
+        for text in (
+            (FOLDER / "matches.csv").read_text(),
+            matches_csv(match_pair(*photos, key=FOLDER / "a_to_b.txt", max_keypoints=10)),
+        )
+    )
+    assert list(new[0])[: len(old[0])] == list(old[0])
+    assert [row["verdict"] for row in new] == [row["verdict"] for row in old]
+
+
+def test_worksheets_and_answers():
+    sheet = read_worksheet((FOLDER / "worksheet.toml").read_bytes(), "worksheet.toml")
+    task = sheet.tasks[1]
+    answers = answers_csv("Zoë", [Answer(sheet.title, 2, task, "a and b", task.content, "d1")])
+    assert answers.splitlines() == (FOLDER / "answers.csv").read_text("utf-8").splitlines()
+
+
+def test_links():
+    for link in (FOLDER / "links.txt").read_text().split():
+        query = dict(parse_qsl(link))
+        choices, notices = from_link(query)
+        assert (notices, dict(parse_qsl(to_link(choices)))) == ([], query)
