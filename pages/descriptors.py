@@ -22,6 +22,7 @@ with st.sidebar:
     controls.budget()
 
 choices, pair = session.choices(), session.pair()
+sources.offer_key(pair)
 evaluation = session.evaluation(choices.paired_method)
 live.show(
     feature_stages.descriptors_view(evaluation),

@@ -23,6 +23,7 @@ with st.sidebar:
     controls.budget()
 
 choices, pair = session.choices(), session.pair()
+sources.offer_key(pair)
 pairing, settings = choices.pairing, choices.settings
 harris = feature_stages.harris_for(pairing.detector, choices.parameters)
 live.show(

@@ -12,6 +12,7 @@ with st.sidebar:
     exercises.sidebar()
 
 number, pair = exercises.choose_task(sheet), session.pair()
+sources.offer_key(pair)
 question, photos = st.columns([3, 2], gap="medium")
 with photos:
     live.show(stages.photos_view(), (pair.a, pair.b))

@@ -26,6 +26,7 @@ with st.sidebar:
     controls.budget()
 
 choices, evaluation = session.choices(), session.evaluation()
+sources.offer_key(evaluation.pair)
 fitter = choices.fitter(evaluation.key)
 live.show(
     stages.geometry_view(evaluation, stages.advise(evaluation, choices.goal, fitter), fitter),

@@ -25,6 +25,7 @@ with st.sidebar:
     controls.budget()
 
 choices, pair = session.choices(), session.pair()
+sources.offer_key(pair)
 evaluation = session.evaluation()
 advice, later = stages.advise(evaluation, choices.goal), Deferred.of(evaluation)
 code = snippet(choices, session.uploads(), session.method_named(choices["method"]), pair.key)

@@ -28,6 +28,9 @@ if choices["key"] == "clicked":
 else:
     if choices["key"] == "file" and pair.key.exists:
         session.evaluation(choices.paired_method)  # it tells whether the key is the wrong way round
+    elif choices["key"] != "file":
+        sources.offer_key(pair)
     live.show(stages.check_view(pair, choices["check"]), (pair.a, pair.b))
 with st.sidebar:
+    sources.line_test(pair)
     sources.key_download(pair)

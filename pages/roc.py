@@ -28,6 +28,7 @@ with st.sidebar:
     controls.budget()
 
 choices, pair = session.choices(), session.pair()
+sources.offer_key(pair)
 # The method and score of the other pages come first, so that the slider holds their threshold.
 names = sorted(choices["methods"], key=lambda name: name != choices["method"])
 scores = sorted(choices["scores"], key=lambda name: name != choices["score"])

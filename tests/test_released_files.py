@@ -27,7 +27,7 @@ def photos():
     [("a_to_b.txt", "homography"), ("key.json", "epipolar"), ("disparity.npy", "disparity")],
 )
 def test_key_downloads(photos, name, kind):
-    result = match_pair(*photos, key=FOLDER / name)
+    result = match_pair(*photos, key=FOLDER / name, line_only=True)
     assert result.key.kind == kind
     assert result.kept_correct == result.kept == 10
 

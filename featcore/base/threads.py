@@ -41,6 +41,13 @@ def parallel_map(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list
         concurrent.futures.wait(futures)
 
 
+def both(first: Callable[[], Item], second: Callable[[], Outcome]) -> tuple[Item, Outcome]:
+    """Two different calls in parallel."""
+    calls: list[Callable[[], Any]] = [first, second]
+    one, other = parallel_map(lambda call: call(), calls)
+    return one, other
+
+
 class _BlasLimit:
     """The limit is process-wide, so the first caller sets it and the last restores it."""
 

@@ -34,7 +34,7 @@ from featcore.matching.scores import SCORES
     "--key",
     metavar="FILE",
     help="The answer key: a matrix from A to B, a disparity map, a camera file, or the word none. "
-    "Without it, the key is estimated.",
+    "Without it, the key is estimated; the words flat and depth say which kind of scene it is.",
 )
 @click.option("--invert-key", is_flag=True, help="The key leads from B to A.")
 @click.option(

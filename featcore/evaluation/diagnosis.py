@@ -26,7 +26,7 @@ CAUSES = {
     Cause.NOT_DETECTED: "Partner not detected",
     Cause.OUTRANKED: "Partner detected, another descriptor nearer",
     Cause.NEAR_MISS: "Near miss",
-    Cause.UNKNOWN: "Off its epipolar line",
+    Cause.UNKNOWN: "Wrong, but the key cannot place its partner",
 }
 
 REMEDIES = (
@@ -73,17 +73,22 @@ def diagnose(evaluation: Evaluation) -> Diagnosis:
         [
             is_correct | ~is_judged,
             judgement.outside,
+            ~judgement.is_located,
             judgement.error <= NEAR_MISS * tolerance,
             has_partner,
         ],
-        [Cause.NONE, Cause.OUTSIDE, Cause.NEAR_MISS, Cause.OUTRANKED],
-        Cause.NOT_DETECTED if names_places else Cause.UNKNOWN,
+        [Cause.NONE, Cause.OUTSIDE, Cause.UNKNOWN, Cause.NEAR_MISS, Cause.OUTRANKED],
+        Cause.NOT_DETECTED,
     )
 
     funnel = {"Keypoints in A": len(matches), "Judged by the key": int(is_judged.sum())}
     weakest = None
     if names_places:
-        inside, detected = int((is_judged & ~judgement.outside).sum()), int(has_partner.sum())
+        is_placed = is_judged & judgement.is_located
+        is_inside = is_placed & ~judgement.outside
+        inside, detected = int(is_inside.sum()), int((has_partner & is_inside).sum())
+        if not np.array_equal(is_placed, is_judged):
+            funnel["Placed by the key"] = int(is_placed.sum())
         funnel |= {"Inside the overlap": inside, "Re-detected in B": detected}
         passed_on = np.broadcast_arrays(
             fraction(detected, inside), fraction(ranking.correct, detected), ranking.recall

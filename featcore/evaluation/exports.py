@@ -62,6 +62,7 @@ def readable_summary(result: Result) -> str:
         "Method": evaluation.method.label,
         "Keypoints": f"{len(a)} in A, {len(b)} in B",
         "Answer key": f"{result.key.kind}. {evaluation.key_reason}",
+        "Trust": result.key.trust,
         "Filter": f"{settings.score} < {result.threshold:g}"
         + (f", ratio < {settings.ratio_cut:g}" if settings.ratio_cut < 1 else "")
         + (", cross-checked" if settings.mutual else ""),

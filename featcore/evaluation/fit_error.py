@@ -40,9 +40,9 @@ def fit_kept(evaluation: Evaluation, threshold: float, fitter: Fitter) -> Fitted
 
 def error_against_key(evaluation: Evaluation, geometry: Model) -> float:
     judgement = evaluation.judgement
-    # A key with a blind spot knows a point's place only from a correct match.
-    known = judgement.verdict == Verdict.CORRECT
-    if not evaluation.key.blind_spot:
-        known |= (judgement.verdict == Verdict.INCORRECT) & ~judgement.outside
+    # A key that cannot place a point still knows its place from a correct match.
+    known = (judgement.verdict == Verdict.CORRECT) | (
+        (judgement.verdict == Verdict.INCORRECT) & judgement.is_located & ~judgement.outside
+    )
     errors = geometry.errors(evaluation.matches.xy_a[known], judgement.true_xy[known])
     return float(np.mean(errors)) if known.any() else math.nan

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from featcore.base.errors import InputError
 from featcore.base.forks import fork_safe
-from featcore.base.runner import Runner
-from featcore.base.threads import parallel_map
-from featcore.evaluation.pipeline import evaluate
+from featcore.base.runner import Memo, Runner
+from featcore.base.threads import both, parallel_map
+from featcore.evaluation.pipeline import evaluate, find_matches
 from featcore.evaluation.results import Result
 from featcore.evaluation.settings import Settings
 from featcore.features.precomputed.files import FeatureSource, load_features
@@ -38,6 +37,7 @@ def match_pair(
     max_keypoints: int = Settings.max_keypoints,
     max_size: int = Settings.max_size,
     distinct: bool = Settings.distinct,
+    line_only: bool = Settings.line_only,
 ) -> Result:
     """Match two photos, and judge every match against an answer key.
 
@@ -45,10 +45,10 @@ def match_pair(
     ----------
     a, b : path, Photo, or ndarray of shape (H, W), (H, W, 3) or (H, W, 4)
         The photos. Colours are in RGB order.
-    key : path, array_like, AnswerKey or "none", optional
+    key : path, array_like, AnswerKey or {"flat", "depth", "none"}, optional
         Says which matches are correct, in pixels of the original photos: a key file, a (3, 3)
         homography from A to B, or A's (H, W) disparity map. By default it is estimated from the
-        photos. "none" leaves every match unjudged.
+        photos; "flat" and "depth" say what kind of scene to expect. "none" judges nothing.
     invert_key : bool
         Whether the key leads from B to A.
     method : str
@@ -78,6 +78,8 @@ def match_pair(
         A photo whose longer side exceeds this is matched as a smaller working copy.
     distinct : bool
         Count keypoints that differ only in direction once.
+    line_only : bool
+        Under an epipolar key, count any match on its line as correct, as published counts do.
 
     Returns
     -------
@@ -110,12 +112,16 @@ def match_pair(
         max_keypoints=max_keypoints,
         max_size=max_size,
         distinct=distinct,
+        line_only=line_only,
     )
-    if invert_key and key is None:
-        raise InputError("Only a given key can be inverted; an estimated one leads from A to B.")
     photo_a, photo_b = parallel_map(lambda source: load_photo(source, settings.max_size), (a, b))
     if features:
         chosen = precomputed_method(load_features(features), (photo_a, photo_b), metric)
-    answer_key = choose_key(key, photo_a, photo_b)
-    pair = Pair(photo_a, photo_b, answer_key.swapped() if invert_key else answer_key)
-    return evaluate(Runner(parallel=True), pair, chosen, settings).at(threshold)
+
+    # Much of a key's estimation uses one core, so the matches are found meanwhile.
+    run = Runner(Memo(), parallel=True)
+    answer_key, _ = both(
+        lambda: choose_key(key, photo_a, photo_b, settings.line_only, invert_key),
+        lambda: find_matches(run, photo_a, photo_b, chosen, settings),
+    )
+    return evaluate(run, Pair(photo_a, photo_b, answer_key), chosen, settings).at(threshold)

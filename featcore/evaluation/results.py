@@ -1,7 +1,7 @@
 """Matches scored and judged: everything that a threshold can then be applied to for free."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +14,7 @@ from featcore.evaluation.ranking import Ranking, rank
 from featcore.evaluation.settings import Settings
 from featcore.keys.answer_key import AnswerKey
 from featcore.keys.pairs import Pair
-from featcore.keys.verdicts import Judgement, Verdict
+from featcore.keys.verdicts import Judgement
 from featcore.matching.matches import Matches
 from featcore.matching.methods import Method
 from featcore.matching.scores import RATIO_THRESHOLD, SCORES, Scale, ratio
@@ -66,13 +66,14 @@ class Evaluation(ReadOnly):
         if self.key.source != "given":
             return False
         confident = ratio(self.matches) < RATIO_THRESHOLD
-        fitting = np.count_nonzero(self.judgement.verdict[confident] == Verdict.CORRECT)
-        if 2 * fitting > confident.sum():
-            return False
-        inverse = self.key.swapped().judge(self.matches, self.settings.tolerance).verdict
-        return bool(
-            np.count_nonzero(inverse[confident] == Verdict.CORRECT) >= max(8, 4 * int(fitting))
-        )
+        xy_a, xy_b = self.matches.xy_a[confident], self.matches.xy_b[confident]
+
+        def fitting(key: AnswerKey) -> int:
+            allowed = replace(self.pair, key=key).nearest_allowed(xy_a, xy_b)
+            return int(np.sum(np.hypot(*(xy_b - allowed).T) <= self.settings.tolerance))
+
+        forward = fitting(self.key)
+        return 2 * forward <= len(xy_a) and fitting(self.key.swapped()) >= max(8, 4 * forward)
 
     @property
     def key_reason(self) -> str:

@@ -50,3 +50,8 @@ class Settings(Parameters):
         "Distinct positions",
         "Count SIFT keypoints that differ only in direction once, in both photos.",
     )
+    line_only: bool = parameter(
+        False,
+        "Line test only",
+        "Under an epipolar key, count any match on its line as correct, as published counts do.",
+    )

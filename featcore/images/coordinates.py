@@ -1,5 +1,6 @@
-"""Mapping points by a homography."""
+"""Mapping points by a homography, and the area that they span."""
 
+import cv2
 import numpy as np
 
 from featcore.base.arrays import Floats
@@ -22,3 +23,7 @@ def normalise_homography(matrix: Floats) -> Floats:
     """Scaled to end in 1, unless it ends in 0."""
     largest = np.abs(matrix).max()
     return np.asarray(matrix / (matrix[2, 2] if abs(matrix[2, 2]) > 1e-12 * largest else largest))
+
+
+def hull_area(xy: Floats) -> float:
+    return cv2.contourArea(cv2.convexHull(xy.astype(np.float32)))

@@ -3,26 +3,28 @@
 import json
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from featcore.base.arrays import Array, Floats, ReadOnly
+from featcore.base.arrays import Array, Floats, Integers, Mask, ReadOnly
 from featcore.images.photo import Photo
-from featcore.keys.verdicts import Judgement, Verdict
+from featcore.keys.verdicts import Judgement, judgement
 from featcore.matching.matches import Matches
 from featcore.matching.models import Model
 
 
 @dataclass(frozen=True, eq=False)
 class KeyInput:
-    """What a user gave as the key for two photos: text or an array."""
+    """What a user gave as the key for two photos: text, an array, or the JSON of a saved key."""
 
     a: Photo
     b: Photo
     text: str = ""
     array: Array | None = None
+    saved: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -31,13 +33,8 @@ class AnswerKey(ReadOnly, ABC):
 
     kind: ClassVar[str]
     """Its name in JSON and on the page. Code asks what a key can do, never which kind it is."""
-    file_name: ClassVar[str] = "key.json"
-    checks: ClassVar[tuple[str, ...]] = ("blend", "checkerboard")
-    """The pictures by which it can be checked by eye."""
     model: ClassVar[str] = "fundamental"
     """What a robust fit to this scene's matches should use."""
-    blind_spot: ClassVar[str] = ""
-    """What it cannot tell, if it does not know where partners are."""
 
     source: Literal["given", "estimated"] | None = "given"
     reason: str = ""
@@ -52,6 +49,25 @@ class AnswerKey(ReadOnly, ABC):
     @property
     def title(self) -> str:
         return f"{self.source} {self.kind} key".capitalize()
+
+    @property
+    def file_name(self) -> str:
+        return "key.json"
+
+    @property
+    def checks(self) -> tuple[str, ...]:
+        """The pictures by which it can be checked by eye."""
+        return "blend", "checkerboard"
+
+    @property
+    def trust(self) -> str:
+        """How far to trust the verdicts, in one line."""
+        return "The verdicts are as true as that key."
+
+    @property
+    def blind_spot(self) -> str:
+        """What it cannot tell, if it does not know where partners are."""
+        return ""
 
     @property
     def geometry(self) -> Model | None:
@@ -76,18 +92,21 @@ class AnswerKey(ReadOnly, ABC):
     def judge(self, matches: Matches, tolerance: float) -> Judgement:
         """The verdict on each match. `tolerance` is in pixels of B's working copy."""
         a, b = matches.a.photo, matches.b.photo
-        xy_a = a.to_original(matches.xy_a)
-        true_xy = b.to_working(self.nearest_allowed(xy_a, b.to_original(matches.xy_b)))
+        true_xy = b.to_working(self.locate(a.to_original(matches.xy_a)))
         error = np.hypot(*(matches.xy_b - true_xy).T)
-        verdict = np.select(
-            [error <= tolerance, error > tolerance],
-            [Verdict.CORRECT, Verdict.INCORRECT],
-            Verdict.UNJUDGED,
+        is_wrong = error > tolerance
+        is_wrong[is_wrong] = ~self.excuses(matches, np.flatnonzero(is_wrong), tolerance)
+        return judgement(
+            b, error <= tolerance, is_wrong, true_xy, error, np.isfinite(true_xy[:, 0])
         )
-        located = b.to_working(self.locate(xy_a))
-        is_elsewhere = np.isfinite(located[:, 0]) & ~b.contains(located, margin=-0.5)
-        outside = (verdict == Verdict.INCORRECT) & is_elsewhere
-        return Judgement(verdict.astype(np.uint8), true_xy, error, outside)
+
+    def excuses(self, matches: Matches, rows: Integers, tolerance: float) -> Mask:
+        """Which of these matches, though not where the key says, may still be right."""
+        return np.zeros(len(rows), bool)
+
+    def prepared(self, a: Photo, b: Photo, line_only: bool = False) -> Self:
+        """The key as it should judge these two working copies. This may take a while."""
+        return self
 
     def corner_error(self, fitted: Model, a: Photo) -> float:
         """A fit's mean error at A's corners. NaN unless both are homographies."""
@@ -112,6 +131,7 @@ class AnswerKey(ReadOnly, ABC):
             "source": self.source,
             "a_to_b": None,
             "reason": self.reason,
+            "trust": self.trust,
             "evidence": list(self.evidence),
         }
 
@@ -121,6 +141,8 @@ class NoKey(AnswerKey):
     kind = "none"
     title = "No answer key"
     checks = ("photos",)
+    trust = "No match is judged."
+    blind_spot = "Without an answer key, nothing says where a partner is."
     model = "homography"
 
     source: None = None

@@ -8,11 +8,11 @@ import numpy as np
 from featcore.base.arrays import Floats
 from featcore.base.errors import InputError
 from featcore.images.coordinates import jacobians
-from featcore.keys.homography import HomographyKey, as_homography
+from featcore.keys.homography import MATRIX_FILE, HomographyKey, as_homography
 
 MIN_PAIRS = 4
 MAX_PAIRS = 24
-FILE_NAME = HomographyKey.file_name
+FILE_NAME = MATRIX_FILE
 
 
 def key_from_clicks(xy_a: Floats, xy_b: Floats) -> HomographyKey:

@@ -6,9 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from featcore.base.arrays import Floats
+from featcore.base.arrays import Floats, Integers, Mask
 from featcore.base.errors import InputError
 from featcore.keys.answer_key import AnswerKey, KeyInput
+from featcore.matching.matches import Matches
+
+RADIUS = 4.0  # px, of a keypoint of scale 1
+_SQUARE = np.mgrid[-5:6, -5:6].reshape(2, -1).T / 5
+_DISC = _SQUARE[np.hypot(*_SQUARE.T) <= 1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +32,16 @@ class DisparityKey(AnswerKey):
         partner = np.column_stack([xy_a[:, 0] - shift, xy_a[:, 1]])
         partner[~np.isfinite(shift)] = np.nan
         return partner
+
+    def excuses(self, matches: Matches, rows: Integers, tolerance: float) -> Mask:
+        """A keypoint on a depth edge shows two surfaces, and its match may follow either."""
+        a, b = matches.a.photo, matches.b.photo
+        offsets = _DISC * (RADIUS * matches.a.keypoints.scale[rows])[:, None, None]
+        centres = a.to_original(matches.xy_a[rows])[:, None]
+        around = a.to_original(matches.xy_a[rows][:, None] + offsets)
+        moved = self.locate(around.reshape(-1, 2)).reshape(around.shape) - around + centres
+        miss = np.linalg.norm(b.to_working(moved) - matches.xy_b[rows][:, None], axis=2)
+        return np.asarray((miss <= tolerance).any(axis=1))
 
     def swapped(self) -> Self:
         """Where two pixels of A land on one of B, the nearer object hides the other."""

@@ -1,15 +1,26 @@
-"""The key for a scene with depth. It knows only the line in B on which a point's partner lies."""
+"""The key for a scene with depth: each point's epipolar line in B, and its place along that."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
+import cv2
 import numpy as np
 
 from featcore.base.arrays import Floats
 from featcore.base.errors import InputError
+from featcore.images.photo import Photo
+from featcore.keys.anchors import NO_ANCHORS, Anchors
 from featcore.keys.answer_key import AnswerKey, KeyInput
 from featcore.keys.cameras import cameras_of, lists_cameras, read_cameras
+from featcore.keys.curves import Curves
+from featcore.keys.estimation.scene import anchors_on
+from featcore.keys.lens import Lens
 from featcore.keys.matrices import FUNDAMENTAL_NAMES, read_matrix
+from featcore.keys.placing import check_places, place
+from featcore.keys.saved import saved_anchors, saved_curves, understood, write_saved
+from featcore.keys.verdicts import Judgement, judgement
+from featcore.matching.matches import Matches
 from featcore.matching.models import Fundamental
 
 WEAKER = "This is the weaker test: a wrong match that happens to lie on its line passes."
@@ -18,50 +29,130 @@ WEAKER = "This is the weaker test: a wrong match that happens to lie on its line
 @dataclass(frozen=True, eq=False)
 class EpipolarKey(AnswerKey):
     kind = "epipolar"
-    checks = ("lines",)
-    blind_spot = (
-        "An epipolar key does not say where a partner is, so it cannot tell the detector’s losses "
-        "from the descriptor’s."
-    )
 
-    fundamental: Floats
-    """F, with bᵀ F a = 0 for partners a and b."""
+    curves: Curves
+    anchors: Anchors | None = None
+    """None until they have been looked for."""
+    exceptions: Anchors = NO_ANCHORS
+    """Verified correspondences off the lines, which leave the matches like them unjudged."""
+    line_only: bool = False
+
+    @property
+    def _placing(self) -> Anchors:
+        """The anchors in use."""
+        return NO_ANCHORS if self.anchors is None or self.line_only else self.anchors
+
+    @property
+    def _tests_line_only(self) -> bool:
+        return self.anchors is None or self.line_only
 
     @property
     def title(self) -> str:
-        return f"{super().title}, the weaker test"
+        return super().title + ", the weaker test" * self._tests_line_only
 
     @property
+    def checks(self) -> tuple[str, ...]:
+        return ("lines",) if self.blind_spot else ("blend", "checkerboard", "lines")
+
+    @property
+    def trust(self) -> str:
+        if self._tests_line_only:
+            return WEAKER
+        if not len(self._placing):
+            return "No point could be placed along its line, so matches on theirs are unjudged."
+        return (
+            f"Checked against {len(self._placing)} verified points: expect 1 to 3 verdicts in 100 "
+            "to be wrong."
+        )
+
+    @property
+    def blind_spot(self) -> str:
+        return (
+            "" if len(self._placing) else "This key knows each partner’s line, but not its place."
+        )
+
+    @cached_property
     def geometry(self) -> Fundamental:
-        return Fundamental(self.fundamental)
+        """For the photos as they are, so without the lenses' distortion."""
+        curves, anchors = self.curves, self.anchors
+        if anchors is None or len(anchors) < 8 or not (curves.lens_a.k or curves.lens_b.k):
+            return curves.fundamental
+        on_curves = curves.nearest_allowed(anchors.xy_a, anchors.xy_b)
+        matrix = cv2.findFundamentalMat(anchors.xy_a, on_curves, cv2.FM_8POINT)[0]
+        return (
+            curves.fundamental if matrix is None else Fundamental(matrix / np.linalg.norm(matrix))
+        )
+
+    @property
+    def fundamental(self) -> Floats:
+        """F, with bᵀ F a = 0 for partners a and b."""
+        return self.geometry.matrix
 
     def locate(self, xy_a: Floats) -> Floats:
-        return np.full(xy_a.shape, np.nan)
+        if self.blind_spot:
+            return np.full(xy_a.shape, np.nan)
+        return place(self.curves, self._placing, xy_a, self._placing.votes(xy_a))
 
     def directions(self, xy_a: Floats) -> Floats:
-        return self.geometry.directions(xy_a)
+        return self.curves.directions(xy_a)
 
     def nearest_allowed(self, xy_a: Floats, xy_b: Floats) -> Floats:
-        return self.geometry.nearest_allowed(xy_a, xy_b)
+        return self.curves.nearest_allowed(xy_a, xy_b)
+
+    def judge(self, matches: Matches, tolerance: float) -> Judgement:
+        a, b = matches.a.photo, matches.b.photo
+        xy_a, xy_b = a.to_original(matches.xy_a), b.to_original(matches.xy_b)
+        true_xy, is_located = self.nearest_allowed(xy_a, xy_b), np.zeros(len(matches), bool)
+        off_line = np.hypot(*(matches.xy_b - b.to_working(true_xy)).T)
+        is_right, is_wrong = (off_line <= tolerance) & self._tests_line_only, off_line > tolerance
+        if len(anchors := self._placing):
+            pixels = tolerance / b.shrinking[0, 0]
+            is_right, is_wrong, located = check_places(self.curves, anchors, xy_a, xy_b, pixels)
+            is_located = np.isfinite(located[:, 0])
+            true_xy = np.where(is_located[:, None], located, true_xy)
+            rows = np.flatnonzero(is_wrong)
+            is_wrong[rows] = ~self.exceptions.resemble(matches, rows, tolerance)
+        true_xy = b.to_working(true_xy)
+        error = np.hypot(*(matches.xy_b - true_xy).T)
+        return judgement(b, is_right, is_wrong, true_xy, error, is_located)
+
+    def prepared(self, a: Photo, b: Photo, line_only: bool = False) -> Self:
+        if self.anchors is not None or line_only:
+            return self if line_only == self.line_only else replace(self, line_only=line_only)
+        curves = Curves(self.curves.fundamental, Lens(a.original_size), Lens(b.original_size))
+        return replace(self, curves=curves, anchors=anchors_on(curves, a, b), line_only=False)
 
     def swapped(self) -> Self:
-        return replace(self, fundamental=self.fundamental.T)
+        anchors = None if self.anchors is None else self.anchors.swapped()
+        curves, exceptions = self.curves.swapped(), self.exceptions.swapped()
+        return replace(self, curves=curves, anchors=anchors, exceptions=exceptions)
 
     @classmethod
     def read(cls, given: KeyInput) -> Self | None:
-        """A list of cameras, or a matrix named F."""
+        """A saved key with curves, a list of cameras, or a matrix named F."""
+        if "curves" in given.saved:
+            with understood():
+                saved = given.saved
+                anchors, exceptions = map(saved_anchors, (saved["anchors"], saved["exceptions"]))
+                return cls(saved_curves(saved["curves"]), anchors, exceptions)
         if lists_cameras(given.text):
             a, b = cameras_of(read_cameras(given.text), given.a.name, given.b.name)
-            reason = f"Epipolar lines of calibrated cameras, {a.angle_to(b):.1f}° apart. {WEAKER}"
-            return cls(as_fundamental(a.fundamental_to(b)), reason=reason)
+            reason = f"Epipolar lines of calibrated cameras, {a.angle_to(b):.1f}° apart."
+            return cls(_straight(a.fundamental_to(b)), reason=reason)
         name, matrix = read_matrix(given.text) if given.text else ("", np.empty(0))
-        return cls(as_fundamental(matrix), reason=WEAKER) if name in FUNDAMENTAL_NAMES else None
+        return cls(_straight(matrix)) if name in FUNDAMENTAL_NAMES else None
+
+    def write(self) -> bytes:
+        if self.anchors is None:
+            return super().write()
+        parts = {"anchors": self.anchors, "exceptions": self.exceptions}
+        return write_saved(self.summary(), curves=self.curves, **parts)
 
     def summary(self) -> dict[str, Any]:
         return super().summary() | {"fundamental": self.fundamental.tolist()}
 
 
-def as_fundamental(matrix: Floats) -> Floats:
+def _straight(matrix: Floats) -> Curves:
     if matrix.shape != (3, 3) or not np.isfinite(matrix).all() or not matrix[:2].any():
         raise InputError("A fundamental matrix must be 3×3, finite and not zero.")
-    return np.asarray(matrix / np.abs(matrix).max())
+    return Curves(Fundamental(matrix / np.abs(matrix).max()))

@@ -16,6 +16,7 @@ from featcore.keys.answer_key import AnswerKey, KeyInput
 from featcore.keys.disparity import DisparityKey
 from featcore.keys.epipolar import EpipolarKey
 from featcore.keys.homography import HomographyKey
+from featcore.keys.saved import read_saved
 
 MAX_TEXT_BYTES = 200_000
 KINDS: tuple[type[AnswerKey], ...] = (DisparityKey, EpipolarKey, HomographyKey)
@@ -50,6 +51,8 @@ def _decode(content: bytes, a: Photo, b: Photo) -> KeyInput:
         return KeyInput(a, b, array=read_array(content))
     if header := _PFM_HEADER.match(content):
         return KeyInput(a, b, array=_pfm(header, content))
+    if saved := read_saved(content):
+        return KeyInput(a, b, saved=saved)
     text = as_text(content) if len(content) <= MAX_TEXT_BYTES else ""
     if not text.strip() or "\0" in text:
         raise InputError("It is not a matrix, a camera file, or a disparity map in PFM or .npy.")

@@ -8,23 +8,40 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from featcore.base.arrays import Floats
+from featcore.base.arrays import Floats, Integers, Mask
 from featcore.base.errors import InputError
 from featcore.images.coordinates import normalise_homography
 from featcore.images.photo import Photo
+from featcore.keys.anchors import NO_ANCHORS, Anchors
 from featcore.keys.answer_key import AnswerKey, KeyInput
 from featcore.keys.matrices import read_matrix, squared
+from featcore.keys.saved import saved_anchors, understood, write_saved
+from featcore.matching.matches import Matches
 from featcore.matching.models import Homography, Model
+
+MATRIX_FILE = "a_to_b.txt"
 
 
 @dataclass(frozen=True, eq=False)
 class HomographyKey(AnswerKey):
     kind = "homography"
-    file_name = "a_to_b.txt"
     checks = ("outline", "blend", "checkerboard")
     model = "homography"
 
     a_to_b: Floats
+    exceptions: Anchors = NO_ANCHORS
+    """Verified correspondences off the plane, which leave the matches like them unjudged."""
+
+    @property
+    def file_name(self) -> str:
+        return super().file_name if len(self.exceptions) else MATRIX_FILE
+
+    @property
+    def trust(self) -> str:
+        if self.source != "estimated":
+            return super().trust
+        doubt = " Matches on things off it are unjudged." * bool(len(self.exceptions))
+        return f"The pixels confirm one plane: expect few wrong verdicts.{doubt}"
 
     @property
     def geometry(self) -> Homography:
@@ -33,22 +50,33 @@ class HomographyKey(AnswerKey):
     def locate(self, xy_a: Floats) -> Floats:
         return self.geometry.locate(xy_a)
 
+    def excuses(self, matches: Matches, rows: Integers, tolerance: float) -> Mask:
+        return self.exceptions.resemble(matches, rows, tolerance)
+
     def corner_error(self, fitted: Model, a: Photo) -> float:
         if not isinstance(fitted, Homography):
             return math.nan
         return float(fitted.errors(a.corners, self.locate(a.corners)).mean())
 
     def swapped(self) -> Self:
-        return replace(self, a_to_b=self.geometry.swapped().matrix)
+        return replace(
+            self, a_to_b=self.geometry.swapped().matrix, exceptions=self.exceptions.swapped()
+        )
 
     @classmethod
     def read(cls, given: KeyInput) -> Self:
         """Any matrix that no other kind has claimed."""
+        if given.saved:
+            with understood():
+                matrix, exceptions = given.saved["a_to_b"], given.saved["exceptions"]
+                return cls(as_homography(matrix), saved_anchors(exceptions))
         if given.array is not None:
             return cls(as_homography(squared(given.array)), reason="Given as an array.")
         return cls(as_homography(read_matrix(given.text)[1]))
 
     def write(self) -> bytes:
+        if len(self.exceptions):
+            return write_saved(self.summary(), exceptions=self.exceptions)
         return "".join(" ".join(map(repr, row)) + "\n" for row in self.a_to_b.tolist()).encode()
 
     def summary(self) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from featcore.base.parameters import spell
 from featcore.images.warps import Warp
+from featcore.keys.estimation.estimate import SHAPES
 
 THRESHOLD = "\0"
 """Stands where the threshold goes, so that the live view can fill it in."""
@@ -28,7 +29,7 @@ def write_snippet(
 ) -> Snippet:
     """`photos` are file names; without them, `sample` holds the arguments of `load_sample`.
 
-    `key` is a file name, "none", "" to estimate one, or None for the one that the pair comes with.
+    `key` is as for `match_pair`; "" estimates one, and None is the one that the pair comes with.
     """
     arguments = [f"{name}={value!r}" for name, value in options.items()]
     arguments += [f"parameters={dict(parameters)!r}"] * bool(parameters) + [
@@ -50,7 +51,7 @@ def write_snippet(
     inputs += ["key=pair.key"] if key is None else [f"key={key!r}"] * bool(key)
     call = f"result = featcore.match_pair({', '.join(inputs + arguments)})"
     note = f"# Download {key} from the Photos page, with the photos in this order.\n"
-    note *= key not in (None, "", "none")
+    note *= key not in (None, "", "none", *SHAPES)
     python = note + "\n".join(
         ["import featcore\n", *lines, call, "print(result.kept, result.precision)"]
     )

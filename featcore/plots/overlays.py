@@ -1,5 +1,7 @@
 """Pictures for checking a key or a fit by eye. All coordinates are those of the working copies."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -11,30 +13,32 @@ from featcore.keys.pairs import Pair
 from featcore.matching.models import Fundamental
 
 CHECKERS = 8
+LANDING_GRID = 250  # points along a side at which the key is asked
 MOSAIC_SIZE = 720
 
 
 def blend(pair: Pair, checkered: bool) -> Array:
-    """A, with B laid over it where the key says.
+    """A, with B laid over it where the key says, and hatched where the key does not know.
 
     A right key leaves no ghosts and no broken edges.
     """
-    landing, covered = _landing(pair, stride=1)
+    landing, covered = _landing(pair)
     b_in_a = sample(pair.b.rgb, np.nan_to_num(landing).clip(-1, 2**14))
+    y, x = np.ogrid[: covered.shape[0], : covered.shape[1]]
     if checkered:
-        covered &= (
-            np.sum(np.indices(covered.shape) // max(max(covered.shape) // CHECKERS, 1), axis=0) % 2
-            == 1
-        )
+        side = max(max(covered.shape) // CHECKERS, 1)
+        covered &= (y // side + x // side) % 2 == 1
     else:
         b_in_a = cv2.addWeighted(pair.a.rgb, 0.5, b_in_a, 0.5, 0)
-    return np.where(covered[..., None], b_in_a, pair.a.rgb)
+    picture = np.where(covered[..., None], b_in_a, pair.a.rgb)
+    hatched = np.where((x + y) // max(max(covered.shape) // 200, 1) % 3, pair.a.grey // 3 + 20, 140)
+    return np.where(np.isnan(landing[..., :1]), hatched[..., None].astype(np.uint8), picture)
 
 
 def overlap_outline(pair: Pair) -> Floats:
     """The closed outline of the part of A that the key puts inside B."""
     stride = 2
-    covered = _landing(pair, stride)[1]
+    covered = _landing(pair)[1][::stride, ::stride]
     points = np.argwhere(covered)[:, ::-1].astype(np.int32)
     if not len(points):
         return np.empty((0, 2))
@@ -67,8 +71,11 @@ def mosaic(pair: Pair, a_to_b: Floats) -> Array:
     return np.where(both[..., None], cv2.addWeighted(a, 0.5, b, 0.5, 0), single)
 
 
-def _landing(pair: Pair, stride: int) -> tuple[Floats, Mask]:
+def _landing(pair: Pair) -> tuple[Floats, Mask]:
     """Where A's pixels land in B, and which of them land inside it."""
-    y, x = np.mgrid[: pair.a.size[1] : stride, : pair.a.size[0] : stride]
-    landing = pair.locate(np.column_stack([x.ravel(), y.ravel()]).astype(float))
-    return landing.reshape(*x.shape, 2), pair.b.contains(landing, margin=-0.5).reshape(x.shape)
+    (width, height), stride = pair.a.size, math.ceil(max(pair.a.size) / LANDING_GRID)
+    y, x = np.mgrid[: height + stride : stride, : width + stride : stride]
+    coarse = pair.locate(np.column_stack([x.ravel(), y.ravel()]).astype(float))
+    pixels = np.dstack(np.meshgrid(np.arange(width), np.arange(height))) / stride
+    landing = sample(coarse.reshape(*x.shape, 2).clip(-1e6, 1e6).astype(np.float32), pixels)
+    return landing, pair.b.contains(landing.reshape(-1, 2), margin=-0.5).reshape(height, width)

@@ -39,7 +39,9 @@ def test_yosemite(yosemite):
 def test_the_motorcycle_has_all_three_verdicts(motorcycle):
     result = match_pair(motorcycle.a.pixels, motorcycle.b.pixels, key=motorcycle.key)
     assert result.correct == pytest.approx(990, rel=0.03)
-    assert result.correct + result.incorrect == pytest.approx(2351, rel=0.03)
+    assert result.correct + result.incorrect == pytest.approx(
+        2351 - 57, rel=0.03
+    )  # less those on depth edges
     assert result.kept_unjudged > 0
     assert result.precision == result.kept_correct / (result.kept - result.kept_unjudged)
 

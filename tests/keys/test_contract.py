@@ -40,8 +40,8 @@ def test_it_judges_swaps_draws_and_reads_back(kind, scene):
     assert (verdicts[np.abs(off[:, 1]) > 20] == Verdict.INCORRECT).mean() > 0.95
     assert match_pair(b, a, key=key.swapped()).precision > 0.95
 
-    again = read_key(key.write(), key.file_name, a, b)
+    again = read_key(result.key.write(), key.file_name, a, b)
     assert np.array_equal(again.judge(matches, 3).verdict, verdicts)
-    assert key.title in matching_view(result.evaluation, advise(result)).html
+    assert result.key.title in matching_view(result.evaluation, advise(result)).html
     for check in key.checks:
         assert f'value="{check}" data-control checked' in check_view(Pair(a, b, key), check).html

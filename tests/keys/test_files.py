@@ -10,9 +10,11 @@ from hypothesis import strategies as st
 
 from featcore import InputError, match_pair
 from featcore.images.photo import Photo
+from featcore.keys.curves import Curves
 from featcore.keys.epipolar import EpipolarKey
 from featcore.keys.files import read_key
 from featcore.keys.homography import HomographyKey
+from featcore.matching.models import Fundamental
 
 H = np.array(
     [[1.065366, -0.001337, -1299.16387], [0.027334, 1.046, -11.093753], [0.000101, 2e-6, 1]]
@@ -165,7 +167,9 @@ def test_disparity_maps():
 
 def test_downloaded_keys_read_back():
     assert np.array_equal(read(HomographyKey(H).write()).a_to_b, H)
-    np.testing.assert_allclose(read(EpipolarKey(H).write()).fundamental * 1299.16387, H)
+    np.testing.assert_allclose(
+        read(EpipolarKey(Curves(Fundamental(H))).write()).fundamental * 1299.16387, H
+    )
 
 
 def test_cameras_by_photo_name():
@@ -193,5 +197,5 @@ def test_the_temple_matches_the_published_counts(data, view, kept, correct):
         data / "templeRing" / f"templeR{name}"
         for name in ("0001.png", f"000{view}.png", "_par.txt")
     )
-    result = match_pair(a, b, key=key, distinct=True, tolerance=1)
+    result = match_pair(a, b, key=key, distinct=True, tolerance=1, line_only=True)
     assert (result.kept, result.kept_correct) == pytest.approx((kept, correct), rel=0.15)

@@ -9,6 +9,7 @@ from featcore import InputError, load_photo, load_sample, match_pair
 from featcore.evaluation.settings import Settings
 from featcore.images.warps import Warp
 from featcore.keys.answer_key import NoKey
+from featcore.keys.estimation.estimate import estimate_key
 from featcore.keys.pairs import Pair, warped_pair
 from featcore.lab.exercises.answers import Answer, answers_csv
 from featcore.lab.exercises.questions import Lab, Question
@@ -146,3 +147,11 @@ def test_the_answers_file_keeps_text_as_text():
     (row,) = csv.DictReader(answers_csv("=1+1", [answer]).lstrip("\ufeff").splitlines())
     assert (row["student"], row["worksheet"], row["photos"][:2]) == ("'=1+1", "'@sheet", "'+")
     assert (row["given"], row["answer"], row["mark"]) == ("d1", "d2", "wrong")
+
+
+def test_every_exercise_works_under_an_estimated_key_with_depth(motorcycle):
+    a, b = motorcycle.a, motorcycle.b
+    estimated = lab_for(Pair(a, b, estimate_key(a, b)))
+    answers = {kind: exercise().pose(estimated).answer for kind, exercise in KINDS.items()}
+    measured = KINDS["repeatability"]().pose(lab_for(motorcycle)).answer
+    assert answers["repeatability"] == pytest.approx(measured, abs=5)

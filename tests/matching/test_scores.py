@@ -34,6 +34,7 @@ def test_consistency_beats_the_ratio_on_a_scene_with_depth(motorcycle, method):
     assert better <= (0.5 if method == "sift" else 0.75) * plain
 
 
+@pytest.mark.slow
 def test_consistency_halves_the_shortfall_on_oxford(data, featcore):
 
     out = featcore(

@@ -31,6 +31,7 @@ def benchmark(
     max_keypoints: int = Settings.max_keypoints,
     max_size: int = Settings.max_size,
     distinct: bool = Settings.distinct,
+    line_only: bool = Settings.line_only,
 ) -> Report:
     """Run every method and score over a folder of pairs, or over warps of one photo.
 
@@ -47,7 +48,7 @@ def benchmark(
         How many pairs to run at once. -1 is one on each core, -2 leaves one core free, and so on.
     parameters, threshold, mutual, ratio_cut, overlap_only, tolerance
         As for `match_pair`.
-    max_keypoints, max_size, distinct
+    max_keypoints, max_size, distinct, line_only
         As for `match_pair`.
 
     Returns
@@ -75,6 +76,7 @@ def benchmark(
         max_keypoints=max_keypoints,
         max_size=max_size,
         distinct=distinct,
+        line_only=line_only,
     )
     plan = running.Plan(
         choose_methods(_names(methods), parameters or {}),

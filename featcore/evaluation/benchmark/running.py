@@ -130,7 +130,7 @@ def _pair(a: Photo, case: Case, settings: Settings) -> Pair:
     if isinstance(case.source, Warp):
         return warped_pair(a, case.source)
     b = load_photo(case.source, settings.max_size)
-    return Pair(a, b, choose_key(case.key, a, b))
+    return Pair(a, b, choose_key(case.key, a, b, settings.line_only))
 
 
 def _measure(evaluation: Evaluation, threshold: float | None) -> dict[str, Any]:

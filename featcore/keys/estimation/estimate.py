@@ -1,171 +1,165 @@
 """An answer key from the photos alone, or the reason why none can be trusted.
 
-Blobs (RootSIFT) and corners (ORB) each fit the geometry. Each fit is refined on the pixels, and a
-key is given only where the two agree, so that no method is judged by its own matches. Where one
-family fails, it tries again on photos aligned by the other; where both do, on simulated viewpoints.
+1. `tentative` matches: RootSIFT's that move as their neighbours do, less any `captions`.
+2. Seeds: those that `tracking` confirms on the pixels. Epipolar `lines` are fitted to them.
+3. Anchors: the seeds on those lines that are no `repeats`, and the corners `growing` from them.
+4. Where `flatness` says that one `plane` explains the anchors, and the pixels confirm it, the key
+   is its homography. Otherwise it is the lines with their anchors.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from featcore.base.arrays import Floats
-from featcore.base.threads import parallel_map
-from featcore.features.pairing import Pairing
-from featcore.images.coordinates import project
+from featcore.base.threads import single_threaded_blas
 from featcore.images.photo import Photo
+from featcore.keys.anchors import NO_ANCHORS, Anchors
 from featcore.keys.answer_key import AnswerKey, NoKey
-from featcore.keys.epipolar import WEAKER, EpipolarKey
-from featcore.keys.estimation.depth import measure_parallax
-from featcore.keys.estimation.pixels import Refined, align, refine_matches, refine_plane
+from featcore.keys.curves import Curves
+from featcore.keys.epipolar import EpipolarKey
+from featcore.keys.estimation.flatness import OFF, is_flat, parallax, shows_relief
+from featcore.keys.estimation.lines import fit_curves, refine_curves
+from featcore.keys.estimation.plane import refine_plane
+from featcore.keys.estimation.repeats import unexplained
+from featcore.keys.estimation.scene import MIN_SEEDS, Scene, small_copy
 from featcore.keys.estimation.tentative import (
-    BLOBS,
-    CORNERS,
-    Tentative,
+    is_mirrored,
+    sift_features,
     simulated_matches,
     tentative_matches,
 )
 from featcore.keys.homography import HomographyKey
-from featcore.matching.fitting import Fitter, fit_geometry, solve
-from featcore.matching.models import Homography, Model
+from featcore.matching.fitting import Fitter, fit_geometry
+from featcore.matching.models import Homography
 
-SIZE = 900
+SHAPES = ("flat", "depth")
+
 SMALLEST = 32
-PLANES_AGREE = 1.0  # px, on average
-LINES_AGREE = 0.8  # share of one family's inliers on the other's lines
-FAMILIES = {"Blobs": BLOBS, "Corners": CORNERS}
+MIN_ANCHORS = 60
+PLAIN_OFF, PLAIN_CONFIRMED = 0.01, 0.75  # of the seeds, and of the patches
+WHOLLY = 0.5  # of the patches, for a plane to stand although the anchors show some relief
+
+NO_SCENE = "the photos seem to share no scene, or too little detail."
+CAPTION = "the photos share a caption, logo or timestamp, but seem to share no scene."
+MIRRORED = "one photo is a mirror image of the other. Flip it back."
+SMALL_PLANE = "only one small flat part of the photos matches, which says nothing of the rest."
+PLANE = "A homography, estimated from the photos and confirmed on their pixels."
+DEPTH = (
+    "The scene has depth, or the lens bends it, so the key is each point’s epipolar line and its "
+    "place along that, estimated from the photos."
+)
 
 
-def estimate_key(a: Photo, b: Photo) -> AnswerKey:
-    small_a, small_b = (replace(each, pixels=each.grey).within(SIZE) for each in (a, b))
-    inquiry = _Inquiry(small_a, small_b)
-    geometry = inquiry.run() if min(*small_a.size, *small_b.size) >= SMALLEST else None
-    evidence = tuple(inquiry.evidence)
-    if geometry is None:
-        return NoKey(reason=f"No answer key could be estimated: {inquiry.doubt}", evidence=evidence)
-    matrix = geometry.in_frames(small_a.shrinking, small_b.shrinking).matrix
-    if isinstance(geometry, Homography):
-        reason = (
-            "A homography estimated from the photos, on which two kinds of features and the pixels "
-            "agree."
-        )
-        return HomographyKey(matrix, source="estimated", reason=reason, evidence=evidence)
-    reason = f"The scene has depth, so the key is a set of estimated epipolar lines. {WEAKER}"
-    return EpipolarKey(matrix, source="estimated", reason=reason, evidence=evidence)
+@dataclass(frozen=True, eq=False)
+class _Lines:
+    curves: Curves
+    anchors: Anchors
+    moved: Anchors
+    noise: float
+    """The anchors' median distance from their lines."""
 
 
-@dataclass
-class _Inquiry:
-    a: Photo
-    b: Photo
-    evidence: list[str] = field(default_factory=list)
-    doubt: str = "the photos seem to share no scene, or too little detail."
+def estimate_key(a: Photo, b: Photo, shape: str | None = None) -> AnswerKey:
+    """One of the `SHAPES` overrules the choice between a homography and epipolar lines."""
+    a, b = small_copy(a), small_copy(b)
+    if a.digest > b.digest:  # so that swapping the photos gives the very same key, reversed
+        return estimate_key(b, a, shape).swapped()
+    if min(*a.size, *b.size) < SMALLEST:
+        return _no_key(NO_SCENE)
+    features = sift_features(a, b)
+    if is_mirrored(*features):
+        return _no_key(MIRRORED)
+    with single_threaded_blas:
+        key = _key_for(Scene.of(a, b, tentative_matches(*features)), shape, "RootSIFT matches")
+        if key.exists:
+            return key
+        slanted = Scene.of(a, b, simulated_matches(a, b))
+        second = _key_for(slanted, shape, "matches across simulated viewpoints")
+    return second if second.exists else key
 
-    def run(self) -> Model | None:
-        matches = {name: tentative_matches(self.a, self.b, each) for name, each in FAMILIES.items()}
-        if self._has_depth(matches["Blobs"]):
-            return self._agreed_lines(matches)
 
-        fitted = parallel_map(self._plane, matches.values())
-        planes = {
-            name: self._note(name, matches[name], plane)
-            for name, plane in zip(matches, fitted, strict=True)
-        }
-        if not any(planes.values()):
-            slanted = simulated_matches(self.a, self.b)
-            if self._has_depth(slanted, is_simulated=True):
-                self.doubt = "the scene has depth, and the viewpoints are too far apart."
-                return None
-            planes["Blobs"] = self._note(
-                "Blobs from simulated viewpoints", slanted, self._plane(slanted)
-            )
+def _key_for(scene: Scene, shape: str | None, what: str) -> AnswerKey:
+    evidence = [f"The pixels confirm {len(scene.seeds)} of {len(scene.tentative)} {what}."]
+    key = _plain_plane(scene, evidence) if shape != "depth" else None
+    key = replace(key or _grown_key(scene, shape, evidence), evidence=tuple(evidence))
+    return key.swapped() if scene.is_swapped else key
 
-        blobs, corners = planes.values()
-        if blobs and not (corners and _gap(blobs, corners) <= PLANES_AGREE):
-            corners = self._second_opinion("Corners", CORNERS, blobs)
-        elif corners and not blobs:
-            blobs = self._second_opinion("Blobs", BLOBS, corners)
-        if blobs or corners:
-            self.doubt = "the two kinds of features do not agree on one geometry."
-        if not (blobs and corners):
-            return None
-        gap = _gap(blobs, corners)
-        self.evidence.append(f"The two homographies differ by {gap:.2f} px on average.")
-        # Of two that agree, the one that more of the pixels confirm.
-        return (
-            max(blobs, corners, key=lambda each: len(each.xy_a)).plane
-            if gap <= PLANES_AGREE
-            else None
-        )
 
-    def _has_depth(self, matches: Tentative, is_simulated: bool = False) -> bool:
-        parallax = measure_parallax(self.a, self.b, matches, is_simulated)
-        if parallax:
-            self.evidence.append(str(parallax))
-        return parallax is not None and parallax.has_depth
+def _plain_plane(scene: Scene, evidence: list[str]) -> AnswerKey | None:
+    """Where nothing speaks for depth, no anchors need be grown."""
+    if not scene.planes or np.mean(parallax(scene.planes[0], scene.seeds) > OFF) > PLAIN_OFF:
+        return None
+    refined = refine_plane(scene.a, scene.b, scene.planes[0], scene.seeds.xy_a)
+    if refined is None or refined.confirmed < PLAIN_CONFIRMED:
+        return None
+    evidence.append(str(refined))
+    return _planar_key(scene, refined.plane, scene.seeds)
 
-    def _plane(self, matches: Tentative) -> Refined | None:
-        fit = fit_geometry(matches.xy_a, matches.xy_b, Fitter())
-        if not isinstance(fit.geometry, Homography):
-            return None
-        return refine_plane(self.a, self.b, fit.geometry, matches.xy_a[fit.inliers])
 
-    def _note(self, name: str, matches: Tentative, found: Refined | None) -> Refined | None:
-        outcome = "no homography that the pixels confirm"
-        if found:
-            support = (found.plane.errors(matches.xy_a, matches.xy_b) <= 3).sum()
-            outcome = (
-                f"{support} fit a homography, which {len(found.xy_a)} of {found.tried} patches of "
-                f"pixels confirm, to {found.residual:.2f} px"
-            )
-        self.evidence.append(f"{name}: of {len(matches.xy_a)} matches, {outcome}.")
-        return found
-
-    def _second_opinion(self, name: str, family: Pairing, first: Refined) -> Refined | None:
-        """Aligning the photos undoes scale and slant. It cannot make unrelated ones match."""
-        frame = align(self.a, self.b, first.plane.matrix, first.xy_a)
-        a, b = (Photo(grey, (grey.shape[1], grey.shape[0])) for grey in (frame.a, frame.b))
-        found = tentative_matches(a, b, family)
-        matches = Tentative(
-            project(frame.to_a, found.xy_a), project(frame.to_b, found.xy_b), found.ratio
-        )
-        return self._note(f"{name} on the aligned photos", matches, self._plane(matches))
-
-    def _agreed_lines(self, matches: dict[str, Tentative]) -> Model | None:
-        self.doubt = (
-            "the scene has depth, and the two kinds of features do not agree on its geometry."
-        )
-        fits: list[tuple[Model, Floats, Floats]] = []
-        for name, found in matches.items():
-            rough = fit_geometry(found.xy_a, found.xy_b, Fitter("fundamental", inlier_distance=2))
-            if rough.geometry is None:
-                self.evidence.append(f"{name}: no epipolar geometry. {rough.reason}")
-                return None
-            xy_a, xy_b = refine_matches(
-                self.a, self.b, found.xy_a[rough.inliers], found.xy_b[rough.inliers]
-            )
-            fine = fit_geometry(xy_a, xy_b, Fitter("fundamental", inlier_distance=1))
-            self.evidence.append(
-                f"{name}: of {len(found.xy_a)} matches, {rough.inliers.sum()} fit epipolar lines, "
-                f"and the pixels confirm {fine.inliers.sum()}."
-            )
-            if fine.geometry is None:
-                return None
-            fits.append((fine.geometry, xy_a[fine.inliers], xy_b[fine.inliers]))
-
-        lines, points_a, points_b = zip(*fits, strict=True)
-        agreement = min((lines[1 - n].errors(points_a[n], points_b[n]) <= 2).mean() for n in (0, 1))
-        self.evidence.append(f"{agreement:.0%} of each family’s matches lie on the other’s lines.")
-        if agreement < LINES_AGREE:
-            return None
-        return solve(
-            np.vstack(points_a), np.vstack(points_b), Fitter("fundamental", inlier_distance=1)
+def _grown_key(scene: Scene, shape: str | None, evidence: list[str]) -> AnswerKey:
+    lines = _grow_lines(scene, evidence)
+    anchors, verified = (lines.anchors, lines.anchors + lines.moved) if lines else (NO_ANCHORS,) * 2
+    basis = anchors or scene.tentative
+    fit = fit_geometry(basis.xy_a, basis.xy_b, Fitter())
+    plane = fit.geometry if isinstance(fit.geometry, Homography) and shape != "depth" else None
+    has_relief = shape != "flat"
+    if plane and lines:
+        pixels = parallax(plane, anchors)
+        has_relief &= shows_relief(pixels, anchors, lines.noise, scene.a)
+        evidence.append(
+            f"{np.mean(pixels > OFF):.0%} of the anchors lie over {OFF} px off the best homography."
         )
 
+    refined = None
+    if plane and (shape == "flat" or is_flat(plane, anchors)):
+        refined = refine_plane(scene.a, scene.b, plane, basis.xy_a[fit.inliers])
+    if refined:
+        evidence.append(str(refined))
+        is_best = refined.is_widespread and not (lines and has_relief)
+        if shape == "flat" or refined.confirmed >= WHOLLY or is_best:
+            return _planar_key(scene, refined.plane, verified)
+    if lines and has_relief:
+        return _epipolar_key(scene, lines)
+    has_caption = len(scene.caption) >= MIN_SEEDS
+    return _no_key(CAPTION if has_caption else SMALL_PLANE if refined and lines else NO_SCENE)
 
-def _gap(first: Refined, second: Refined) -> float:
-    """How far apart two planes put the patches that confirm either, where they show smaller."""
-    xy_a = np.vstack([first.xy_a, second.xy_a])
-    xy_b = first.plane.locate(xy_a)
-    forward, backward = second.plane.errors(xy_a, xy_b), second.plane.swapped().errors(xy_b, xy_a)
-    return float(np.minimum(forward, backward).mean())
+
+def _grow_lines(scene: Scene, evidence: list[str]) -> _Lines | None:
+    if len(scene.seeds) < MIN_SEEDS:
+        return None
+    curves = fit_curves(scene.seeds, scene.a, scene.b, next(iter(scene.planes), None))
+    anchors, moved = scene.anchors_on(curves) if curves else (NO_ANCHORS, NO_ANCHORS)
+    if curves is None or len(anchors) < MIN_ANCHORS:
+        return None
+    curves = refine_curves(curves, anchors, noise=0.5)
+    noise = float(np.median(curves.errors(anchors.xy_a, anchors.xy_b)))
+    evidence.append(
+        f"Following corners from there gives {len(anchors)} verified points, or anchors, typically "
+        f"{noise:.2f} px from their epipolar lines."
+    )
+    moved += unexplained(scene.caption, anchors)
+    if len(moved) >= MIN_SEEDS:
+        evidence.append(
+            f"{len(moved)} confirmed matches go their own way, like a caption or a moving thing. "
+            "Matches like them are unjudged."
+        )
+    return _Lines(curves, anchors, moved, noise)
+
+
+def _planar_key(scene: Scene, plane: Homography, verified: Anchors) -> HomographyKey:
+    others = verified + scene.caption
+    others = others[parallax(plane, others) > 0.8 * OFF]
+    exceptions = others[others.are_seconded()].in_originals(scene.a, scene.b)
+    a_to_b = plane.in_frames(scene.a.shrinking, scene.b.shrinking).matrix
+    return HomographyKey(a_to_b, exceptions, source="estimated", reason=PLANE)
+
+
+def _epipolar_key(scene: Scene, lines: _Lines) -> EpipolarKey:
+    a, b = scene.a, scene.b
+    anchors, moved = lines.anchors.in_originals(a, b), lines.moved.in_originals(a, b)
+    curves = lines.curves.in_originals(a, b)
+    return EpipolarKey(curves, anchors, moved, source="estimated", reason=DEPTH)
+
+
+def _no_key(doubt: str) -> NoKey:
+    return NoKey(reason=f"No answer key could be estimated: {doubt}")

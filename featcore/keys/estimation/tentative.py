@@ -1,70 +1,77 @@
-"""Tentative matches from two unrelated families of features, for the key's own use."""
+"""Tentative matches: RootSIFT matches that move as their neighbours do."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from featcore.base.arrays import Floats
+from featcore.base.arrays import one_to_one
 from featcore.features.extractor import Budget
 from featcore.features.keypoints import Features
-from featcore.features.pairing import Pairing
 from featcore.features.table import pairing
 from featcore.images.coordinates import project
 from featcore.images.photo import Photo, rescale
+from featcore.keys.anchors import NO_ANCHORS, Anchors
+from featcore.matching.consistency import disagreement
+from featcore.matching.matcher import NearestNeighbourMatcher
 from featcore.matching.neighbours import nearest_neighbours
+from featcore.matching.scores import ratio
 
-BLOBS = pairing("sift", "rootsift").configured({"sift.threshold": 0.02})
-CORNERS = pairing("orb", "orb").configured({"orb.contrast": 7})
-BUDGET = 3000
-RATIO = 0.85
+SIFT = pairing("sift", "rootsift").configured({"sift.threshold": 0.015})
+BUDGET = Budget(4500)
+MAX_DISAGREEMENT = 4.0  # px
+MIRROR_PROBES = 400
 
 SIMULATION_SIZE = 520
+SIMULATION_SIFT, SIMULATION_BUDGET = SIFT.configured({"sift.threshold": 0.025}), Budget(2000)
 # How far the photo is squeezed, and in how many directions: views from 60° and 73° to the side.
 TILTS = ((2.0, 5), (3.5, 8))
 
 
-@dataclass(frozen=True, eq=False)
-class Tentative:
-    """Cross-checked matches, best first."""
-
-    xy_a: Floats
-    xy_b: Floats
-    ratio: Floats
+def sift_features(a: Photo, b: Photo) -> tuple[Features, Features]:
+    return SIFT.extract(a, BUDGET), SIFT.extract(b, BUDGET)
 
 
-def tentative_matches(a: Photo, b: Photo, family: Pairing) -> Tentative:
-    return _match(_features(a, family), _features(b, family))
+def is_mirrored(a: Features, b: Features) -> bool:
+    """Whether A's keypoints match B's mirror image far better than B."""
+    if not (len(a) and len(b)):
+        return False
+    # A mirror turns SIFT's 4 × 4 cells upside down, and its 8 directions the other way round.
+    mirrored = b.descriptors.reshape(-1, 4, 4, 8)[:, ::-1, :, -np.arange(8)].reshape(-1, 128)
+    some = a.descriptors[:: len(a) // MIRROR_PROBES + 1]
+    found = (nearest_neighbours(some, each) for each in (b.descriptors, mirrored))
+    plain, flipped = (int(np.sum(each.d1 < 0.7 * each.d2)) for each in found)
+    return flipped >= max(3 * plain, 0.04 * len(some), 10)
 
 
-def simulated_matches(a: Photo, b: Photo) -> Tentative:
-    """Blob matches between each photo and slanted views of the other (Morel and Yu's ASIFT)."""
+def tentative_matches(a: Features, b: Features) -> Anchors:
+    matches = NearestNeighbourMatcher().match(a, b)
+    pixels = disagreement(matches, ratio(matches))
+    if pixels is None:
+        return NO_ANCHORS
+    rows = np.argsort(ratio(matches), kind="stable")
+    return _distinct(Anchors(matches.xy_a, matches.xy_b)[rows[pixels[rows] < MAX_DISAGREEMENT]])
+
+
+def simulated_matches(a: Photo, b: Photo) -> Anchors:
+    """Matches between each photo and slanted views of the other (Morel and Yu's ASIFT)."""
     small_a, small_b = a.within(SIMULATION_SIZE), b.within(SIMULATION_SIZE)
-    plain_a, plain_b = _features(small_a, BLOBS), _features(small_b, BLOBS)
-    found = [_match(view, plain_b) for view in _slanted_views(small_a)]
-    found += [_match(plain_a, view) for view in _slanted_views(small_b)]
-    xy_a, xy_b, ratio = map(
-        np.concatenate, zip(*(vars(each).values() for each in found), strict=True)
+    plain_a, plain_b = (
+        SIMULATION_SIFT.extract(each, SIMULATION_BUDGET) for each in (small_a, small_b)
     )
-    best = np.argsort(ratio, kind="stable")[: np.count_nonzero(ratio < 0.75)]
-    return Tentative(
-        rescale(xy_a[best], small_a.size, a.size),
-        rescale(xy_b[best], small_b.size, b.size),
-        ratio[best],
-    )
+    views = [(view, plain_b) for view in _slanted_views(small_a)]
+    views += [(plain_a, view) for view in _slanted_views(small_b)]
+    found = [NearestNeighbourMatcher().match(*each) for each in views]
+    ratios = np.concatenate([np.where(each.neighbours.mutual, ratio(each), 1) for each in found])
+    xy_a = rescale(np.vstack([each.xy_a for each in found]), small_a.size, a.size)
+    xy_b = rescale(np.vstack([each.xy_b for each in found]), small_b.size, b.size)
+    best = np.argsort(ratios, kind="stable")[: np.count_nonzero(ratios < 0.75)]
+    return _distinct(Anchors(xy_a, xy_b)[best])
 
 
-def _features(photo: Photo, family: Pairing) -> Features:
-    return family.extract(photo, Budget(BUDGET))
-
-
-def _match(a: Features, b: Features) -> Tentative:
-    found = nearest_neighbours(a.descriptors, b.descriptors)
-    rows = np.flatnonzero(found.mutual & (found.d1 < RATIO * found.d2))
-    ratio = found.d1[rows] / found.d2[rows]
-    rows, ratio = rows[np.argsort(ratio, kind="stable")], np.sort(ratio)
-    return Tentative(a.keypoints.xy[rows], b.keypoints.xy[found.nearest[rows]], ratio)
+def _distinct(found: Anchors) -> Anchors:
+    return found[one_to_one(found.xy_a, found.xy_b)]
 
 
 def _slanted_views(photo: Photo) -> Iterator[Features]:
@@ -80,7 +87,7 @@ def _slanted_views(photo: Photo) -> Iterator[Features]:
             )
             size = max(round(width / tilt), 1), height
             view = Photo(cv2.resize(turned, size, interpolation=cv2.INTER_AREA), (width, height))
-            found = BLOBS.detector.detect(view, BUDGET)
+            found = SIMULATION_SIFT.detector.detect(view, SIMULATION_BUDGET.max_keypoints)
             xy = project(np.linalg.inv(turn), view.to_original(found.xy))
             inside = replace(found, xy=xy)[photo.contains(xy, margin=3)]
-            yield Features(photo, inside, BLOBS.descriptor.describe(view, inside))
+            yield Features(photo, inside, SIFT.descriptor.describe(view, inside))

@@ -130,8 +130,8 @@ def _redetection(evaluation: Evaluation) -> Redetection:
     found = redetect(evaluation.pair, a, b, evaluation.settings.tolerance)
     if found.count < MIN_COUNT:
         raise InputError(
-            f"This exercise needs {MIN_COUNT} keypoints that are found in both photos, and a "
-            "homography or a disparity map as the key. Try other photos."
+            f"This exercise needs {MIN_COUNT} keypoints that are found in both photos, and an "
+            "answer key that says where. Try other photos."
         )
     return found
 

@@ -29,7 +29,13 @@ def repeatability_view(
         lines[pen] = np.where(budgets <= len(a), curve, np.nan)
         rows.append((pen, len(a), len(b), defined(overall), defined(at_equal)))
     chart = Chart(rate_lines(budgets, lines, "Best keypoints kept in each photo", "Repeatability"))
-    html = render("repeatability.html", rows=rows, equal=equal, tolerance=tolerance)
+    html = render(
+        "repeatability.html",
+        rows=rows,
+        equal=equal,
+        tolerance=tolerance,
+        blind_spot=pair.key.blind_spot,
+    )
     return View(html, charts={"repeatability": chart})
 
 

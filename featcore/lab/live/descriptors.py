@@ -43,16 +43,20 @@ def descriptor_panel(evaluation: Evaluation, pick: Pick | None) -> Panel:
 
     strips = [_Strip("This keypoint of A", None, made(a, row))]
     marks = [Mark("ring", 0, matches.xy_a[row].tolist())]
+    is_nearest = np.arange(len(b)) == matches.neighbours.nearest[row]
     if judgement.verdict[row] != Verdict.UNJUDGED:
-        xy_a, xy_b = np.broadcast_arrays(matches.xy_a[row], b.keypoints.xy)
-        errors = np.hypot(*(xy_b - evaluation.pair.nearest_allowed(xy_a, xy_b)).T)
-        is_partner = errors <= evaluation.settings.tolerance
+        errors = np.hypot(*(b.keypoints.xy - judgement.true_xy[row]).T)
+        is_partner = (errors <= evaluation.settings.tolerance) & judgement.is_located[row]
+        is_partner[is_nearest] = judgement.verdict[row] == Verdict.CORRECT
         groups = [
-            ("True partner", Verdict.CORRECT, is_partner),
+            (
+                "On its line" if evaluation.key.blind_spot else "True partner",
+                Verdict.CORRECT,
+                is_partner,
+            ),
             ("Best impostor", Verdict.INCORRECT, ~is_partner),
         ]
     else:
-        is_nearest = np.arange(len(b)) == matches.neighbours.nearest[row]
         groups = [
             ("Nearest", Verdict.UNJUDGED, is_nearest),
             ("Second nearest", Verdict.UNJUDGED, ~is_nearest),
@@ -80,6 +84,7 @@ def descriptor_panel(evaluation: Evaluation, pick: Pick | None) -> Panel:
         strips=strips,
         verdict=Verdict(judgement.verdict[row]).name,
         outside=judgement.outside[row],
+        is_located=judgement.is_located[row],
     )
     return Panel(html, marks=marks)
 

@@ -22,6 +22,7 @@ from featcore.lab.live.view import (
     Point,
     Slider,
     View,
+    constant,
     data_url,
     jpeg_url,
     keypoint_columns,
@@ -144,6 +145,8 @@ def _repeatability_cut(found: Detection) -> Cut:
     a, b = (each.response for each in found.keypoints)
     values = np.unique(np.concatenate([a, b]))[::-1]
     shared, again = found.redetection.counts_above(a, b, np.append(values, -np.inf))
+    if found.pair.key.blind_spot:
+        return constant(shared=np.nan, redetected=np.nan, repeatability=np.nan)
     return Cut(
         values, {"shared": shared, "redetected": again, "repeatability": fraction(again, shared)}
     )

@@ -90,6 +90,7 @@ def matches_layer(evaluation: Evaluation) -> dict[str, Any]:
         "verdict": judgement.verdict,
         "truth": judgement.true_xy,
         "error": judgement.error,
+        "located": judgement.is_located,
         "outside": judgement.outside,
     }
     if (correlation := evaluation.method.extractor.correlation(per_match["d1"])) is not None:

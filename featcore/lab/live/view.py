@@ -150,7 +150,14 @@ def score_slider(evaluation: Evaluation) -> Slider:
 def series_of(
     ranking: Ranking, prefix: str, names: Sequence[str], cuts: Any = ...
 ) -> dict[str, Array]:
-    return {prefix + name: getattr(ranking, name)[cuts] for name in names}
+    """Where no match is judged, how many are correct is unknown, not 0."""
+    unknown = (
+        () if ranking.correct or ranking.incorrect else ("kept_correct", "kept_incorrect", "lost")
+    )
+    return {
+        prefix + name: getattr(ranking, name)[cuts] * (np.nan if name in unknown else 1)
+        for name in names
+    }
 
 
 def keypoint_columns(keypoints: Keypoints) -> dict[str, Array]:

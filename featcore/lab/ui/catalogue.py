@@ -32,6 +32,8 @@ OWN = "own"
 KEY_SOURCES = {
     "auto": "Automatic",
     "estimated": "Estimated",
+    "flat": "Estimated: the scene is flat",
+    "depth": "Estimated: it has depth",
     "file": "A file or pasted text",
     "clicked": "Clicked pairs",
     "warp": "A warp of one photo",

@@ -11,6 +11,7 @@ from featcore.evaluation.results import Evaluation
 from featcore.images.photo import Photo
 from featcore.keys.answer_key import UNWANTED, AnswerKey, NoKey
 from featcore.keys.clicked import MAX_PAIRS
+from featcore.keys.estimation.estimate import SHAPES
 from featcore.keys.pairs import Pair
 from featcore.lab.ui import stages
 from featcore.lab.ui.catalogue import OWN, UPLOADED_METHODS
@@ -43,7 +44,8 @@ def pair() -> Pair:
     a, b = (stages.within(photo, chosen["max_size"]) for photo in (source.a, source.b))
     if chosen["key"] == "warp":
         return source
-    return Pair(a, b, _key(source, a, b))
+    key = _key(source, a, b)
+    return Pair(a, b, stages.prepared(key, a, b, chosen["line_only"]) if key.exists else key)
 
 
 def source_pair() -> Pair:
@@ -98,7 +100,7 @@ def evaluation(method: Method | None = None) -> Evaluation:
     if choices()["key"] == "file" and evaluated.key_is_inverted:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.warning(evaluated.warning)
-            st.button("Invert the key", type="primary", on_click=_invert, args=(current.key,))
+            st.button("Invert the key", type="primary", on_click=_invert)
     return evaluated
 
 
@@ -121,8 +123,10 @@ def give_key(key: AnswerKey) -> None:
     uploads().key.keep(source_pair(), key)
 
 
-def _invert(key: AnswerKey) -> None:
-    give_key(replace(key.swapped(), reason=f"{key.reason} Inverted at your request."))
+def _invert() -> None:
+    if key := uploads().key.thing:
+        reason = f"{key.reason} Inverted at your request."
+        uploads().key.thing = replace(key.swapped(), reason=reason)
 
 
 def _key(source: Pair, a: Photo, b: Photo) -> AnswerKey:
@@ -138,7 +142,7 @@ def _key(source: Pair, a: Photo, b: Photo) -> AnswerKey:
     if choice == "auto" and source.key is not UNWANTED:
         return source.key
     with st.spinner("Estimating an answer key from the photos"):
-        return stages.estimate_key(a, b)
+        return stages.estimate_key(a, b, choice if choice in SHAPES else None)
 
 
 _NOT_GIVEN = NoKey(reason="No key file has been given for these photos yet: see the Photos page.")

@@ -110,6 +110,7 @@ def _warm() -> None:
                 return
             chosen = Choices({"sample": name})
             pair = stages.sample(name, chosen["view"])
+            stages.prepared(pair.key, pair.a, pair.b, chosen["line_only"])
             evaluation = stages.evaluation(pair, chosen.paired_method, chosen.settings)
             stages.matching_view(
                 evaluation,

@@ -76,13 +76,42 @@ def answer_key() -> None:
     control("key", KEY_SOURCES.__getitem__)
     source = session.choices()["key"]
     if source == "file":
-        formats = "A matrix from A to B, a disparity map (PFM, .npy) or a Middlebury camera file."
+        formats = "A matrix from A to B, a disparity map, a Middlebury camera file or a saved key."
         uploaders.uploader("key", "Key file", uploaders.take_key, help=formats)
         st.text_area("Or paste a matrix", key="pasted", on_change=_take_pasted, max_chars=20_000)
         uploaders.show_refusal("pasted")
     elif source == "warp":
         for name in WARP_CONTROLS:
             control(name)
+
+
+def line_test(pair: Pair) -> None:
+    """Published counts for calibrated photos test the line alone."""
+    has_lines = pair.key.source == "given" and "lines" in pair.key.checks
+    if has_lines or session.choices()["line_only"]:
+        control("line_only")
+
+
+def offer_key(pair: Pair) -> None:
+    """Without a key, say what to do next."""
+    chosen = session.choices()
+    if pair.key.exists:
+        return
+    ways = {"clicked": "Click pairs", "file": "Give a key file"}
+    advice = "Retake the photos with more overlap, or make a key yourself."
+    if chosen["key"] in ("none", *ways):
+        ways, advice = (
+            {"auto": "Get a key automatically"} | ways,
+            "Until there is one, matches are unjudged.",
+        )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.info(plain(f"{pair.key.reason} {advice}"))
+        for source, label in ways.items():
+            if st.button(label):
+                chosen["key"] = source
+                if source != "auto":
+                    st.switch_page("pages/photos.py")
+                st.rerun()
 
 
 def key_download(pair: Pair) -> None:

@@ -39,6 +39,12 @@ def swapped(key: AnswerKey) -> AnswerKey:
 
 
 @cached
+@in_turn
+def prepared(key: AnswerKey, a: Photo, b: Photo, line_only: bool) -> AnswerKey:
+    return key.prepared(a, b, line_only)
+
+
+@cached
 def clicked_key(numbers: tuple[float, ...]) -> AnswerKey:
     clicks = np.reshape(numbers, (-1, 4))
     try:

@@ -14,6 +14,7 @@ NGINX = shutil.which("nginx", path=os.environ["PATH"] + os.pathsep + "/usr/sbin"
 
 
 @pytest.mark.skipif(not NGINX and not os.environ.get("CI"), reason="needs nginx")
+@pytest.mark.slow
 def test_the_documented_replicas_behind_nginx(visit, planar, tmp_path):
     a, b, _ = planar
     port, site = free_port(), (Path(__file__).parents[3] / "docs" / "nginx.conf").read_text()

@@ -13,6 +13,7 @@ PAIRS = {
 
 
 @pytest.mark.parametrize("name", PAIRS)
+@pytest.mark.slow
 def test_every_page_shows_a_view_or_says_why_not(visit, tmp_path, name):
     paths = [tmp_path / "a.png", tmp_path / "b.png"]
     for pixels, path in zip(PAIRS[name], paths, strict=True):

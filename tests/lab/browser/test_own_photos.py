@@ -121,3 +121,21 @@ def test_a_sample_downloads_on_request_but_not_behind_a_proxy(visit, mirror, pla
         expect(lab.page.locator("#verdicts")).to_contain_text("960 × 723")
         lab.page.get_by_text("Keypoints and size").click()
         expect(lab.page.get_by_role("switch", name="Distinct positions")).to_be_checked()
+
+
+def test_without_a_key_pages_say_unknown_and_offer_one(visit):
+    lab = visit("/detection?key=none&max_size=400")
+    expect(lab["kept-correct"]).to_have_text("–")
+    lab.page.get_by_role("button", name="Get a key automatically").click()
+    expect(lab["kept-correct"]).not_to_have_text("–")
+    lab.go_to("Photos")
+    lab.choose("Answer key", "Estimated: it has depth")
+    expect(lab["key-kind"]).to_have_text("Estimated epipolar key")
+    expect(lab.page.locator(".caption")).to_contain_text("Hatched")
+    lab.go_to("Matching")
+    expect(lab["trust"]).to_contain_text("verified points")
+    assert "key='depth'" in lab["recipe"].inner_text()
+    lab.go_to("Photos")
+    lab.choose("Answer key", "None")
+    lab.page.get_by_role("button", name="Click pairs").click()
+    expect(lab["clicks-verdict"]).to_contain_text("click 4 more")

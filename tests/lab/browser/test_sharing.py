@@ -98,6 +98,7 @@ def test_a_student_works_through_an_instructor_s_worksheet(visit, tmp_path, moto
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
+@pytest.mark.slow
 def test_our_markup_has_no_serious_accessibility_findings(visit, scheme):
     lab, findings = visit("/?sample=turned", color_scheme=scheme), []
     for title in (

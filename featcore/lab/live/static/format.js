@@ -1,4 +1,4 @@
-// How numbers are written. Matches featcore/wording.py.
+// How numbers are written. Matches base/formats.py.
 
 const FORMATS = {
   count: String,

@@ -50,11 +50,11 @@ export class Inspector {
   }
 
   explanation(i) {
-    const { verdict, outside, error, mutual, along, cause, causes } = this.data;
-    let place = `The nearest is ${error[i].toFixed(1)} px from ${along ? "its epipolar line" : "the true position"}.`;
-    if (verdict[i] === marks.UNJUDGED) place = "The answer key does not cover this point.";
+    const { verdict, outside, error, mutual, located, cause, causes } = this.data;
+    let place = `The nearest is ${error[i].toFixed(1)} px from ${located[i] ? "the true position" : "its epipolar line"}.`;
+    if (verdict[i] === marks.UNJUDGED) place = "The answer key cannot tell whether this match is right.";
     if (outside[i]) place = "Outside the overlap: the point is not in B.";
-    if (cause[i] && !outside[i] && !along) place = `${causes[cause[i]]}. ${place}`;
+    if (cause[i] && !outside[i]) place = `${causes[cause[i]]}. ${place}`;
     return `${place} It ${mutual[i] ? "passes" : "fails"} the cross-check.`;
   }
 
@@ -71,7 +71,8 @@ export class Inspector {
         const [x, y] = b.at(data.truth, i);
         const [dx, dy] = [data.along[2 * i], data.along[2 * i + 1]].map((part) => 3000 * part);
         marks.polyline(context, [[x - dx, y - dy], [x + dx, y + dy]], marks.HIGHLIGHT);
-      } else if (data.verdict[i] !== marks.UNJUDGED && !data.outside[i]) {
+      }
+      if (data.located[i] && data.verdict[i] !== marks.UNJUDGED && !data.outside[i]) {
         const [x, y] = b.at(data.truth, i);
         marks.crosshair(context, [x, y]);
         marks.badge(context, [x, y + 26], "true", marks.HIGHLIGHT);

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from featcore.base.arrays import Array, Floats, Mask
-from featcore.images.coordinates import jacobians, project
+from featcore.base.arrays import Array, Floats
+from featcore.images.coordinates import hull_area, jacobians, project
 from featcore.images.patches import blur, grid, sample, standardise
 from featcore.images.photo import Photo
 from featcore.matching.fitting import Fitter, solve
@@ -16,6 +16,7 @@ WINDOW = 21
 PATCHES = 500
 MIN_CORRELATION = 0.6
 MIN_PATCHES = 12
+MIN_CONFIRMED, MIN_SPREAD = 0.1, 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +36,24 @@ class Refined:
     xy_a: Floats
     """The patches of A that confirm the plane."""
     tried: int
+    spread: float
+    """The area that they span ÷ the area that all those tried span."""
     residual: float
+
+    @property
+    def confirmed(self) -> float:
+        return len(self.xy_a) / self.tried
+
+    @property
+    def is_widespread(self) -> bool:
+        """Confirmed across the overlap, and not only on one poster or logo."""
+        return self.confirmed >= MIN_CONFIRMED and self.spread >= MIN_SPREAD
+
+    def __str__(self) -> str:
+        return (
+            f"{len(self.xy_a)} of {self.tried} patches across the overlap confirm the homography, "
+            f"to {self.residual:.2f} px."
+        )
 
 
 def align(a: Photo, b: Photo, a_to_b: Floats, where: Floats) -> Aligned:
@@ -54,8 +72,8 @@ def refine_plane(a: Photo, b: Photo, plane: Homography, where: Floats) -> Refine
     for levels, distance in ((2, 2.0), (1, 1.5), (0, 1.5)):
         frame = align(a, b, plane.matrix, where)
         images = _level_contrast(frame.a), _level_contrast(frame.b)
-        starts = _textured_points(frame)
-        starts, ends, tried = *_track(*images, starts, starts, levels), len(starts)
+        tried = _textured_points(frame)
+        starts, ends = _track(*images, tried, levels)
         nudge = solve(starts, ends, Fitter(inlier_distance=distance))
         if not isinstance(nudge, Homography):
             return None
@@ -65,28 +83,8 @@ def refine_plane(a: Photo, b: Photo, plane: Homography, where: Floats) -> Refine
             return None
         a_to_b = frame.to_b @ nudge.matrix @ np.linalg.inv(frame.to_a)
         plane, where = Homography(a_to_b / a_to_b[2, 2]), project(frame.to_a, starts[agree])
-    return Refined(plane, where, tried, float(np.median(errors[agree])))
-
-
-def plane_fits_pixels(a: Photo, b: Photo, plane: Homography, xy_a: Floats) -> Mask:
-    """Whether each point's patch looks like the one to which the plane sends it."""
-    frame = align(a, b, plane.matrix, xy_a)
-    xy = project(np.linalg.inv(frame.to_a), xy_a)
-    return _look_alike(_level_contrast(frame.a), _level_contrast(frame.b), xy, xy, WINDOW)
-
-
-def refine_matches(a: Photo, b: Photo, xy_a: Floats, xy_b: Floats) -> tuple[Floats, Floats]:
-    """Matches with depth, each moved to where its two patches agree best. Those that stray go."""
-    similarity = cv2.estimateAffinePartial2D(xy_a, xy_b, method=cv2.LMEDS)[0]
-    frame = align(a, b, np.vstack([similarity, [0, 0, 1]]), xy_a)
-    starts, guesses = (
-        project(np.linalg.inv(frame.to_a), xy_a),
-        project(np.linalg.inv(frame.to_b), xy_b),
-    )
-    starts, ends = _track(
-        _level_contrast(frame.a), _level_contrast(frame.b), starts, guesses, 0, window=11
-    )
-    return project(frame.to_a, starts), project(frame.to_b, ends)
+    spread = hull_area(starts[agree]) / max(hull_area(tried), 1)
+    return Refined(plane, where, len(tried), spread, float(np.median(errors[agree])))
 
 
 def _warp(
@@ -113,30 +111,19 @@ def _textured_points(frame: Aligned) -> Floats:
     return np.empty((0, 2)) if found is None else np.asarray(found, float).reshape(-1, 2)
 
 
-def _track(
-    a: Array, b: Array, starts: Floats, guesses: Floats, levels: int, window: int = WINDOW
-) -> tuple[Floats, Floats]:
+def _track(a: Array, b: Array, starts: Floats, levels: int) -> tuple[Floats, Floats]:
     """The points that Lucas-Kanade follows to a patch that looks the same, and where to."""
     if not len(starts):
-        return starts, guesses
+        return starts, starts
+    points = starts.astype(np.float32)
     tracked, found, _ = cv2.calcOpticalFlowPyrLK(
-        a,
-        b,
-        starts.astype(np.float32),
-        guesses.astype(np.float32),
-        winSize=(window, window),
-        maxLevel=levels,
-        flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
+        a, b, points, points.copy(), winSize=(WINDOW, WINDOW), maxLevel=levels
     )
     ends = np.asarray(tracked, float).reshape(-1, 2)
-    good = (found.ravel() == 1) & _look_alike(a, b, starts, ends, window)
-    good &= np.hypot(*(ends - guesses).T) < 3 * 3**levels
-    return starts[good], ends[good]
-
-
-def _look_alike(a: Array, b: Array, xy_a: Floats, xy_b: Floats, window: int) -> Mask:
     here, there = (
-        standardise(sample(image, grid(xy, 11, window / 11)).reshape(-1, 121).astype(np.float32))
-        for image, xy in ((a, xy_a), (b, xy_b))
+        standardise(sample(image, grid(xy, 11, WINDOW / 11)).reshape(-1, 121).astype(np.float32))
+        for image, xy in ((a, starts), (b, ends))
     )
-    return np.asarray((here * there).mean(axis=1) > MIN_CORRELATION)
+    good = (found.ravel() == 1) & ((here * there).mean(axis=1) > MIN_CORRELATION)
+    good &= np.hypot(*(ends - starts).T) < 3 * 3**levels
+    return starts[good], ends[good]

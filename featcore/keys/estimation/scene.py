@@ -1,0 +1,88 @@
+"""From tentative matches to verified anchors on epipolar lines."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from featcore.images.photo import Photo
+from featcore.keys.anchors import NO_ANCHORS, Anchors
+from featcore.keys.curves import Curves
+from featcore.keys.estimation.captions import are_burnt_in
+from featcore.keys.estimation.growing import corners_of, grow
+from featcore.keys.estimation.lines import refine_curves
+from featcore.keys.estimation.repeats import are_repeats, planes_in, unexplained
+from featcore.keys.estimation.tentative import sift_features, tentative_matches
+from featcore.keys.estimation.tracking import MIN_CORRELATION, Tracker
+from featcore.matching.models import Homography
+
+SIZE = 960
+MIN_SEEDS = 15
+
+
+def small_copy(photo: Photo) -> Photo:
+    return replace(photo, pixels=photo.grey).within(SIZE)
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """Two small copies and their tentative matches. A is the one that shows things smaller."""
+
+    a: Photo
+    b: Photo
+    tentative: Anchors
+    burnt_in: Anchors
+    zoom: float
+    is_swapped: bool
+
+    @classmethod
+    def of(cls, a: Photo, b: Photo, found: Anchors) -> "Scene":
+        is_burnt_in = are_burnt_in(found, a, b)
+        found, burnt_in = found[~is_burnt_in], found[is_burnt_in]
+        areas = np.abs(np.linalg.det(found.stretch)) if len(found) >= 3 else 1
+        zoom = float(np.sqrt(np.median(areas)).clip(0.1, 10))
+        if zoom < 1:
+            return cls(b, a, found.swapped(), burnt_in.swapped(), 1 / zoom, True)
+        return cls(a, b, found, burnt_in, zoom, False)
+
+    @cached_property
+    def tracker(self) -> Tracker:
+        return Tracker.between(self.a, self.b, self.zoom)
+
+    @cached_property
+    def seeds(self) -> Anchors:
+        """The tentative matches that the pixels and their neighbours confirm."""
+        return self._confirmed(self.tentative) if len(self.tentative) >= MIN_SEEDS else NO_ANCHORS
+
+    @cached_property
+    def caption(self) -> Anchors:
+        return self._confirmed(self.burnt_in) if len(self.burnt_in) else NO_ANCHORS
+
+    def _confirmed(self, found: Anchors) -> Anchors:
+        xy_b, correlation = self.tracker.refine(found.xy_a, found.xy_b, found.stretch)
+        found = Anchors(found.xy_a, xy_b)[correlation > MIN_CORRELATION - 0.1]
+        return found[found.are_seconded()]
+
+    @cached_property
+    def planes(self) -> list[Homography]:
+        return planes_in(self.seeds)
+
+    def anchors_on(self, curves: Curves) -> tuple[Anchors, Anchors]:
+        """The anchors on these lines, and the seeds that are right although they are off them."""
+        seeds, corners = self.seeds, corners_of(self.a)
+        is_sound = self.tracker.on_lines(curves, seeds)
+        is_sound &= ~are_repeats(self.tracker, curves, seeds, self.planes, corners)
+        anchors = grow(self.tracker, curves, seeds[is_sound], corners)
+        return anchors, unexplained(seeds[~is_sound], anchors)
+
+
+def anchors_on(curves: Curves, a: Photo, b: Photo) -> Anchors:
+    """For lines that are given, in original pixels."""
+    a, b = small_copy(a), small_copy(b)
+    scene = Scene.of(a, b, tentative_matches(*sift_features(a, b)))
+    lines = (curves.swapped() if scene.is_swapped else curves).in_working(scene.a, scene.b)
+    if scene.tracker.on_lines(lines, scene.seeds).sum() < MIN_SEEDS:
+        return NO_ANCHORS
+    lines = refine_curves(lines, scene.seeds, noise=1.0)  # the given ones know of no distortion
+    anchors = scene.anchors_on(lines)[0].in_originals(scene.a, scene.b)
+    return anchors.swapped() if scene.is_swapped else anchors

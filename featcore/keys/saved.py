@@ -1,0 +1,75 @@
+"""An estimated key's own file: JSON that holds its anchors, and so gives the same verdicts."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from featcore.base.arrays import Floats
+from featcore.base.delimited import as_text
+from featcore.base.errors import InputError
+from featcore.keys.anchors import Anchors
+from featcore.keys.curves import Curves
+from featcore.keys.lens import Lens
+from featcore.matching.models import Fundamental
+
+FORMAT = 2  # format 1 holds a matrix alone, and is read as any other JSON is
+MAX_BYTES = 5_000_000
+
+
+def write_saved(summary: dict[str, Any], **parts: Anchors | Curves) -> bytes:
+    def plain(part: Anchors | Curves) -> dict[str, Any]:
+        if isinstance(part, Anchors):
+            return {"pixel": part.pixel, "points": np.hstack([part.xy_a, part.xy_b]).tolist()}
+        lenses = [vars(lens) for lens in (part.lens_a, part.lens_b)]
+        return {"matrix": part.fundamental.matrix.tolist(), "lenses": lenses}
+
+    saved = {name: plain(part) for name, part in parts.items()}
+    return json.dumps({"featcore_key": FORMAT, **summary, **saved}).encode()
+
+
+def read_saved(content: bytes) -> dict[str, Any] | None:
+    """None for any other file."""
+    if len(content) > MAX_BYTES or '"featcore_key"' not in (text := as_text(content)):
+        return None
+    with understood():
+        saved: dict[str, Any] = json.loads(text)
+        if saved["featcore_key"] != FORMAT:
+            raise InputError("A later version of featcore saved it.")
+    return saved
+
+
+@contextmanager
+def understood() -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
+        raise InputError("It is a saved key, but damaged or cut short.") from error
+
+
+def saved_anchors(saved: dict[str, Any]) -> Anchors:
+    points, (pixel_a, pixel_b) = (
+        _numbers(saved["points"]).reshape(-1, 4),
+        _numbers(saved["pixel"]).clip(1).tolist(),
+    )
+    return Anchors(points[:, :2], points[:, 2:], (pixel_a, pixel_b))
+
+
+def saved_curves(saved: dict[str, Any]) -> Curves:
+    def lens(size: list[int], k: float) -> Lens:
+        width, height = _numbers(size).clip(1).astype(int).tolist()
+        return Lens((width, height), float(_numbers(k)))
+
+    lens_a, lens_b = (lens(**each) for each in saved["lenses"])
+    return Curves(Fundamental(_numbers(saved["matrix"]).reshape(3, 3)), lens_a, lens_b)
+
+
+def _numbers(values: object) -> Floats:
+    numbers = np.array(values, float)
+    if not (np.abs(numbers) < 1e9).all():
+        raise ValueError("not finite")
+    return numbers
