@@ -11,12 +11,12 @@ from featcore.base.allocator import use_one_heap
 from featcore.cli.options import (
     METHOD_HELP,
     check_outputs,
-    import_ahead,
     options_for,
     shared_options,
     take_parameters,
     write,
 )
+from featcore.cli.startup import import_ahead
 from featcore.evaluation.advice import Goal
 from featcore.evaluation.benchmark import folders
 from featcore.evaluation.benchmark.sets import SWEEPS, is_read

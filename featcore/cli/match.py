@@ -11,12 +11,12 @@ from featcore.cli.options import (
     METHOD_HELP,
     OUTPUT,
     check_outputs,
-    import_ahead,
     options_for,
     shared_options,
     take_parameters,
     write,
 )
+from featcore.cli.startup import import_ahead
 from featcore.evaluation.advice import Goal, advise
 from featcore.evaluation.diagnosis import diagnose
 from featcore.evaluation.exports import matches_csv, readable_diagnosis, readable_summary

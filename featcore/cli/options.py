@@ -1,8 +1,6 @@
 """What the commands share: options that derive from parameters, and writing output files."""
 
-import importlib
 import os
-import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -79,17 +77,6 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path | 
         if not Path(path).parent.is_dir():
             raise InputError(f"Cannot write {output}: there is no such folder.")
         taken.add(path)
-
-
-def import_ahead() -> None:
-    """scikit-learn takes longer to import than small photos take to match, so do both at once."""
-
-    def load() -> None:
-        # SciPy's tree first, as the main thread needs it: imports in two orders can deadlock.
-        for name in ("scipy.spatial", "sklearn.metrics"):
-            importlib.import_module(name)
-
-    threading.Thread(target=load).start()
 
 
 def write(path: Path, text: str) -> None:

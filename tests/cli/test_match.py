@@ -1,5 +1,7 @@
 import csv
 import json
+import subprocess
+import sys
 
 import cv2
 import numpy as np
@@ -95,3 +97,12 @@ def test_a_key_the_wrong_way_round_is_noticed(featcore, planar):
 
 def test_methods_lists_parameters(featcore):
     assert "sift.threshold=0.04" in featcore("methods")[1]
+
+
+def test_the_command_as_a_process(planar):
+    command = [sys.executable, "-m", "featcore", "match", *planar[:2], "--json"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert (done.stderr, json.loads(done.stdout)["roc_auc"]) == (
+        "",
+        match_pair(*planar[:2]).roc_auc,
+    )
