@@ -59,9 +59,9 @@ def match_rates(trial: Trial, descriptor: Descriptor) -> dict[str, list[float]]:
 def _match_rate(a: Features, pair: Pair, keypoints: Keypoints, descriptor: Descriptor) -> float:
     b = describe(pair.b, keypoints, descriptor, Budget(BUDGET))
     redetected = redetect(pair, a.keypoints, b.keypoints, TOLERANCE)
-    if redetected.count < MIN_KEYPOINTS:
+    if redetected.with_partner < MIN_KEYPOINTS:
         return math.nan
     verdicts = pair.key.judge(NearestNeighbourMatcher().match(a, b), TOLERANCE).verdict[
         redetected.shared
     ]
-    return int((verdicts == Verdict.CORRECT).sum()) / redetected.count
+    return int((verdicts == Verdict.CORRECT).sum()) / redetected.with_partner

@@ -23,6 +23,7 @@ from featcore.keys.homography import HomographyKey
 from featcore.keys.pairs import EXACT, Pair, warped_pair
 from featcore.samples import downloads
 
+VIEWS = (2, 3, 4, 5, 6)
 MIDDLEBURY = "Middlebury 2014 stereo data set, Scharstein et al., via scikit-image"
 OXFORD = "Mikolajczyk et al., Visual Geometry Group, Oxford"
 OXFORD_CHANGES = {
@@ -43,7 +44,7 @@ class Sample:
     credit: str
     build: Callable[..., Pair]
     views: tuple[int, ...] = ()
-    """The photos of a sequence that can be B. `build` takes one of them."""
+    """The photos of a sequence that are offered as B. `build` takes one of them."""
     settings: Mapping[str, object] = field(default_factory=dict)
     """What the lab opens this sample with."""
 
@@ -137,14 +138,14 @@ SAMPLES = {
         settings={"method": "sift", "score": "ratio", "mutual": False, "distinct": True},
     ),
     **{
-        name: Sample(f"Oxford {name}: {change}", OXFORD, partial(_oxford, name), (2, 3, 4, 5, 6))
+        name: Sample(f"Oxford {name}: {change}", OXFORD, partial(_oxford, name), VIEWS)
         for name, change in OXFORD_CHANGES.items()
     },
     "temple": Sample(
         "Temple: 3-D object",
         "Middlebury multi-view data set, Seitz et al.",
         _temple,
-        (2, 3, 4, 5, 6),
+        (2, 3, 4, 5),  # 8° apart each; the file numbered 6 is 77° from the first
     ),
 }
 
@@ -175,6 +176,6 @@ def load_sample(name: str, view: int = 2) -> Pair:
     if name not in SAMPLES:
         raise InputError(f"Unknown sample {name!r}: choose from {', '.join(SAMPLES)}.")
     sample = SAMPLES[name]
-    if sample.views and view not in sample.views:
-        raise InputError(f"view must be one of {', '.join(map(str, sample.views))}, not {view!r}.")
+    if view not in VIEWS:
+        raise InputError(f"view must be from {VIEWS[0]} to {VIEWS[-1]}, not {view!r}.")
     return sample.build(view) if sample.views else sample.build()

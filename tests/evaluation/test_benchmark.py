@@ -52,7 +52,8 @@ def test_rows_equal_single_matches_and_each_photo_is_extracted_once(
         patches / "1.ppm", patches / "3.ppm", key=patches / "H_1_3", method="rootsift"
     )
     assert row.items() >= single.summary().items()
-    assert row["matching_accuracy"][2] == single.precision
+    mutual = single.evaluation.matches.neighbours.mutual
+    assert row["matching_accuracy"][2] == np.mean(single.evaluation.judgement.error[mutual] <= 3)
     assert report["overall"][0]["homography_accuracy"][2] == 1
     rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
     assert (rows[0]["sequence"], rows[-2]["kept"]) == ("'=oxford", str(single.kept))

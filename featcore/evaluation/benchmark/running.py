@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from featcore.base.arrays import Floats, defined
+from featcore.base.arrays import defined
 from featcore.base.errors import InputError
 from featcore.base.forks import fork_safe
 from featcore.base.runner import Memo, Runner
@@ -23,6 +23,7 @@ from featcore.images.photo import Photo, load_photo
 from featcore.images.warps import Warp
 from featcore.keys.pairs import Pair, warped_pair
 from featcore.keys.sources import choose_key
+from featcore.keys.verdicts import Verdict
 from featcore.matching.fitting import Fitter
 from featcore.matching.methods import Method
 
@@ -135,8 +136,11 @@ def _pair(a: Photo, case: Case, settings: Settings) -> Pair:
 
 def _measure(evaluation: Evaluation, threshold: float | None) -> dict[str, Any]:
     result = evaluation.at(threshold)
-    errors: Floats = evaluation.judgement.error[evaluation.ranking.kept_rows(result.threshold)]
-    errors = errors[~np.isnan(errors)]
+    judgement = evaluation.judgement
+    # As in HPatches results: over the mutual nearest neighbours, whatever the threshold.
+    rows = evaluation.matches.neighbours.mutual & (judgement.verdict != Verdict.UNJUDGED)
+    is_measured = judgement.is_located | bool(evaluation.key.blind_spot)
+    errors = np.where(is_measured, judgement.error, np.inf)[rows]
     corner_error = None
     if _is_planar(evaluation):
         corner_error = defined(fit_kept(evaluation, result.threshold, Fitter()).corner_error)

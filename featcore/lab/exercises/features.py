@@ -67,12 +67,12 @@ class Repeatability(Exercise):
         evaluation = lab.run()
         found = _redetection(evaluation)
         return Question(
-            f"{found.shared.sum()} of the {evaluation.method.label} keypoints of A lie in the "
-            "part of the scene that B shows too. What percentage has a keypoint of B within "
-            f"{lab.settings.tolerance:g} px?",
+            f"In the part of the scene that both photos show, {found.possible} pairs of "
+            f"{evaluation.method.label} keypoints are possible. What percentage is found within "
+            f"{lab.settings.tolerance:g} px of each other, counting each keypoint once?",
             round(100 * found.repeatability),
-            f"{found.count} do. No descriptor can match the others, so this is the ceiling for "
-            f"all that follows; the descriptor then gets {evaluation.ranking.correct} right.",
+            f"{found.count} pairs are. No descriptor can match a point that was not found again; "
+            f"of those that were, it gets {evaluation.ranking.correct} right.",
             10,
         )
 
@@ -128,7 +128,7 @@ class Light(Exercise):
 def _redetection(evaluation: Evaluation) -> Redetection:
     a, b = evaluation.matches.a.keypoints, evaluation.matches.b.keypoints
     found = redetect(evaluation.pair, a, b, evaluation.settings.tolerance)
-    if found.count < MIN_COUNT:
+    if found.with_partner < MIN_COUNT:
         raise InputError(
             f"This exercise needs {MIN_COUNT} keypoints that are found in both photos, and an "
             "answer key that says where. Try other photos."
@@ -137,4 +137,4 @@ def _redetection(evaluation: Evaluation) -> Redetection:
 
 
 def _percent_correct(evaluation: Evaluation) -> int:
-    return round(100 * evaluation.ranking.correct / _redetection(evaluation).count)
+    return round(100 * evaluation.ranking.correct / _redetection(evaluation).with_partner)

@@ -16,7 +16,7 @@ from featcore.lab.live.detection import KEYPOINTS, STAGES
 from featcore.matching.fitting import SAMPLE_SIZES, Fitter
 from featcore.matching.methods import METHODS, PARAMETERS, choose_method, pairing_name
 from featcore.matching.scores import SCORES
-from featcore.samples.table import SAMPLES
+from featcore.samples.table import SAMPLES, VIEWS
 
 ALL_METHODS = tuple(
     dict.fromkeys(
@@ -44,9 +44,7 @@ WARP_CONTROLS = Warp(rotation=20, noise=2).named("warp")
 
 CONTROLS: dict[str, Parameter] = {
     "sample": Parameter("motorcycle", "Photos", "", choices=(*SAMPLES, OWN)),
-    "view": Parameter(
-        2, "Photo B", "Later photos differ more from the first.", choices=(2, 3, 4, 5, 6)
-    ),
+    "view": Parameter(2, "Photo B", "Later photos differ more from the first.", choices=VIEWS),
     "swap": Parameter(False, "Swap A and B", ""),
     "key": Parameter(
         "auto",

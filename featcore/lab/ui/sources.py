@@ -32,7 +32,7 @@ def photos() -> None:
         if not _is_at_hand(name):
             _offer_download(name)
         elif SAMPLES[name].views:
-            control("view")
+            control("view", options=SAMPLES[name].views)
     uploaders.uploader(
         "photos", "Or drop in two of your own", uploaders.take_photos, accept_multiple_files=True
     )

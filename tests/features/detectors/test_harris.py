@@ -81,7 +81,7 @@ def test_turned_corners_still_match(scene, degrees, direction):
     options = {"method": "harris-mops", "parameters": {"harris.direction": direction}}
     result = match_pair(scene, pair.b.pixels, key=pair.key, **options)
     matches = result.evaluation.matches
-    redetected = redetect(pair, matches.a.keypoints, matches.b.keypoints, 3).count
+    redetected = redetect(pair, matches.a.keypoints, matches.b.keypoints, 3).with_partner
     assert result.correct >= 0.85 * redetected > 100
 
 
