@@ -43,7 +43,7 @@ def match_pair(
 
     Parameters
     ----------
-    a, b : path, Photo, or ndarray of shape (H, W), (H, W, 3) or (H, W, 4)
+    a, b : path, PIL image, Photo, or ndarray of shape (H, W), (H, W, 3) or (H, W, 4)
         The photos. Colours are in RGB order.
     key : path, array_like, AnswerKey or {"flat", "depth", "none"}, optional
         Says which matches are correct, in pixels of the original photos: a key file, a (3, 3)

@@ -19,13 +19,14 @@ from PIL import (
 from featcore.base.arrays import Array
 from featcore.base.errors import InputError
 from featcore.base.files import MAX_MEGABYTES
+from featcore.images.bit_depth import flatten
+from featcore.images.tiff import RAW, RAW_SUFFIXES, read_tiff
 
 Size = tuple[int, int]
 """(width, height)"""
 
 MAX_JPEG_MEGAPIXELS = 250  # JPEG decodes at reduced size; the other formats need all their pixels
 MAX_MEGAPIXELS = 70
-MAX_DECODED_MEGABYTES = 320  # of a TIFF, whose pixels may take 32 bytes each
 FORMATS = ("PNG", "WEBP", "AVIF", "TIFF", "BMP", "PPM", "GIF")  # and JPEG and HEIF: see _open
 
 _pixel_limit_lock = threading.Lock()
@@ -33,18 +34,20 @@ _pixel_limit_lock = threading.Lock()
 
 def decode(file: BinaryIO, name: str, max_size: int | None) -> tuple[Array, Size]:
     """The working copy's pixels, and the size of the upright original."""
-    if file.seek(0, os.SEEK_END) > MAX_MEGABYTES * 10**6:
+    length = file.seek(0, os.SEEK_END)
+    if length > MAX_MEGABYTES * 10**6:
         raise InputError(f"{name} is larger than the limit of {MAX_MEGABYTES} MB.")
-    file.seek(0)
+    if not length or name.lower().endswith(RAW_SUFFIXES):
+        raise InputError(f"{name} {RAW if length else 'is empty.'}")
     try:
-        if _is_float_tiff(file, name):
-            pixels = flatten(_deep_pixels(file))
-            size = pixels.shape[1], pixels.shape[0]
-            return shrink(pixels, fit_within(size, max_size)), size
+        if _start(file)[:4] in TiffImagePlugin.PREFIXES:
+            if tiff := read_tiff(file, name, lambda size: _check_size(size, "TIFF", name)):
+                return _upright_copy(*tiff, max_size)
+            file.seek(0)
         with _open(file) as image:
             _check_size(image.size, image.format, name)
             return _working_copy(image, file, max_size)
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except Image.DecompressionBombError as error:
         raise InputError(
@@ -75,55 +78,25 @@ def shrink(pixels: Array, size: Size, extent: tuple[float, float] | None = None)
     return smaller[: size[1], : size[0]]
 
 
-def flatten(pixels: Array) -> Array:
-    """Any depth and one to four channels, as 8-bit grey or RGB on a white ground."""
-    pixels = np.atleast_3d(pixels)
-    if pixels.shape[2] in (2, 4):
-        alpha = pixels[..., -1]
-        if alpha.dtype != np.uint8:
-            alpha = cv2.convertScaleAbs(
-                np.nan_to_num(alpha.astype(np.float32)), alpha=255 / _white(alpha)
-            )
-        colours = np.moveaxis(_to_8_bits(pixels[..., :-1]), 2, 0)
-        pixels = np.dstack(
-            [~np.asarray(cv2.multiply(~each, alpha, scale=1 / 255), np.uint8) for each in colours]
-        )
-    pixels = _to_8_bits(pixels)
-    return np.ascontiguousarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
+def from_pillow(image: Image.Image, max_size: int | None) -> tuple[Array, Size]:
+    """As `decode`, for an image that is already open."""
+    try:
+        pixels = _pixels(image)
+    except (OSError, ValueError) as error:
+        raise InputError("The image is closed, damaged or cut short.") from error
+    return _upright_copy(pixels, _orientation(image), max_size)
 
 
-def _white(pixels: Array) -> float:
-    """The value that stands for white. Arrays hold 0..1, 0..255 or 0..65535 in any type."""
-    if pixels.dtype.kind == "u" and pixels.itemsize <= 2:
-        return float(np.iinfo(pixels.dtype).max)
-    highest = float(pixels.max())
-    return next((white for white in (1.0, 255.0, 65535.0) if highest <= white), highest)
-
-
-def _to_8_bits(pixels: Array) -> Array:
-    if pixels.dtype == np.uint8:
-        return pixels
-    if pixels.dtype == np.uint16 and pixels.size > 2**17:  # a table spares the float copy
-        table = _to_8_bits(np.arange(2**16, dtype=np.uint16).clip(pixels.min(), pixels.max()))
-        return np.asarray(table[pixels])
-    values = pixels.astype(np.float32)
-    known = np.isfinite(values)
-    if not known.all():
-        values[~known] = values[known].min() if known.any() else 0
-    low, high = float(values.min()), float(values.max())
-    black, white = 0.0, _white(pixels if pixels.dtype.kind == "u" else values)
-    # Twelve bits stored in sixteen would otherwise come out almost black.
-    if low < high and (low < 0 or high - low < white / 2):
-        black, white = low, high
-    values -= black
-    values *= 255 / (white - black)
-    return np.asarray(np.rint(values, out=values).clip(0, 255), np.uint8)
+def _start(file: BinaryIO) -> bytes:
+    file.seek(0)
+    start = file.read(12)
+    file.seek(0)
+    return start
 
 
 def _open(file: BinaryIO) -> ImageFile.ImageFile:
     """Without registering HEIF with Pillow, which a caller shares."""
-    start = file.read(12)
-    file.seek(0)
+    start = _start(file)
     if start.startswith(b"\xff\xd8\xff"):
         return _open_jpeg(file)
     try:
@@ -154,30 +127,6 @@ def _check_size(size: Size, file_format: str | None, name: str) -> None:
         )
 
 
-def _is_float_tiff(file: BinaryIO, name: str) -> bool:
-    """Pillow opens few of these, so their header is read and checked here."""
-    is_tiff = file.read(4) in TiffImagePlugin.PREFIXES
-    file.seek(0)
-    if not is_tiff:
-        return False
-    import tifffile
-
-    with tifffile.TiffFile(file, name="photo") as tiff:
-        page = tiff.pages.first
-    file.seek(0)
-    _check_size((page.imagewidth, page.imagelength), "TIFF", name)
-    is_float = page.sampleformat == tifffile.SAMPLEFORMAT.IEEEFP
-    if page.nbytes > MAX_DECODED_MEGABYTES * 10**6:
-        raise InputError(f"Decoded, {name} is larger than {MAX_DECODED_MEGABYTES} MB.")
-    is_planar = page.samplesperpixel > 1 and page.planarconfig == tifffile.PLANARCONFIG.SEPARATE
-    if (is_planar and page.bitspersample != 8) or (is_float and page.bitspersample == 16):
-        raise InputError(
-            f"{name} has separate colour planes or half floats. Save it as an ordinary TIFF or as "
-            "PNG."
-        )
-    return bool(is_float)
-
-
 def _working_copy(
     image: ImageFile.ImageFile, file: BinaryIO, max_size: int | None
 ) -> tuple[Array, Size]:
@@ -186,14 +135,27 @@ def _working_copy(
     reduced = image.draft(None, size)
     pixels = _deep_pixels(file) if _has_deep_colour(image) else _pixels(image)
     pixels = shrink(flatten(pixels), size, reduced[1][2:] if reduced else None)
-    # Both TIFF decoders turn the pixels themselves.
-    orientation = None if image.format == "TIFF" else image.getexif().get(ExifTags.Base.Orientation)
-    if orientation in range(2, 9):  # the working copy is quicker to turn than the original
+    return _turned(pixels, original, _orientation(image))
+
+
+def _upright_copy(pixels: Array, orientation: int, max_size: int | None) -> tuple[Array, Size]:
+    original = pixels.shape[1], pixels.shape[0]
+    return _turned(shrink(flatten(pixels), fit_within(original, max_size)), original, orientation)
+
+
+def _orientation(image: Image.Image) -> int:
+    """Pillow turns a TIFF itself, as it loads it."""
+    tag = image.getexif().get(ExifTags.Base.Orientation)
+    return tag if isinstance(tag, int) and image.format != "TIFF" else 1
+
+
+def _turned(pixels: Array, original: Size, orientation: int) -> tuple[Array, Size]:
+    """The working copy is quicker to turn than the original."""
+    if orientation in range(2, 9):
         small = Image.fromarray(pixels)
         small.getexif()[ExifTags.Base.Orientation] = orientation
         pixels = np.asarray(ImageOps.exif_transpose(small))
-        original = original[::-1] if orientation in range(5, 9) else original
-    return np.ascontiguousarray(pixels), original
+    return np.ascontiguousarray(pixels), original[::-1] if orientation in range(5, 9) else original
 
 
 def _pixels(image: Image.Image) -> Array:
@@ -211,7 +173,7 @@ def _has_deep_colour(image: ImageFile.ImageFile) -> bool:
     layout = image.tile[0].args
     if image.format == "PPM":
         return isinstance(layout, tuple) and layout[-1] > 255
-    return image.format in ("PNG", "TIFF") and ";16" in str(layout)
+    return image.format == "PNG" and ";16" in str(layout)
 
 
 def _deep_pixels(file: BinaryIO) -> Array:

@@ -11,11 +11,13 @@ from typing import BinaryIO
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from featcore.base.arrays import Array, Floats, Mask, ReadOnly
 from featcore.base.errors import InputError
 from featcore.base.forks import fork_safe
-from featcore.images.decoding import Size, decode, fit_within, flatten, shrink
+from featcore.images.bit_depth import flatten
+from featcore.images.decoding import Size, decode, fit_within, from_pillow, shrink
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +90,7 @@ class Photo(ReadOnly):
         return Photo(shrink(self.pixels, size), self.original_size, self.name)
 
 
-PhotoSource = str | os.PathLike[str] | Array | Photo
+PhotoSource = str | os.PathLike[str] | Array | Image.Image | Photo
 
 
 def rescale(xy: Floats, old: Size, new: Size) -> Floats:
@@ -128,7 +130,7 @@ def load_photo(source: PhotoSource, max_size: int | None = None) -> Photo:
 
     Parameters
     ----------
-    source : path, Photo, or ndarray of shape (H, W), (H, W, 3) or (H, W, 4)
+    source : path, PIL image, Photo, or ndarray of shape (H, W), (H, W, 3) or (H, W, 4)
         Colours are in RGB order.
     max_size : int, optional
         The most pixels on the working copy's longer side.
@@ -148,6 +150,13 @@ def load_photo(source: PhotoSource, max_size: int | None = None) -> Photo:
     """
     if isinstance(source, Photo):
         return source.within(max_size)
+    if isinstance(source, Image.Image):
+        path = os.fsdecode(getattr(source, "filename", ""))
+        if (
+            path and getattr(source, "tile", None) and not source.tell()
+        ):  # not yet loaded or changed
+            return load_photo(path, max_size)
+        return Photo(*from_pillow(source, max_size), Path(path).name)
     if not isinstance(source, str | os.PathLike):
         return _from_array(np.asarray(source)).within(max_size)
     try:

@@ -146,21 +146,70 @@ def test_a_200_megapixel_jpeg_is_decoded_small():
     assert Image.MAX_IMAGE_PIXELS < 10**8
 
 
-@pytest.mark.parametrize(
-    ("pixels", "options", "keep", "cause"),
-    [
-        (np.ones((90, 90), "f4"), {}, 5000, "damaged"),
-        (np.ones((90, 90), "f2"), {}, None, "half floats"),
-        (
-            np.ones((3, 90, 90), "u2"),
-            {"planarconfig": "separate", "photometric": "rgb"},
-            None,
-            "planes",
-        ),
-    ],
-)
-def test_tiffs_that_would_come_out_wrong_are_refused(pixels, options, keep, cause):
+def as_tiff(pixels, name="odd.tif", keep=None, **options):
     file = io.BytesIO()
     tifffile.imwrite(file, pixels, **options)
+    return read_photo(io.BytesIO(file.getvalue()[:keep]), name).pixels
+
+
+@pytest.mark.parametrize(("dtype", "gain"), [("u1", 1), ("u2", 257), ("f2", 1 / 255), ("f4", 1)])
+def test_tiffs_in_any_layout_and_compression(scene, dtype, gain):
+    rgb = cv2.normalize(scene, None, 0, 255, cv2.NORM_MINMAX)
+    stored, grey = (
+        rgb.astype(dtype) * gain,
+        cv2.normalize(rgb[..., 1], None, 0, 255, cv2.NORM_MINMAX),
+    )
+    infrared = np.dstack([stored, stored[::-1, :, 0] / 4]).astype(dtype)
+    forms = [
+        as_tiff(infrared, photometric="rgb", extrasamples=["unspecified"]),
+        as_tiff(infrared, photometric="minisblack", planarconfig="contig"),
+        as_tiff(np.moveaxis(stored, 2, 0), photometric="rgb", planarconfig="separate"),
+        *(as_tiff(stored, photometric="rgb", compression=each) for each in ("zstd", "lzma", "lzw")),
+    ]
+    assert max(difference(each, rgb) for each in forms) < 0.1
+    inverted = as_tiff((255 - grey).astype(dtype) * gain, photometric="miniswhite")
+    assert difference(inverted, grey) < 0.1
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"keep": 5000}, "damaged"),
+        ({"keep": 0}, "is empty"),
+        ({"name": "DSC_1.NEF"}, "camera RAW"),
+        ({"extratags": [(50706, "B", 4, (1, 4, 0, 0))]}, "camera RAW"),
+    ],
+)
+def test_files_that_would_come_out_wrong_are_refused(options, cause):
     with pytest.raises(InputError, match=cause):
-        read_photo(io.BytesIO(file.getvalue()[:keep]), "odd.tif")
+        as_tiff(np.ones((90, 90), "f4"), **options)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "offset", "odd"),
+    [
+        ("u2", 30_000, 0),
+        ("u2", 0, 65_535),
+        ("i2", 100, -32_768),
+        ("f4", 20, -9999),
+        ("f4", 0, -3e38),
+    ],
+)
+@pytest.mark.parametrize("rows", [1, 100])
+def test_dead_pixels_and_no_data_leave_the_rest_its_contrast(scene, dtype, offset, odd, rows):
+    grey = cv2.normalize(scene[..., 1], None, 0, 255, cv2.NORM_MINMAX)
+    values = grey.astype(dtype) * 4 + offset
+    values[:rows, : rows**2] = odd
+    assert difference(as_tiff(values)[rows:], grey[rows:]) < 2
+
+
+@pytest.mark.parametrize(
+    ("mode", "suffix"), [("RGB", "jpg"), ("CMYK", "jpg"), ("P", "png"), ("RGB", "tif")]
+)
+def test_a_pillow_image_equals_its_file(scene, tmp_path, mode, suffix):
+    exif, path = Image.Exif(), tmp_path / f"turned.{suffix}"
+    exif[0x0112] = 6
+    Image.fromarray(scene).convert(mode).save(path, exif=exif)
+    with Image.open(path) as image:
+        assert load_photo(image) == load_photo(path)
+        assert load_photo(image.copy()).digest == load_photo(path).digest
