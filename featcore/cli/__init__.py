@@ -1,6 +1,9 @@
 """The `featcore` command."""
 
+import io
 import logging
+import os
+import re
 import sys
 import warnings
 
@@ -16,6 +19,8 @@ from featcore.features.pairing import Pairing
 from featcore.features.table import DESCRIPTORS, DETECTORS
 from featcore.matching.methods import METHODS, PARAMETERS
 from featcore.samples import downloads
+
+_OUT_OF_MEMORY = re.compile("Insufficient memory|bad.alloc")
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -62,14 +67,24 @@ def main() -> None:
     warnings.filterwarnings("ignore", module="PIL")
     logging.getLogger("tifffile").disabled = True
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has no σ
+        sys.stdout.reconfigure(errors="replace")
     reuse_freed_memory()
     try:
         cli.main(prog_name="featcore", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
     except click.Abort:
-        sys.exit(130)
+        sys.stdout.flush()
+        os._exit(130)  # an orderly exit would abort, with other threads still inside OpenCV
+    except (MemoryError, cv2.error) as error:
+        if not (isinstance(error, MemoryError) or _OUT_OF_MEMORY.search(str(error))):
+            raise
+        _fail("Out of memory. Lower --max-size, or else --max-keypoints.")
     except (InputError, OSError, click.ClickException) as error:
-        message = error.format_message() if isinstance(error, click.ClickException) else str(error)
-        click.echo(f"featcore: {' '.join(message.splitlines())}", err=True)
-        sys.exit(2)
+        _fail(error.format_message() if isinstance(error, click.ClickException) else str(error))
+
+
+def _fail(message: str) -> None:
+    click.echo(f"featcore: {' '.join(message.splitlines())}", err=True)
+    sys.exit(2)

@@ -8,17 +8,12 @@ import click
 import cv2
 
 from featcore.base.allocator import use_one_heap
-from featcore.cli.options import (
-    METHOD_HELP,
-    check_outputs,
-    options_for,
-    shared_options,
-    take_parameters,
-    write,
-)
+from featcore.cli.options import METHOD_HELP, options_for, shared_options, take_parameters
+from featcore.cli.outputs import check_outputs, write
 from featcore.cli.startup import import_ahead
 from featcore.evaluation.advice import Goal
 from featcore.evaluation.benchmark import folders
+from featcore.evaluation.benchmark.report import Report
 from featcore.evaluation.benchmark.sets import SWEEPS, is_read
 from featcore.evaluation.benchmark.text import readable_report, report_csv
 from featcore.evaluation.settings import Settings
@@ -69,7 +64,17 @@ def benchmark(folder: str, as_json: bool, csv: Path | None, **options: Any) -> N
     import_ahead()
     use_one_heap()
     cv2.setNumThreads(1)  # a photo on each core is quicker than each photo on all cores
-    report = folders.benchmark(folder, parameters=parameters, **options)
+    try:
+        report = folders.benchmark(folder, parameters=parameters, **options)
+    except folders.Interrupted as stop:
+        click.echo(f"Interrupted, with {len(stop.report.pairs)} rows finished.", err=True)
+        if stop.report.pairs:
+            _show(stop.report, goal, as_json, csv)
+        raise
+    _show(report, goal, as_json, csv)
+
+
+def _show(report: Report, goal: Goal, as_json: bool, csv: Path | None) -> None:
     for failure in report.failures:
         click.echo(f"Left out {failure.sequence} {failure.image or ''}: {failure.reason}", err=True)
     if csv:

@@ -7,15 +7,8 @@ from typing import Any
 import click
 
 from featcore.base.errors import InputError
-from featcore.cli.options import (
-    METHOD_HELP,
-    OUTPUT,
-    check_outputs,
-    options_for,
-    shared_options,
-    take_parameters,
-    write,
-)
+from featcore.cli.options import METHOD_HELP, OUTPUT, options_for, shared_options, take_parameters
+from featcore.cli.outputs import check_outputs, write
 from featcore.cli.startup import import_ahead
 from featcore.evaluation.advice import Goal, advise
 from featcore.evaluation.diagnosis import diagnose
@@ -67,13 +60,13 @@ def match(
     result = match_pair(a, b, parameters=take_parameters(options), **options)
     evaluation = result.evaluation
     advice = advise(evaluation, goal)
+    if html and evaluation.problem:
+        raise InputError(evaluation.problem)
     if csv:
         write(csv, matches_csv(result))
     if html:
         from featcore.lab.live.offline import offline_lab  # slow to import
 
-        if evaluation.problem:
-            raise InputError(evaluation.problem)
         write(html, offline_lab(result, advice))
     if evaluation.warning:
         click.echo(evaluation.warning + " Add --invert-key." * evaluation.key_is_inverted, err=True)

@@ -1,13 +1,11 @@
-"""What the commands share: options that derive from parameters, and writing output files."""
+"""What the commands share: options that derive from parameters."""
 
-import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 import click
 
-from featcore.base.errors import InputError
 from featcore.base.parameters import Parameters, spell
 from featcore.features.table import PRESETS
 from featcore.matching.methods import METHODS
@@ -64,23 +62,3 @@ def shared_options(command: Command) -> Command:
 def take_parameters(options: dict[str, Any]) -> dict[str, object]:
     changes = dict(change.partition("=")[::2] for change in options.pop("changes"))
     return PRESETS.get(options.pop("preset"), {}) | changes
-
-
-def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path | None]) -> None:
-    """Before the work, so that none is wasted."""
-    taken = {os.path.realpath(each) for each in inputs if each}
-    for output in filter(None, outputs):
-        if (path := os.path.realpath(output)) in taken:
-            raise InputError(
-                f"{output} is one of the inputs, or another output; choose another name."
-            )
-        if not Path(path).parent.is_dir():
-            raise InputError(f"Cannot write {output}: there is no such folder.")
-        taken.add(path)
-
-
-def write(path: Path, text: str) -> None:
-    try:
-        path.write_text(text, encoding="utf-8", errors="replace", newline="")
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error

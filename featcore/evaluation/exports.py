@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -12,6 +13,9 @@ from featcore.base.formats import decimal, percent
 from featcore.evaluation.results import Result
 from featcore.keys.verdicts import Verdict
 from featcore.matching.scores import ratio
+
+# A spreadsheet may split cells at semicolons or tabs, whatever the file meant.
+_FORMULA_START = re.compile(r'(?:^|[;\t\r\n])(?=[\s"]*[=+\-@])')
 
 
 def matches_csv(result: Result) -> str:
@@ -47,8 +51,7 @@ def as_csv(rows: Iterable[Iterable[object]]) -> str:
     """Text that a spreadsheet would take for a formula gets an apostrophe, and stays text."""
 
     def safe(cell: object) -> object:
-        is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-        return f"'{cell}" if is_formula else cell
+        return _FORMULA_START.sub(r"\g<0>'", cell) if isinstance(cell, str) else cell
 
     text = io.StringIO()
     csv.writer(text).writerows(map(safe, row) for row in rows)

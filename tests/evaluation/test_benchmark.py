@@ -126,3 +126,14 @@ def test_jobs_counts_back_from_all_cores(folder):
     assert others == [one, one]
     with pytest.raises(InputError, match="jobs must be"):
         benchmark(folder, jobs=0)
+
+
+def test_stray_pictures_replace_no_photo(folder, tmp_path):
+    copy = shutil.copytree(folder / "v_patches", tmp_path / "v_patches")
+    for name in ("matches_1_2.png", "thumb_1.jpg", "thumb_2.jpg", "thumb_3.jpg"):
+        (copy / name).touch()
+    (sequence,) = find_sequences(copy)
+    paths = [sequence.reference, *(case.source for case in sequence.cases)]
+    assert [each.name for each in paths] == ["1.ppm", "2.ppm", "3.ppm"]
+    (copy / "2.png").touch()
+    assert "2.png and 2.ppm could both be photo 2" in find_sequences(copy)[0].problem

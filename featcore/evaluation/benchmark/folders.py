@@ -15,6 +15,13 @@ from featcore.evaluation.settings import Settings
 from featcore.matching.methods import choose_methods
 
 
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, with the `report` of the pairs that were finished."""
+
+    def __init__(self, report: Report) -> None:
+        self.report = report
+
+
 def benchmark(
     folder: str | os.PathLike[str],
     *,
@@ -94,8 +101,11 @@ def benchmark(
     sequences = [sweep_sequence(folder, sweep)] if sweep else find_sequences(folder)
     report, total = Report(), running.count_pairs(sequences)
     outcomes = running.run(sequences, plan, jobs if jobs > 0 else max(CORES + 1 + jobs, 1))
-    for outcome in tqdm(outcomes, total=total, unit="pair", leave=False, disable=None):
-        report.add(outcome)
+    try:
+        for outcome in tqdm(outcomes, total=total, unit="pair", leave=False, disable=None):
+            report.add(outcome)
+    except KeyboardInterrupt:
+        raise Interrupted(report) from None
     if not report.pairs:
         raise InputError(f"No pair could be run. {report.failures[0].reason}")
     return report

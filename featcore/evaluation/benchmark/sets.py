@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from featcore.keys.cameras import photo_id, read_cameras
 from featcore.keys.sources import KeySource
 
 _PHOTO_SUFFIX = re.compile(r"\.(jpe?g|png|webp|avif|hei[cf]|tiff?|bmp|p[pgn]m|gif)", re.IGNORECASE)
+_USUAL_PREFIXES = ("", "img")
 _CAMERAS = "_par.txt"
 MAX_ANGLE = 50.0
 _MATRIX_NAME = re.compile(r"H_?1(?:to|_)(\d+)p?(?:\.\w+)?", re.IGNORECASE)  # H1to2p, H_1_2
@@ -123,7 +125,7 @@ def _number(path: Path) -> int | None:
 
 def _numbered(folder: Path, photos: list[Path], matrices: dict[int, Path]) -> Sequence:
     """A missing photo or matrix stays in as a path that cannot be read, so that it is reported."""
-    by_number = {number: path for path in photos if (number := _number(path)) is not None}
+    by_number = _series(photos, {1, *matrices})
     if 1 not in by_number:
         raise InputError("It has matrices from photo 1, but no photo numbered 1.")
     cases = (
@@ -131,6 +133,26 @@ def _numbered(folder: Path, photos: list[Path], matrices: dict[int, Path]) -> Se
         for n in sorted((by_number.keys() | matrices.keys()) - {1})
     )
     return Sequence(folder.resolve().name, by_number[1], tuple(cases))
+
+
+def _series(photos: list[Path], wanted: set[int]) -> dict[int, Path]:
+    """The photos named alike, as img1 and img2 are, without thumbnails or plots among them."""
+    by_prefix = defaultdict(list)
+    for path in photos:
+        if (number := _number(path)) is not None:
+            by_prefix[path.stem.rstrip("0123456789").casefold()].append((number, path))
+    merits = {
+        prefix: (prefix in _USUAL_PREFIXES and 1 in dict(series), len(wanted & dict(series).keys()))
+        for prefix, series in by_prefix.items()
+    }
+    best = [prefix for prefix in merits if merits[prefix] == max(merits.values())]
+    by_number: dict[int, Path] = {}
+    for number, path in (each for prefix in best for each in by_prefix[prefix]):
+        if (other := by_number.setdefault(number, path)) != path:
+            raise InputError(
+                f"{other.name} and {path.name} could both be photo {number}. Remove one."
+            )
+    return by_number
 
 
 def _ring(name: str, photos: list[Path], camera_file: Path) -> Sequence:
