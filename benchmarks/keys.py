@@ -1,6 +1,6 @@
 """How good and how quick estimated keys are, against published ones.
 
-python -m benchmarks.keys FOLDER    (with oxford, yosemite and templeRing in it)
+python -m benchmarks.keys FOLDER    (with oxford and yosemite in it)
 """
 
 import sys
@@ -20,8 +20,6 @@ def main() -> None:
     for folder in sorted(data.glob("oxford/*")):
         first, *others = sorted(folder.glob("img*"))
         pairs += [(first, other, folder / f"H1to{other.stem[-1]}p") for other in others]
-    ring = sorted(data.glob("templeRing/*.png"))
-    pairs += [(ring[0], other, data / "templeRing/templeR_par.txt") for other in ring[1:5]]
 
     overlaps, seconds = [], []
     for path_a, path_b, key_file in pairs:
@@ -33,7 +31,7 @@ def main() -> None:
         ours = key.judge(published.matches, 3).verdict == Verdict.CORRECT
         theirs = published.judgement.verdict == Verdict.CORRECT
         overlap = (ours & theirs).sum() / max((ours | theirs).sum(), 1)
-        if theirs.sum() >= 20 and published.key.kind == "homography":
+        if theirs.sum() >= 20:
             overlaps.append(overlap)
         error = key.errors(a.corners, published.key.locate(a.corners)).mean()
         print(

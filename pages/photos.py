@@ -3,7 +3,7 @@
 import streamlit as st
 
 from featcore.lab.live.answer_key import clicking_view, clicks_panel
-from featcore.lab.ui import controls, live, session, sources, stages
+from featcore.lab.ui import controls, live, mismatches, session, sources, stages
 from featcore.lab.ui.text import heading
 
 heading(
@@ -26,9 +26,9 @@ if choices["key"] == "clicked":
         lambda _: clicks_panel(pair, session.clicks()),
     )
 else:
-    if choices["key"] == "file" and pair.key.exists:
-        session.evaluation(choices.paired_method)  # it tells whether the key is the wrong way round
-    elif choices["key"] != "file":
+    if choices["key"] == "file":
+        mismatches.ask_about_key()
+    else:
         sources.offer_key(pair)
     live.show(stages.check_view(pair, choices["check"]), (pair.a, pair.b))
 with st.sidebar:

@@ -1,10 +1,18 @@
 """Tables of numbers as people type them and spreadsheets save them."""
 
+import csv
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 
+import numpy as np
+
+from featcore.base.arrays import Floats
 from featcore.base.errors import InputError
+
+Rows = list[tuple[int, list[str]]]
+"""Each line's number, and its cells."""
 
 _PLAIN = str.maketrans("−–\u00a0\u2009\u202f", "--   ")
 _NUMBER = re.compile(r"[+-]?(?:(?:\d[\d.,]*|[.,]\d+)(?:[ed][+-]?\d+)?|nan|inf)", re.IGNORECASE)
@@ -19,6 +27,28 @@ def decode(content: bytes) -> str:
 def as_text(content: bytes) -> str:
     """The text of a file, with typographic minus signs and spaces made plain."""
     return decode(content).translate(_PLAIN)
+
+
+def csv_rows(text: str) -> Rows:
+    """The cells of the lines that hold anything. Empty cells keep their place."""
+    lines = [line.strip("# `") for line in text.splitlines()]
+    longest = max(lines, key=len, default="")
+    separator = next((each for each in ";\t," if each in longest), " ")
+    try:
+        table = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+    except csv.Error as error:
+        raise InputError("It is not readable CSV.") from error
+    numbered = enumerate(table, 1)
+    return [(line, [cell.strip() for cell in cells]) for line, cells in numbered if any(cells)]
+
+
+def read_columns(rows: Rows, columns: Sequence[int], width: int) -> Floats:
+    """The numbers in some columns of rows that should all have `width` cells."""
+    for line, cells in rows:
+        if len(cells) != width:
+            raise InputError(f"Line {line} has {len(cells)} values, not {width}.")
+    chosen = [[cells[at] for at in columns] for _, cells in rows]
+    return np.reshape(to_floats(chosen, [line for line, _ in rows]), (len(rows), len(columns)))
 
 
 def split_cells(lines: list[str]) -> list[list[str]]:
@@ -49,8 +79,8 @@ def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell)) and cell[-1] != ","
 
 
-def to_floats(rows: list[list[str]]) -> list[list[float]]:
-    """Read cells that all follow one convention for the decimal mark."""
+def to_floats(rows: list[list[str]], lines: Sequence[int] = ()) -> list[list[float]]:
+    """Read cells that all follow one convention for the decimal mark. `lines` number the rows."""
     cells = [cell for row in rows for cell in row]
     with suppress(ValueError):
         return [list(map(float, row)) for row in rows]
@@ -72,13 +102,14 @@ def to_floats(rows: list[list[str]]) -> list[list[float]]:
     decimal = next(iter(decimal_marks), ".")
     plain = str.maketrans({",": None, ".": None, decimal: ".", "d": "e", "D": "e"})
 
-    def read(cell: str) -> float:
+    def read(cell: str, row: int) -> float:
         try:
             return float(cell.translate(plain))
         except ValueError as error:
-            raise InputError(f"{cell[:30]!r} is not a number.") from error
+            where = f", in line {lines[row]}" if lines else ""
+            raise InputError(f"{cell[:30]!r} is not a number{where}.") from error
 
-    return [[read(cell) for cell in row] for row in rows]
+    return [[read(cell, at) for cell in row] for at, row in enumerate(rows)]
 
 
 def _cells(pattern: re.Pattern[str], line: str) -> list[str]:

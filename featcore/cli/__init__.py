@@ -17,6 +17,7 @@ from featcore.cli.benchmark import benchmark
 from featcore.cli.match import match
 from featcore.features.pairing import Pairing
 from featcore.features.table import DESCRIPTORS, DETECTORS
+from featcore.keys.mismatches import MismatchError
 from featcore.matching.methods import METHODS, PARAMETERS
 from featcore.samples import downloads
 
@@ -81,6 +82,8 @@ def main() -> None:
         if not (isinstance(error, MemoryError) or _OUT_OF_MEMORY.search(str(error))):
             raise
         _fail("Out of memory. Lower --max-size, or else --max-keypoints.")
+    except MismatchError as error:
+        _fail(error.advice("--mismatch {}"))
     except (InputError, OSError, click.ClickException) as error:
         _fail(error.format_message() if isinstance(error, click.ClickException) else str(error))
 

@@ -15,7 +15,7 @@ from featcore.evaluation.diagnosis import diagnose
 from featcore.evaluation.exports import matches_csv, readable_diagnosis, readable_summary
 from featcore.evaluation.match_pair import match_pair
 from featcore.evaluation.settings import Settings
-from featcore.features.precomputed.extractor import METRICS
+from featcore.features.metrics import METRICS
 from featcore.matching.scores import SCORES
 
 
@@ -26,7 +26,7 @@ from featcore.matching.scores import SCORES
 @click.option(
     "--key",
     metavar="FILE",
-    help="The answer key: a matrix from A to B, a disparity map, a camera file, or the word none. "
+    help="The answer key: a matrix, point pairs, cameras, a disparity or flow map, or none. "
     "Without it, the key is estimated; the words flat and depth say which kind of scene it is.",
 )
 @click.option("--invert-key", is_flag=True, help="The key leads from B to A.")
@@ -34,7 +34,7 @@ from featcore.matching.scores import SCORES
     "--features",
     multiple=True,
     metavar="FILE",
-    help="Your own keypoints and descriptors: .npz or CSV, for both photos or one each.",
+    help="Your own keypoints and descriptors: .npz, CSV or COLMAP text, in one file or two.",
 )
 @click.option("--metric", type=click.Choice(METRICS), default="auto", help="For --features.")
 @click.option(
@@ -69,7 +69,7 @@ def match(
 
         write(html, offline_lab(result, advice))
     if evaluation.warning:
-        click.echo(evaluation.warning + " Add --invert-key." * evaluation.key_is_inverted, err=True)
+        click.echo(evaluation.warning, err=True)
     reasons = diagnose(evaluation).summary(result) if why else {}
     if as_json:
         click.echo(json.dumps(result.summary() | {"advice": advice.summary()} | reasons, indent=2))

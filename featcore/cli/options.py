@@ -8,6 +8,7 @@ import click
 
 from featcore.base.parameters import Parameters, spell
 from featcore.features.table import PRESETS
+from featcore.keys.mismatches import CHOICES
 from featcore.matching.methods import METHODS
 
 Command = Callable[..., None]
@@ -50,6 +51,13 @@ def shared_options(command: Command) -> Command:
         ),
         click.option(
             "--preset", type=click.Choice(list(PRESETS)), help="Start from these parameters."
+        ),
+        click.option(
+            "--mismatch",
+            type=click.Choice(CHOICES),
+            default="refuse",
+            show_default=True,
+            help="If a key or features contradict the photos: stop, mend the slip, or go on.",
         ),
         click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
         click.option("--csv", type=OUTPUT, metavar="FILE", help="Write every row as CSV."),

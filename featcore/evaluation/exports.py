@@ -62,9 +62,9 @@ def readable_summary(result: Result) -> str:
     evaluation = result.evaluation
     settings, a, b = evaluation.settings, evaluation.matches.a, evaluation.matches.b
     lines = {
-        "Method": evaluation.method.label,
+        "Method": f"{evaluation.method.label}. {evaluation.method.note}".rstrip(". "),
         "Keypoints": f"{len(a)} in A, {len(b)} in B",
-        "Answer key": f"{result.key.kind}. {evaluation.key_reason}",
+        "Answer key": f"{result.key.kind}. {result.key.reason}",
         "Trust": result.key.trust,
         "Filter": f"{settings.score} < {result.threshold:g}"
         + (f", ratio < {settings.ratio_cut:g}" if settings.ratio_cut < 1 else "")

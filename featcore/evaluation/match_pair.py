@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 
 from featcore.base.forks import fork_safe
 from featcore.base.runner import Memo, Runner
 from featcore.base.threads import both, parallel_map
+from featcore.evaluation.own_features import own_method
 from featcore.evaluation.pipeline import evaluate, find_matches
 from featcore.evaluation.results import Result
 from featcore.evaluation.settings import Settings
 from featcore.features.precomputed.files import FeatureSource, load_features
 from featcore.images.photo import PhotoSource, load_photo
 from featcore.keys.pairs import Pair
-from featcore.keys.sources import KeySource, choose_key
-from featcore.matching.methods import choose_methods, precomputed_method
+from featcore.keys.sources import KeySource, choose_key, is_estimated
+from featcore.matching.methods import choose_methods
 
 
 @fork_safe
@@ -24,6 +26,7 @@ def match_pair(
     *,
     key: KeySource = None,
     invert_key: bool = False,
+    mismatch: str = "refuse",
     method: str = "sift",
     parameters: Mapping[str, object] | None = None,
     features: FeatureSource | None = None,
@@ -47,10 +50,14 @@ def match_pair(
         The photos. Colours are in RGB order.
     key : path, array_like, AnswerKey or {"flat", "depth", "none"}, optional
         Says which matches are correct, in pixels of the original photos: a key file, a (3, 3)
-        homography from A to B, or A's (H, W) disparity map. By default it is estimated from the
-        photos; "flat" and "depth" say what kind of scene to expect. "none" judges nothing.
+        homography or fundamental matrix, (N, 4) point pairs, or A's (H, W) disparity or (H, W, 2)
+        flow. By default it is estimated from the photos; "flat" and "depth" say what kind of
+        scene to expect. "none" judges nothing.
     invert_key : bool
         Whether the key leads from B to A.
+    mismatch : {"refuse", "mend", "ignore"}
+        What to do if the key or your features contradict the photos: raise `InputError`, apply the
+        usual slip that fits (such as a transposed matrix), or go on regardless.
     method : str
         A name that ``featcore methods`` lists, or "detector+descriptor".
     parameters : dict, optional
@@ -115,13 +122,15 @@ def match_pair(
         line_only=line_only,
     )
     photo_a, photo_b = parallel_map(lambda source: load_photo(source, settings.max_size), (a, b))
-    if features:
-        chosen = precomputed_method(load_features(features), (photo_a, photo_b), metric)
-
-    # Much of a key's estimation uses one core, so the matches are found meanwhile.
-    run = Runner(Memo(), parallel=True)
-    answer_key, _ = both(
-        lambda: choose_key(key, photo_a, photo_b, settings.line_only, invert_key),
-        lambda: find_matches(run, photo_a, photo_b, chosen, settings),
-    )
-    return evaluate(run, Pair(photo_a, photo_b, answer_key), chosen, settings).at(threshold)
+    raw, run = load_features(features) if features else None, Runner(Memo(), parallel=True)
+    get_key = partial(choose_key, key, photo_a, photo_b, settings.line_only, invert_key, mismatch)
+    get_matches = partial(find_matches, run, photo_a, photo_b, chosen, settings)
+    if raw:
+        answer_key = get_key()
+    elif is_estimated(key):  # much of that uses one core, so the matches are found meanwhile
+        answer_key, _ = both(get_key, get_matches)
+    else:
+        answer_key = get_key(found=get_matches())
+    pair = Pair(photo_a, photo_b, answer_key)
+    chosen = own_method(raw, pair, metric, mismatch) if raw else chosen
+    return evaluate(run, pair, chosen, settings).at(threshold)

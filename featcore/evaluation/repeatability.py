@@ -4,7 +4,6 @@ As Mikolajczyk and Schmid count it: keypoints pair up one to one, nearest first,
 divided by the smaller of the two photos' counts of keypoints in the overlap.
 """
 
-import math
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
@@ -82,8 +81,8 @@ class Redetection(ReadOnly):
         for rank, (a, b) in enumerate(ends):
             candidates[a].append((rank, b))
             candidates[b].append((rank, a))
-        alone, adding = (math.inf, -1), []
-        held: dict[int, tuple[float, int]] = {}  # of those that have arrived: rank, and partner
+        alone, adding = (len(self.a), -1), []
+        held: dict[int, tuple[int, int]] = {}  # of those that have arrived: rank, and partner
         for newcomer in sorted(candidates, key=lambda each: -merit[each]):
             seeker = newcomer
             while seeker >= 0:

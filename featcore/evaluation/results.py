@@ -1,8 +1,7 @@
 """Matches scored and judged: everything that a threshold can then be applied to for free."""
 
 import math
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,14 +11,13 @@ from featcore.base.errors import InputError
 from featcore.base.forks import fork_safe
 from featcore.evaluation.ranking import Ranking, rank
 from featcore.evaluation.settings import Settings
+from featcore.features.metrics import metric_of
 from featcore.keys.answer_key import AnswerKey
 from featcore.keys.pairs import Pair
 from featcore.keys.verdicts import Judgement
 from featcore.matching.matches import Matches
 from featcore.matching.methods import Method
-from featcore.matching.scores import RATIO_THRESHOLD, SCORES, Scale, ratio
-
-INVERTED = "The answer key does not fit the photos, but its inverse does: it leads from B to A."
+from featcore.matching.scores import SCORES, Scale, ratio
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,28 +58,9 @@ class Evaluation(ReadOnly):
                 )
         return None
 
-    @cached_property
-    def key_is_inverted(self) -> bool:
-        """Whether a given key misses the confident matches, while its inverse fits them."""
-        if self.key.source != "given":
-            return False
-        confident = ratio(self.matches) < RATIO_THRESHOLD
-        xy_a, xy_b = self.matches.xy_a[confident], self.matches.xy_b[confident]
-
-        def fitting(key: AnswerKey) -> int:
-            allowed = replace(self.pair, key=key).nearest_allowed(xy_a, xy_b)
-            return int(np.sum(np.hypot(*(xy_b - allowed).T) <= self.settings.tolerance))
-
-        forward = fitting(self.key)
-        return 2 * forward <= len(xy_a) and fitting(self.key.swapped()) >= max(8, 4 * forward)
-
-    @property
-    def key_reason(self) -> str:
-        return f"{self.key.reason} {INVERTED}" if self.key_is_inverted else self.key.reason
-
     @property
     def warning(self) -> str | None:
-        return self.problem or (INVERTED if self.key_is_inverted else None)
+        return self.problem or self.method.warning or None
 
     @fork_safe
     def at(self, threshold: float | None = None) -> "Result":
@@ -181,13 +160,14 @@ class Result:
         evaluation = self.evaluation
         return {
             "method": evaluation.method.name,
+            "metric": metric_of(evaluation.matches.a.descriptors),
             **vars(evaluation.settings),
             **{name: value for name, value in vars(self).items() if name != "evaluation"},
             "roc_auc": self.roc_auc,
             "average_precision": self.average_precision,
             "dropped_a": evaluation.matches.a.dropped,
             "dropped_b": evaluation.matches.b.dropped,
-            "key": self.key.summary() | {"reason": evaluation.key_reason},
+            "key": self.key.summary(),
             "warning": evaluation.warning,
         }
 

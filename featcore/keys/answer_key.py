@@ -3,14 +3,18 @@
 import json
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
 from featcore.base.arrays import Array, Floats, Integers, Mask, ReadOnly
 from featcore.images.photo import Photo
+from featcore.keys.anchors import Anchors
+from featcore.keys.matrices import read_matrix, squared
+from featcore.keys.slips import Slip
 from featcore.keys.verdicts import Judgement, judgement
 from featcore.matching.matches import Matches
 from featcore.matching.models import Model
@@ -24,7 +28,18 @@ class KeyInput:
     b: Photo
     text: str = ""
     array: Array | None = None
+    is_picture: bool = False
+    """Whether the array holds a picture's whole numbers."""
+    name: str = ""
+    """Of the array in its file, in lower case."""
     saved: Mapping[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def table(self) -> tuple[str, Floats]:
+        """The name and the numbers, whether they came as text or as an array."""
+        if self.array is not None:
+            return self.name, squared(self.array)
+        return read_matrix(self.text) if self.text else ("", np.empty(0))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -63,6 +78,11 @@ class AnswerKey(ReadOnly, ABC):
     def trust(self) -> str:
         """How far to trust the verdicts, in one line."""
         return "The verdicts are as true as that key."
+
+    @property
+    def uncertainty(self) -> float:
+        """By how many original pixels it may be off through the way in which it was given."""
+        return 0.0
 
     @property
     def blind_spot(self) -> str:
@@ -115,6 +135,12 @@ class AnswerKey(ReadOnly, ABC):
     @abstractmethod
     def swapped(self) -> Self:
         """The key from B to A."""
+
+    def slips(self, seen: Anchors, a: Photo, b: Photo) -> Iterator[Slip["AnswerKey"]]:
+        """What the user may have meant, if the key misses the matches `seen` in the photos."""
+        yield Slip(
+            "it is inverted, as it seems to lead from B to A", "Invert the key", self.swapped()
+        )
 
     @classmethod
     def read(cls, given: KeyInput) -> Self | None:

@@ -1,74 +1,64 @@
 """The key for a rectified stereo pair."""
 
-import io
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 
-from featcore.base.arrays import Floats, Integers, Mask
+from featcore.base.arrays import Floats
 from featcore.base.errors import InputError
+from featcore.images.photo import Photo
+from featcore.keys.anchors import Anchors
 from featcore.keys.answer_key import AnswerKey, KeyInput
-from featcore.matching.matches import Matches
+from featcore.keys.dense import GAPS, DenseKey, check_size
+from featcore.keys.estimation.scene import confident_matches
+from featcore.keys.slips import Slip
 
-RADIUS = 4.0  # px, of a keypoint of scale 1
-_SQUARE = np.mgrid[-5:6, -5:6].reshape(2, -1).T / 5
-_DISC = _SQUARE[np.hypot(*_SQUARE.T) <= 1]
+MIDDLEBURY_SCALES = (1, 2, 3, 4, 8, 16)
+KITTI_SCALE = 256
 
 
-@dataclass(frozen=True, eq=False)
-class DisparityKey(AnswerKey):
+class DisparityKey(DenseKey):
+    """The partner of a pixel is at x − its value."""
+
     kind = "disparity"
-    file_name = "disparity.npy"
 
-    disparity: Floats
-    """One value for each pixel of A, whose partner is at x − disparity. Non-finite is unknown."""
+    def motion(self, values: Floats) -> Floats:
+        return np.column_stack([-values, np.zeros(len(values))])
 
-    def locate(self, xy_a: Floats) -> Floats:
-        height, width = self.disparity.shape
-        # The nearest pixel: interpolating across an object's edge would invent a depth.
-        column, row = np.rint(xy_a).clip(0, (width - 1, height - 1)).astype(int).T
-        shift = self.disparity[row, column]
-        partner = np.column_stack([xy_a[:, 0] - shift, xy_a[:, 1]])
-        partner[~np.isfinite(shift)] = np.nan
-        return partner
+    def slips(self, seen: Anchors, a: Photo, b: Photo) -> Iterator[Slip[AnswerKey]]:
+        from scipy.stats import siegelslopes  # slow to import
 
-    def excuses(self, matches: Matches, rows: Integers, tolerance: float) -> Mask:
-        """A keypoint on a depth edge shows two surfaces, and its match may follow either."""
-        a, b = matches.a.photo, matches.b.photo
-        offsets = _DISC * (RADIUS * matches.a.keypoints.scale[rows])[:, None, None]
-        centres = a.to_original(matches.xy_a[rows])[:, None]
-        around = a.to_original(matches.xy_a[rows][:, None] + offsets)
-        moved = self.locate(around.reshape(-1, 2)).reshape(around.shape) - around + centres
-        miss = np.linalg.norm(b.to_working(moved) - matches.xy_b[rows][:, None], axis=2)
-        return np.asarray((miss <= tolerance).any(axis=1))
-
-    def swapped(self) -> Self:
-        """Where two pixels of A land on one of B, the nearer object hides the other."""
-        row, column = np.nonzero(np.isfinite(self.disparity))
-        shift = self.disparity[row, column]
-        landing = np.rint(column - shift)
-        seen = np.flatnonzero((landing >= 0) & (landing < self.disparity.shape[1]))
-        seen = seen[np.argsort(np.abs(shift[seen]))]
-        reverse = np.full_like(self.disparity, np.nan)
-        reverse[row[seen], landing[seen].astype(int)] = -shift[seen]
-        return replace(self, disparity=reverse)
+        yield from super().slips(seen, a, b)
+        with np.errstate(divide="ignore", over="ignore"):
+            inverse = replace(self, values=1 / np.where(self.values > 0, self.values, np.nan))
+        nearness, shift = inverse.values_at(seen.xy_a), seen.xy_a[:, 0] - seen.xy_b[:, 0]
+        known = np.isfinite(nearness)
+        if len(np.unique(nearness[known])) > 2:
+            slope, offset = siegelslopes(shift[known], nearness[known].astype(float))
+            mended = replace(self, values=(slope * inverse.values + offset).astype(np.float32))
+            yield Slip("it is taken for depth, not disparity", "Read it as depth", mended)
 
     @classmethod
     def read(cls, given: KeyInput) -> Self | None:
-        """An array that is too large to be a matrix."""
+        """An array that is too large to be a matrix. In a picture, 0 is unknown."""
         values = given.array
         if values is None or values.size <= 16 or values.ndim != 2:
             return None
-        if values.shape[::-1] != given.a.original_size:
-            raise InputError(
-                "A disparity map must be as large as photo A, {} × {}, not {} × {}.".format(
-                    *given.a.original_size, *values.shape[::-1]
-                )
-            )
-        return cls(values.astype(np.float32), reason="Gaps in the map are unjudged.")
+        check_size(values.shape, given.a)
+        if not given.is_picture:
+            return cls(values.astype(np.float32), reason=GAPS)
+        unscaled = cls(np.where(values, values, np.nan).astype(np.float32))
+        scale = KITTI_SCALE if values.dtype == np.uint16 else unscaled._scale(given.a, given.b)
+        return cls(unscaled.values / scale, reason=f"It holds disparity × {scale}. {GAPS}")
 
-    def write(self) -> bytes:
-        file = io.BytesIO()
-        np.save(file, self.disparity)
-        return file.getvalue()
+    def _scale(self, a: Photo, b: Photo) -> int:
+        """An 8-bit file does not say its scale, but the photos do."""
+        if not (factor := self.best_factor(confident_matches(a, b))):
+            raise InputError(
+                "An 8-bit disparity map does not say its scale, and the photos match too little to "
+                "tell it. Save the disparities as PFM or .npy."
+            )
+        return min(MIDDLEBURY_SCALES, key=lambda scale: abs(math.log(abs(factor) * scale)))

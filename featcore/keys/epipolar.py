@@ -1,5 +1,6 @@
 """The key for a scene with depth: each point's epipolar line in B, and its place along that."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -16,9 +17,10 @@ from featcore.keys.cameras import cameras_of, lists_cameras, read_cameras
 from featcore.keys.curves import Curves
 from featcore.keys.estimation.scene import anchors_on
 from featcore.keys.lens import Lens
-from featcore.keys.matrices import FUNDAMENTAL_NAMES, read_matrix
+from featcore.keys.matrices import FUNDAMENTAL_NAMES, HOMOGRAPHY_NAMES
 from featcore.keys.placing import check_places, place
 from featcore.keys.saved import saved_anchors, saved_curves, understood, write_saved
+from featcore.keys.slips import Slip, matrix_slips
 from featcore.keys.verdicts import Judgement, judgement
 from featcore.matching.matches import Matches
 from featcore.matching.models import Fundamental
@@ -36,6 +38,12 @@ class EpipolarKey(AnswerKey):
     exceptions: Anchors = NO_ANCHORS
     """Verified correspondences off the lines, which leave the matches like them unjudged."""
     line_only: bool = False
+    slack: float = 0.0
+    """How far rounded digits or clicks may have put the lines off. The photos then refine them."""
+
+    @property
+    def uncertainty(self) -> float:
+        return self.slack
 
     @property
     def _placing(self) -> Anchors:
@@ -120,7 +128,17 @@ class EpipolarKey(AnswerKey):
         if self.anchors is not None or line_only:
             return self if line_only == self.line_only else replace(self, line_only=line_only)
         curves = Curves(self.curves.fundamental, Lens(a.original_size), Lens(b.original_size))
-        return replace(self, curves=curves, anchors=anchors_on(curves, a, b), line_only=False)
+        refined, anchors = anchors_on(curves, a, b, self.slack)
+        if self.slack > 1 and len(anchors):
+            reason = f"{self.reason} The photos refine its lines, which are rough."
+            return replace(self, curves=refined, anchors=anchors, line_only=False, reason=reason)
+        return replace(self, curves=curves, anchors=anchors, line_only=False)
+
+    def slips(self, seen: Anchors, a: Photo, b: Photo) -> Iterator[Slip[AnswerKey]]:
+        yield from super().slips(seen, a, b)
+        for slip in matrix_slips(self.geometry, seen, a, b):
+            mended = EpipolarKey(_straight(slip.mended.matrix), reason=self.reason)
+            yield Slip(slip.cause, slip.action, mended)
 
     def swapped(self) -> Self:
         anchors = None if self.anchors is None else self.anchors.swapped()
@@ -129,7 +147,7 @@ class EpipolarKey(AnswerKey):
 
     @classmethod
     def read(cls, given: KeyInput) -> Self | None:
-        """A saved key with curves, a list of cameras, or a matrix named F."""
+        """A saved key with curves, cameras, or a matrix that is named F or looks like one."""
         if "curves" in given.saved:
             with understood():
                 saved = given.saved
@@ -139,8 +157,12 @@ class EpipolarKey(AnswerKey):
             a, b = cameras_of(read_cameras(given.text), given.a.name, given.b.name)
             reason = f"Epipolar lines of calibrated cameras, {a.angle_to(b):.1f}° apart."
             return cls(_straight(a.fundamental_to(b)), reason=reason)
-        name, matrix = read_matrix(given.text) if given.text else ("", np.empty(0))
-        return cls(_straight(matrix)) if name in FUNDAMENTAL_NAMES else None
+        name, matrix = given.table
+        if name in FUNDAMENTAL_NAMES or (
+            name not in HOMOGRAPHY_NAMES and _looks_fundamental(matrix)
+        ):
+            return cls(_straight(matrix), slack=_rounding(matrix, given.a, given.b))
+        return None
 
     def write(self) -> bytes:
         if self.anchors is None:
@@ -156,3 +178,21 @@ def _straight(matrix: Floats) -> Curves:
     if matrix.shape != (3, 3) or not np.isfinite(matrix).all() or not matrix[:2].any():
         raise InputError("A fundamental matrix must be 3×3, finite and not zero.")
     return Curves(Fundamental(matrix / np.abs(matrix).max()))
+
+
+def _looks_fundamental(matrix: Floats) -> bool:
+    """In pixels, F's last row and last column both dwarf the rest. A homography's row does not."""
+    if matrix.shape != (3, 3):
+        return False
+    size = np.abs(matrix)
+    return bool(min(size[2, :2].max(), size[:2, 2].max()) > 5 * size[:2, :2].max())
+
+
+def _rounding(matrix: Floats, a: Photo, b: Photo) -> float:
+    """How far a matrix printed with a fixed number of decimals can put a line, in pixels."""
+    decimals = next((n for n in range(13) if np.array_equal(matrix.round(n), matrix)), None)
+    if decimals is None or decimals < 3:  # exact, or typed as whole numbers
+        return 0.0
+    normal = np.hypot(*(matrix @ np.append(a.corners.mean(axis=0), 1))[:2])
+    reach = sum(a.original_size) * sum(b.original_size) / 4
+    return float(min(0.5 * 10.0**-decimals * reach / max(normal, 1e-30), max(b.original_size) / 20))

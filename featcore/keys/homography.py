@@ -1,6 +1,7 @@
 """The key for a flat scene, or for a camera that only turned."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import permutations
 from typing import Any, Self
@@ -14,8 +15,8 @@ from featcore.images.coordinates import normalise_homography
 from featcore.images.photo import Photo
 from featcore.keys.anchors import NO_ANCHORS, Anchors
 from featcore.keys.answer_key import AnswerKey, KeyInput
-from featcore.keys.matrices import read_matrix, squared
 from featcore.keys.saved import saved_anchors, understood, write_saved
+from featcore.keys.slips import Slip, matrix_slips
 from featcore.matching.matches import Matches
 from featcore.matching.models import Homography, Model
 
@@ -63,6 +64,14 @@ class HomographyKey(AnswerKey):
             self, a_to_b=self.geometry.swapped().matrix, exceptions=self.exceptions.swapped()
         )
 
+    def slips(self, seen: Anchors, a: Photo, b: Photo) -> Iterator[Slip[AnswerKey]]:
+        yield from super().slips(seen, a, b)
+        transposed = replace(self, a_to_b=normalise_homography(self.a_to_b.T))
+        yield Slip("it is transposed", "Transpose the key", transposed)
+        yield Slip("it is transposed and inverted", "Transpose and invert", transposed.swapped())
+        for slip in matrix_slips(self.geometry, seen, a, b):
+            yield Slip(slip.cause, slip.action, replace(self, a_to_b=slip.mended.matrix))
+
     @classmethod
     def read(cls, given: KeyInput) -> Self:
         """Any matrix that no other kind has claimed."""
@@ -70,9 +79,7 @@ class HomographyKey(AnswerKey):
             with understood():
                 matrix, exceptions = given.saved["a_to_b"], given.saved["exceptions"]
                 return cls(as_homography(matrix), saved_anchors(exceptions))
-        if given.array is not None:
-            return cls(as_homography(squared(given.array)), reason="Given as an array.")
-        return cls(as_homography(read_matrix(given.text)[1]))
+        return cls(as_homography(given.table[1]))
 
     def write(self) -> bytes:
         if len(self.exceptions):
@@ -93,11 +100,17 @@ def as_homography(values: ArrayLike) -> Floats:
         matrix = np.vstack([matrix, [0, 0, 1]])
     if matrix.shape != (3, 3):
         shape = "×".join(map(str, matrix.shape)) or "a single number"
-        raise InputError(f"The matrix must be 3×3 (or 2×3 for an affine map), not {shape}.")
+        raise InputError(
+            f"The matrix must be 3×3 (or 2×3 for an affine map), not {shape}. "
+            "A list of pairs has four columns."
+        )
     if not np.isfinite(matrix).all():
         raise InputError("The matrix contains NaN or infinity.")
     if _is_singular(matrix):
-        raise InputError("The matrix is singular: it would flatten the photo to a line or a point.")
+        raise InputError(
+            "The matrix is singular: it would flatten the photo to a line or a point. "
+            "If it is a fundamental matrix, put F = before it."
+        )
     return normalise_homography(matrix)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -12,7 +13,8 @@ from featcore.base.delimited import is_number, split_cells, to_floats
 from featcore.base.errors import InputError
 
 FUNDAMENTAL_NAMES = ("f", "fundamental", "fundamental_matrix")
-_KEY_NAMES = ("a_to_b", "h", "homography", *FUNDAMENTAL_NAMES)
+HOMOGRAPHY_NAMES = ("a_to_b", "h", "homography")
+_KEY_NAMES = (*HOMOGRAPHY_NAMES, *FUNDAMENTAL_NAMES)
 _SHAPES = ((3, 3), (2, 3), (9,), (1, 9), (9, 1), (1, 3, 3))
 
 _COMMENT = re.compile(r"(^|\s)(#|%|//)(?!N/A|[A-Z/]{3,6}[!?0]).*")  # but not #DIV/0!
@@ -36,13 +38,13 @@ def read_matrix(text: str) -> tuple[str, Floats]:
     if "opencv-matrix" in text and (
         found := _OPENCV_XML.findall(text) or _OPENCV_YAML.findall(text)
     ):
-        return _choose([(name, _opencv_data(data)) for name, data in found])
+        return choose_matrix([(name, _opencv_data(data)) for name, data in found])
     with suppress(json.JSONDecodeError, RecursionError):
         content = json.loads(text, parse_int=float)
         if isinstance(content, dict):
-            return _choose(list(_json_matrices("", content)))
+            return choose_matrix(list(_json_matrices("", content)))
     label, factor = _LABEL.match(_COMMENT.sub("", text).lstrip()), _MATLAB_FACTOR.search(text)
-    values = _from_rows(_MATLAB_FACTOR.sub("", text))
+    values = _from_rows(_MATLAB_FACTOR.sub("", text.replace(label[0], "", 1) if label else text))
     return label[1].lower() if label else "", values * (float(factor[1]) if factor else 1)
 
 
@@ -51,7 +53,7 @@ def squared(values: Floats) -> Floats:
     return values.reshape(3, 3) if values.size == 9 else values
 
 
-def _choose(named: list[tuple[str, Floats]]) -> tuple[str, Floats]:
+def choose_matrix(named: list[tuple[str, Floats]]) -> tuple[str, Floats]:
     fitting = [(name.lower(), values) for name, values in named if values.shape in _SHAPES]
     likely = [each for each in fitting if each[0] in _KEY_NAMES] or fitting
     if not likely:
@@ -80,21 +82,22 @@ def _json_matrices(name: str, content: object) -> Iterator[tuple[str, Floats]]:
 
 
 def _from_rows(text: str) -> Floats:
-    rows: list[list[str]] = []
+    rows: dict[int, list[str]] = {}
     doubtful = []
-    for cells in split_cells(_one_row_a_line(text).splitlines()):
-        if numbers := _without_label(cells):
-            rows.append(numbers)
+    for line, cells in enumerate(split_cells(_one_row_a_line(text).splitlines()), 1):
+        if numbers := _without_label(cells, line):
+            rows[line] = numbers
         elif cells and (rows or (len(cells) == 3 and not all(map(_HEADING.fullmatch, cells)))):
-            doubtful.append(cells)
+            doubtful.append((cells, line))
     if len(rows) == 2 and doubtful:  # without its third row, a homography passes for an affine map
-        raise _slip(doubtful[0])
+        raise _not_a_number(*doubtful[0])
     if not rows:
         raise InputError("It holds no rows of numbers.")
-    values = _without_numbering(to_floats(rows))
-    if len({len(row) for row in values}) > 1:
-        lengths = ", ".join(str(len(row)) for row in values[:6])
-        raise InputError(f"Its rows differ in length ({lengths}); each must have three numbers.")
+    values = _without_numbering(to_floats(list(rows.values())))
+    usual = Counter(map(len, values)).most_common(1)[0][0]
+    for line, row in zip(list(rows)[-len(values) :], values, strict=True):
+        if len(row) != usual:
+            raise InputError(f"Line {line} has {len(row)} numbers, where others have {usual}.")
     return squared(np.array(values))
 
 
@@ -112,34 +115,29 @@ def _one_row_a_line(text: str) -> str:
     return re.sub(r"[\[({]", " ", inside)
 
 
-def _without_label(cells: list[str]) -> list[str]:
+def _without_label(cells: list[str], line: int) -> list[str]:
     """A row's numbers, or none for a title or a header."""
     numbers = [cell for cell in cells if is_number(cell)]
     if len(numbers) == len(cells) or (len(numbers) >= 3 and cells[-len(numbers) :] == numbers):
         return numbers
     if len(numbers) >= 2 and 2 * len(numbers) > len(cells):
-        raise _slip(cells)
+        raise _not_a_number(cells, line)
     return []
 
 
-def _slip(cells: list[str]) -> InputError:
+def _not_a_number(cells: list[str], line: int) -> InputError:
     slip = next(cell for cell in cells if not is_number(cell))
-    return InputError(f"{slip[:30]!r} is not a number, in the row {' '.join(cells)[:60]}.")
+    return InputError(f"{slip[:30]!r} is not a number, in line {line}: {' '.join(cells)[:60]}.")
 
 
 def _without_numbering(rows: list[list[float]]) -> list[list[float]]:
     """Drop the column and row numbers that pandas and R write."""
-    if (
-        len(rows) > 2
-        and rows[0] in ([0, 1, 2], [1, 2, 3])
-        and (len(rows) == 4 or len(rows[1]) == 4)
-    ):
-        rows = rows[1:]
-    if all(len(row) == 4 for row in rows) and [row[0] for row in rows] in (
-        [0, 1, 2],
-        [1, 2, 3],
-        [0, 1],
-        [1, 2],
-    ):
-        rows = [row[1:] for row in rows]
-    return rows
+
+    def counts(values: list[float]) -> bool:
+        return values in ([*range(len(values))], [*range(1, len(values) + 1)])
+
+    if len(rows) > 2 and len(rows[0]) in (3, 4) and counts(rows[0]):
+        is_header = len(rows) > 3 or len(rows[1]) > len(rows[0])
+        rows = rows[1:] if is_header else rows
+    is_numbered = all(len(row) == 4 + (len(rows) > 3) for row in rows) and len(rows) > 1
+    return [row[1:] for row in rows] if is_numbered and counts([row[0] for row in rows]) else rows

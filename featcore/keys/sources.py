@@ -1,6 +1,7 @@
 """From whatever a caller gives as the key to an `AnswerKey`."""
 
 import os
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,23 +11,40 @@ from featcore.images.photo import Photo
 from featcore.keys.answer_key import UNWANTED, AnswerKey, KeyInput
 from featcore.keys.estimation.estimate import SHAPES, estimate_key
 from featcore.keys.files import key_from, load_key
-from featcore.keys.homography import as_homography
+from featcore.keys.mismatches import CHOICES, checked_key
+from featcore.matching.matches import Matches
 
 KeySource = AnswerKey | str | os.PathLike[str] | ArrayLike | None
 
 
+def is_estimated(key: KeySource) -> bool:
+    return key is None or (isinstance(key, str) and key in SHAPES)
+
+
 def choose_key(
-    key: KeySource, a: Photo, b: Photo, line_only: bool = False, invert: bool = False
+    key: KeySource,
+    a: Photo,
+    b: Photo,
+    line_only: bool = False,
+    invert: bool = False,
+    mismatch: str = "refuse",
+    found: Matches | None = None,
 ) -> AnswerKey:
-    """Ready to judge these working copies. `invert` is for a key that leads from B to A."""
-    if key is None or (isinstance(key, str) and key in SHAPES):
+    """Ready to judge these working copies. `invert` is for a key that leads from B to A.
+
+    `mismatch` and `found` are as for `checked_key`.
+    """
+    if mismatch not in CHOICES:
+        raise InputError(f"mismatch must be one of {', '.join(CHOICES)}, not {mismatch!r}.")
+    if key is None or is_estimated(key):
         if invert:
             raise InputError(
                 "Only a given key can be inverted; an estimated one leads from A to B."
             )
-        return estimate_key(a, b, key).prepared(a, b, line_only)
+        return estimate_key(a, b, str(key) if key else None).prepared(a, b, line_only)
     given = _given_key(key, a, b)
-    return (given.swapped() if invert else given).prepared(a, b, line_only)
+    given = checked_key(given.swapped() if invert else given, a, b, mismatch, found)
+    return given.prepared(a, b, line_only)
 
 
 def _given_key(
@@ -38,6 +56,11 @@ def _given_key(
         return UNWANTED
     if isinstance(key, str | os.PathLike):
         return load_key(key, a, b)
-    return key_from(
-        KeyInput(a, b, array=key if isinstance(key, np.ndarray) else as_homography(key))
-    )
+    try:
+        array = np.asarray(key, np.result_type(np.asarray(key), np.float32))
+    except (TypeError, ValueError) as error:
+        raise InputError("A key must be a file, or an array with rows of equal length.") from error
+    if array.dtype.kind != "f":
+        raise InputError("A key must be a file, or an array of numbers.")
+    given = key_from(KeyInput(a, b, array=array))
+    return replace(given, reason=f"Given as an array. {given.reason}".strip())

@@ -7,7 +7,7 @@ from typing import ClassVar
 from featcore.base.parameters import Parameters
 from featcore.features.keypoints import Features
 from featcore.matching.matches import Matches
-from featcore.matching.neighbours import nearest_neighbours
+from featcore.matching.neighbours import two_nearest
 
 
 class Matcher(Parameters, ABC):
@@ -27,4 +27,4 @@ class NearestNeighbourMatcher(Matcher):
     scores = ("ratio", "distance", "relative", "fginn", "consistency")
 
     def match(self, a: Features, b: Features) -> Matches:
-        return Matches(a, b, nearest_neighbours(a.descriptors, b.descriptors))
+        return Matches(a, b, two_nearest(a.descriptors, b.descriptors))

@@ -1,16 +1,13 @@
 """The method table. Controls, CLI options, links and contract tests all derive from it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 from featcore.base.errors import InputError
 from featcore.base.parameters import Parameter
 from featcore.features.extractor import Extractor
-from featcore.features.precomputed.extractor import LABEL, precomputed_extractors
-from featcore.features.precomputed.files import RawFeatures
 from featcore.features.table import DESCRIPTORS, DETECTORS, pairing
-from featcore.images.photo import Photo
 from featcore.matching.matcher import Matcher, NearestNeighbourMatcher
 
 
@@ -26,6 +23,9 @@ class Method:
     name: str = ""
     arguments: Mapping[str, object] = field(default_factory=dict, compare=False)
     """What `match_pair` takes to run this method."""
+    note: str = field(default="", compare=False)
+    """For a user's own: what was read from where."""
+    warning: str = field(default="", compare=False)
 
     @property
     def extractors(self) -> tuple[Extractor, Extractor]:
@@ -106,12 +106,3 @@ def choose_methods(names: Iterable[str], parameters: Mapping[str, object]) -> tu
         if not any(name in method.parameters() for method in methods):
             raise InputError(f"The chosen method has no parameter {name}.")
     return methods
-
-
-def precomputed_method(
-    features: Sequence[RawFeatures], photos: Sequence[Photo], metric: str, files: Sequence[str] = ()
-) -> Method:
-    """A's features and B's, computed elsewhere, as a method."""
-    a, b = precomputed_extractors(features, photos, metric)
-    arguments = {"features": list(files), "metric": metric}
-    return Method(LABEL, a, extractor_b=b, name=a.name, arguments=arguments)

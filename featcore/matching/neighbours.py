@@ -17,6 +17,7 @@ from featcore.base.arrays import Array, Floats, Integers, Mask, ReadOnly
 from featcore.base.errors import InputError
 from featcore.base.forks import fork_safe
 from featcore.base.threads import CORES, parallel_map, single_threaded_blas
+from featcore.features.metrics import for_metric, metric_of
 
 Metric = Literal["euclidean", "hamming"]
 
@@ -53,8 +54,9 @@ def nearest_neighbours(
     ----------
     descriptors_a, descriptors_b : (N, D) and (M, D) array_like
     metric : {"euclidean", "hamming"}, optional
-        By default, uint8 (packed bits, as in OpenCV) and bool descriptors are compared by Hamming
-        distance, and all others by Euclidean distance, unsquared.
+        By default, binary descriptors (bits, 32 or 61 bytes of any type, or under 64 of uint8) are
+        compared by Hamming distance, and all others by Euclidean distance, unsquared. Lengths that
+        could be either, such as 64 bytes, need it.
 
     Returns
     -------
@@ -70,7 +72,18 @@ def nearest_neighbours(
     >>> found.nearest, found.d1, found.mutual
     (array([0, 1]), array([5., 0.]), array([ True,  True]))
     """
-    a, b, metric = _as_vectors(descriptors_a, descriptors_b, metric)
+    a, b = np.asarray(descriptors_a), np.asarray(descriptors_b)
+    for name, each in (("A", a), ("B", b)):
+        if each.ndim != 2 or each.dtype.kind not in "buif":
+            raise InputError(f"The descriptors of {name} must be numbers, one row a keypoint.")
+        if not np.isfinite(each).all():
+            raise InputError(f"The descriptors of {name} contain NaN or infinity.")
+    return two_nearest(*for_metric(a, b, metric or "auto"))
+
+
+def two_nearest(descriptors_a: Array, descriptors_b: Array) -> Neighbours:
+    """`nearest_neighbours`, for descriptors whose type shows their metric."""
+    a, b, metric = _as_vectors(descriptors_a, descriptors_b)
     if not len(a) or not len(b):
         nobody, far = np.full(len(a), NONE), np.full(len(a), np.inf)
         return Neighbours(nobody, nobody, far, far, np.zeros(len(a), bool))
@@ -81,9 +94,9 @@ def nearest_neighbours(
     return Neighbours(nearest, np.where(np.isfinite(d2), second, NONE), d1, d2, search.mutual)
 
 
-def farthest_distances(descriptors_a: ArrayLike, descriptors_b: ArrayLike) -> Floats:
+def farthest_distances(descriptors_a: Array, descriptors_b: Array) -> Floats:
     """Each row of A's distance to the farthest row of B; infinite where B has none."""
-    a, b, metric = _as_vectors(descriptors_a, descriptors_b, None)
+    a, b, metric = _as_vectors(descriptors_a, descriptors_b)
     if not len(a) or not len(b):
         return np.full(len(a), np.inf)
     search = _search_about_one_row(a, b)
@@ -97,7 +110,7 @@ def nearest_distances(
     descriptors_a: Array, descriptors_b: Array, barred: tuple[Integers, Integers]
 ) -> Floats:
     """Each row of A's distance to the nearest row of B, leaving out the `barred` pairs."""
-    a, b, metric = _as_vectors(descriptors_a, descriptors_b, None)
+    a, b, metric = _as_vectors(descriptors_a, descriptors_b)
     if not len(a):
         return np.empty(0)
     search, nearest = _search_about_one_row(a, b), np.empty(len(a), int)
@@ -206,27 +219,7 @@ def _with_norms(vectors: Array, dtype: type[np.floating]) -> Array:
     return rows
 
 
-def _as_vectors(
-    descriptors_a: ArrayLike, descriptors_b: ArrayLike, metric: Metric | None
-) -> tuple[Array, Array, Metric]:
-    a, b = np.asarray(descriptors_a), np.asarray(descriptors_b)
-    for name, each in (("A", a), ("B", b)):
-        if each.ndim != 2 or each.dtype.kind not in "buif":
-            raise InputError(f"The descriptors of {name} must be numbers, one row a keypoint.")
-        if not np.isfinite(each).all():
-            raise InputError(f"The descriptors of {name} contain NaN or infinity.")
-    if a.shape[1] != b.shape[1]:
-        raise InputError(f"The descriptors differ in length: {a.shape[1]} in A, {b.shape[1]} in B.")
-    if metric not in (None, "euclidean", "hamming"):
-        raise InputError(f"Unknown metric {metric!r}: choose euclidean or hamming.")
-
-    are_bits = [each.dtype in (np.uint8, np.bool_) for each in (a, b)]
-    if metric == "euclidean" or (metric is None and not any(are_bits)):
-        a, b = (each.astype(np.result_type(a, b, np.float32), copy=False) for each in (a, b))
-        return a, b, "euclidean"
-    if not all(are_bits) or a.dtype != b.dtype:
-        raise InputError(
-            f"Hamming distance needs uint8 or bool on both sides, not {a.dtype} and {b.dtype}."
-        )
+def _as_vectors(a: Array, b: Array) -> tuple[Array, Array, str]:
+    metric = metric_of(a)
     a, b = (np.unpackbits(each, axis=1) if each.dtype == np.uint8 else each for each in (a, b))
-    return a, b, "hamming"
+    return a, b, metric

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import subprocess
 import sys
 
@@ -85,14 +86,14 @@ def test_without_a_key_one_is_estimated(featcore, planar):
     np.testing.assert_allclose(key["a_to_b"], np.loadtxt(planar[2]), atol=0.2)
 
 
-def test_a_key_the_wrong_way_round_is_noticed(featcore, planar):
+def test_a_key_the_wrong_way_round_stops_the_command(featcore, planar):
     a, b, key = planar
-    _, out, error = featcore("match", b, a, "--key", key, "--json")
-    assert "inverse" in error
-    assert "inverse" in json.loads(out)["key"]["reason"]
-    _, out, error = featcore("match", b, a, "--key", key, "--invert-key", "--json")
-    assert not error
-    assert json.loads(out)["precision"] > 0.9
+    code, out, error = featcore("match", b, a, "--key", key, "--json")
+    assert (code, out, error.count("\n")) == (2, "", 1)
+    assert re.search("if it is inverted.*--mismatch mend.*--mismatch ignore", error)
+    for option in (["--invert-key"], ["--mismatch", "mend"]):
+        _, out, error = featcore("match", b, a, "--key", key, *option, "--json")
+        assert (error, json.loads(out)["precision"] > 0.9) == ("", True)
 
 
 def test_methods_lists_parameters(featcore):

@@ -1,15 +1,17 @@
+import re
+
 import cv2
 import numpy as np
 import pandas as pd
 import pytest
 
-from featcore import InputError, load_photo, match_pair
+from featcore import InputError, load_photo, match_pair, nearest_neighbours
+from featcore.evaluation.own_features import own_method
 from featcore.evaluation.settings import Settings
 from featcore.features.precomputed.files import RawFeatures, read_features
 from featcore.keys.answer_key import NoKey
 from featcore.keys.pairs import Pair
 from featcore.lab.ui import stages
-from featcore.matching.methods import precomputed_method
 
 
 @pytest.fixture(params=["SIFT", "ORB"])
@@ -66,7 +68,8 @@ def test_every_form_matches_as_opencv_does(arrays, planar, tmp_path, form):
     ("change", "cause"),
     [
         ({"keypoints_a": np.ones((2, 3, 1))}, r"shape \(n, 2\)"),
-        ({"descriptors_a": np.ones((8, 3))}, "has 3 keypoints"),
+        ({"descriptors_a": np.ones((8, 4))}, "has 3 keypoints"),
+        ({"keypoints_b": np.ones((0, 2))}, "B are empty"),
         ({"descriptors_b": np.ones((3, 9))}, "differ in length"),
         ({"descriptors_b": np.full((3, 8), np.nan)}, "NaN"),
         ({"keypoints_b": np.array([[1, 1], [5000, 1], [2, 2]])}, "outside photo B .* row 2"),
@@ -92,7 +95,7 @@ def test_bad_features_are_refused_by_cause(planar, tmp_path, change, cause):
 def test_the_same_photo_twice_keeps_each_side_s_features(scene):
     raw = [RawFeatures(np.ones((count, 2)), np.eye(count, 12)) for count in (5, 9)]
     photo = load_photo(scene)
-    method = precomputed_method(raw, (photo, photo), "auto")
+    method = own_method(raw, Pair(photo, photo, NoKey()))
     result = stages.evaluation(Pair(photo, photo, NoKey()), method, Settings()).at()
     assert (result.keypoints_a, result.keypoints_b) == (5, 9)
 
@@ -111,3 +114,56 @@ def test_arrays_match_as_opencv_does(arrays, planar):
         match_pair(*planar[:2], key="none", features=features[:1])
     with pytest.raises(InputError, match=r"cv2\.KeyPoint\.convert"):
         match_pair(*planar[:2], key="none", features=[([cv2.KeyPoint()], [[1]])] * 2)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda xy, rows: (xy, rows.T),
+        lambda xy, rows: (xy[None], rows.T[None]),
+        lambda xy, rows: (xy[:, None], rows[None]),
+        lambda xy, rows: (xy.T, rows.astype("f4")),
+        lambda xy, rows: (xy, rows.astype("u1")),
+    ],
+)
+def test_other_shapes_and_types_match_alike(arrays, planar, change):
+    found, kept = arrays
+    both = [change(found[f"keypoints_{side}"], found[f"descriptors_{side}"]) for side in "ab"]
+    result = match_pair(*planar[:2], key="none", features=both)
+    assert result.kept == kept
+    assert result.summary()["metric"] == ("hamming" if 32 in both[0][1].shape else "euclidean")
+
+
+def test_the_search_alone_follows_the_same_rule(arrays):
+    found, kept = arrays
+    for dtype in ("u1", "f4", "i8"):
+        near = nearest_neighbours(*(found[f"descriptors_{side}"].astype(dtype) for side in "ab"))
+        assert (near.d1 < 0.75 * near.d2).sum() == kept
+
+
+@pytest.mark.parametrize("names", [[f"d{n}" for n in range(12)], list("qwertuiopasd")])
+def test_columns_are_paired_by_name(names):
+    frame = pd.DataFrame(np.arange(28.0).reshape(2, 14), columns=["x", "y", *names])
+    files = [("f", each.to_csv().encode()) for each in (frame, frame.sort_index(axis=1))]
+    assert np.array_equal(*(each.descriptors for each in read_features(files)))
+
+
+def test_colmap_s_text():
+    rows = np.c_[[[10.5, 20.5, 2, 0.3]] * 2, np.arange(256).reshape(2, 128) // 2]
+    text = "2 128\n" + "".join(" ".join(f"{each:g}" for each in row) + "\n" for row in rows)
+    found = read_features([("a.jpg.txt", text.encode())] * 2)[0]
+    assert found.keypoints.tolist() == [[10, 20]] * 2
+    assert np.array_equal(found.descriptors, rows[:, 4:])
+
+
+def test_the_command_says_what_it_read_and_what_it_left(arrays, planar, tmp_path, featcore):
+    found, options = arrays[0], ["--key", "none"]
+    for side, name in zip("ab", ("query.npz", "db.npz"), strict=True):
+        own = {each: found[f"{each}_{side}"] for each in ("keypoints", "descriptors")}
+        np.savez(tmp_path / name, **own, matches0=[0])
+        options += ["--features", tmp_path / name]
+    _, out, error = featcore("match", *planar[:2], *options)
+    assert re.search(r"A: query.npz. B: db.npz. Compared by (Hamming|Euclidean)", out)
+    assert "own matches are not used" in error
+    (tmp_path / "db.npz").write_bytes(b"")
+    assert "db.npz. It is empty" in featcore("match", *planar[:2], *options)[2]

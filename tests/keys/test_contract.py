@@ -24,6 +24,7 @@ FILES = {
     "homography": b"1 0 -24\n0 1 0\n0 0 1",
     "epipolar": b"F = [0 0 0; 0 0 -1; 0 1 0]",
     "disparity": npy(np.full((320, 440), 24.0)),
+    "flow": npy(np.full((320, 440, 2), (-24.0, 0))),
     "shift": b"shift -24 0",  # the example in docs/architecture.md
 }
 

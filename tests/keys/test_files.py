@@ -7,12 +7,14 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.io import savemat
 
 from featcore import InputError, match_pair
+from featcore.images.coordinates import project
 from featcore.images.photo import Photo
 from featcore.keys.curves import Curves
 from featcore.keys.epipolar import EpipolarKey
-from featcore.keys.files import read_key
+from featcore.keys.files import load_key, read_key
 from featcore.keys.homography import HomographyKey
 from featcore.matching.models import Fundamental
 
@@ -111,10 +113,10 @@ def test_an_affine_map(text):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("", "not a matrix"),
+        ("", "is empty"),
         ("hello", "no rows of numbers"),
         ("1 2 3\n2 4 6\n0 0 1", "singular"),
-        ("1 0 0\n0 1\n0 0 1", r"differ in length \(3, 2, 3\)"),
+        ("1 0 0\n0 1\n0 0 1", "Line 2 has 2 numbers, where others have 3"),
         ("1 O 0\n0 1 0\n0 0 1", "'O' is not a number"),
         ("1 0 0\n0 1 0\nx y z", "'x' is not a number"),
         ("1;0;#DIV/0!\n0;1;0\n0;0;1", "not a number"),
@@ -146,7 +148,7 @@ def test_damaged_files_give_a_key_or_a_message(name, data):
     start = data.draw(st.integers(0, len(content)))
     damaged = content[:start] + data.draw(st.binary(max_size=4)) + content[start + 3 :]
     try:
-        outcome = read(damaged).a_to_b.shape
+        outcome = read(damaged).geometry.matrix.shape
     except InputError as error:
         outcome = str(error).count("\n")
     assert outcome in ((3, 3), 0)
@@ -161,8 +163,8 @@ def test_disparity_maps():
     disparity[1, 2] = np.inf
     for content in (npy(disparity), cv2.imencode(".pfm", disparity)[1].tobytes()):
         key = read(content)
-        assert np.array_equal(key.disparity, disparity)
-        assert np.array_equal(read(key.write()).disparity, disparity)
+        assert np.array_equal(key.values, disparity)
+        assert np.array_equal(read(key.write()).values, disparity)
 
 
 def test_downloaded_keys_read_back():
@@ -199,3 +201,73 @@ def test_the_temple_matches_the_published_counts(data, view, kept, correct):
     )
     result = match_pair(a, b, key=key, distinct=True, tolerance=1, line_only=True)
     assert (result.kept, result.kept_correct) == pytest.approx((kept, correct), rel=0.15)
+
+
+F = np.array([[3.2e-8, 4.5e-6, -0.0486], [3.8e-6, -1.8e-8, -0.00188], [0.0466, -0.00244, 1]])
+
+
+@pytest.mark.parametrize("before", ["", "F = ", "F, with bᵀFa = 0, in original pixels:\n"])
+@pytest.mark.parametrize(("separator", "end"), [(" ", " "), ("\n", "\n"), (" ", "\n")])
+def test_a_fundamental_matrix_pastes_back_as_the_lab_shows_it(before, separator, end):
+    key = read(before + rows(separator, end, "{:.5g}".format, F))
+    np.testing.assert_allclose(key.fundamental, F)
+
+
+def test_six_decimals_of_a_fundamental_matrix_are_refined_on_the_photos(data, tmp_path):
+    folder = data / "scenes" / "castle"
+    photos = folder / "images/0000.jpg", folder / "images/0001.jpg"
+    exact = match_pair(*photos, key=folder / "cameras_par.txt")
+    np.savetxt(tmp_path / "key", exact.key.fundamental, fmt="%.6f")
+    assert match_pair(*photos, key=tmp_path / "key").correct == pytest.approx(
+        exact.correct, rel=0.02
+    )
+
+
+@pytest.mark.parametrize("form", ["4.png", "2.pgm", "256.png", "kitti", "flo", "mat"])
+def test_maps_as_data_sets_store_them(motorcycle, tmp_path, form):
+    disparity, path = np.nan_to_num(motorcycle.key.values, posinf=0), tmp_path / f"map{form}"
+    flow = np.dstack([-disparity, 0 * disparity])
+    if form == "kitti":
+        bands = np.dstack([disparity > 0, flow[..., ::-1] * 64 + 2**15]).round().astype("u2")
+        cv2.imwrite(path := tmp_path / "flow.png", bands)
+    elif form == "flo":
+        cv2.writeOpticalFlow(str(path), np.where(disparity[..., None], flow, 1e10).astype("f4"))
+    elif form == "mat":
+        savemat(path, {"d": motorcycle.key.values}, appendmat=False, do_compression=True)
+    else:
+        scale = int(form[:-4])
+        cv2.imwrite(path, (disparity * scale).round().astype("u2" if scale > 16 else "u1"))
+    xy = np.random.default_rng(0).uniform(0, 499, (300, 2))
+    key = load_key(path, motorcycle.a, motorcycle.b)
+    np.testing.assert_allclose(key.locate(xy), motorcycle.key.locate(xy), atol=0.26)
+
+
+def test_matlab_files():
+    savemat(file := io.BytesIO(), {"note": "text", "K": np.eye(3), "H": H})
+    np.testing.assert_allclose(read(file.getvalue()).a_to_b, H)
+    with pytest.raises(InputError, match="damaged"):
+        read(file.getvalue()[:150])
+
+
+@pytest.mark.parametrize("form", ["plain", "pandas", "european"])
+@pytest.mark.parametrize("count", [4, 30])
+def test_a_list_of_pairs_on_a_plane_gives_its_homography(planar, tmp_path, form, count):
+    xy = np.random.default_rng(3).uniform((90, 40), (370, 250), (count, 2))
+    xy[:4] = [[90, 40], [370, 40], [370, 250], [90, 250]]
+    true = np.loadtxt(planar[2])
+    table = pd.DataFrame(np.c_[xy, project(true, xy)], columns=["x_a", "y_a", "x_b", "y_b"])
+    options = {
+        "plain": {"sep": " ", "header": False, "index": False},
+        "european": {"sep": ";", "decimal": ","},
+    }
+    table = table if form == "plain" else table.iloc[:, ::-1].assign(note="ok")
+    table.to_csv(tmp_path / "pairs", **options.get(form, {}))
+    np.testing.assert_allclose(
+        match_pair(*planar[:2], key=tmp_path / "pairs").key.a_to_b, true, atol=1e-3
+    )
+
+
+def test_clicked_pairs_with_depth_give_an_epipolar_key(data):
+    a, b, key = (data / "scenes/notre-dame" / name for name in ("a.jpg", "b.jpg", "clicked.txt"))
+    result = match_pair(a, b, key=key)
+    assert (result.key.kind, result.precision) == ("epipolar", pytest.approx(0.74, abs=0.04))

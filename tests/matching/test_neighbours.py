@@ -99,7 +99,6 @@ def test_fewer_than_two_candidates(value):
         (np.ones(4), "one row a keypoint"),
         (None, "one row a keypoint"),
         (np.full((2, 4), np.nan), "NaN"),
-        (np.ones((2, 4), np.uint8), "both sides"),
     ],
 )
 def test_bad_descriptors_are_refused_by_cause(b, cause):

@@ -31,6 +31,7 @@ def benchmark(
     threshold: float | None = None,
     sweep: str | None = None,
     jobs: int = -1,
+    mismatch: str = "refuse",
     mutual: bool = Settings.mutual,
     ratio_cut: float = Settings.ratio_cut,
     overlap_only: bool = Settings.overlap_only,
@@ -55,8 +56,8 @@ def benchmark(
         How many pairs to run at once. -1 is one on each core, -2 leaves one core free, and so on.
     parameters, threshold, mutual, ratio_cut, overlap_only, tolerance
         As for `match_pair`.
-    max_keypoints, max_size, distinct, line_only
-        As for `match_pair`.
+    max_keypoints, max_size, distinct, line_only, mismatch
+        As for `match_pair`. A pair that is refused is listed among the failures.
 
     Returns
     -------
@@ -90,6 +91,7 @@ def benchmark(
         tuple(dict.fromkeys(Settings(score).score for score in _names(scores))),
         settings,
         threshold,
+        mismatch=mismatch,
     )
     if not isinstance(jobs, int) or jobs == 0:
         raise InputError(f"jobs must be a whole number other than 0, not {jobs!r}.")

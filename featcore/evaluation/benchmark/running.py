@@ -17,10 +17,11 @@ from featcore.evaluation.benchmark.sets import Case, Sequence
 from featcore.evaluation.fit_error import fit_kept
 from featcore.evaluation.pipeline import evaluate, find_features, find_matches
 from featcore.evaluation.repeatability import redetect
-from featcore.evaluation.results import INVERTED, Evaluation
+from featcore.evaluation.results import Evaluation
 from featcore.evaluation.settings import Settings
 from featcore.images.photo import Photo, load_photo
 from featcore.images.warps import Warp
+from featcore.keys.mismatches import MismatchError
 from featcore.keys.pairs import Pair, warped_pair
 from featcore.keys.sources import choose_key
 from featcore.keys.verdicts import Verdict
@@ -38,6 +39,7 @@ class Plan:
     settings: Settings
     threshold: float | None = None
     max_numbers: float = math.inf
+    mismatch: str = "refuse"
 
     def runner(self, memo: Memo) -> Runner:
         return Runner(memo, max_numbers=self.max_numbers)
@@ -104,12 +106,13 @@ def _outcome(name: str, case: Case | None, reference: _Reference | str, plan: Pl
     photo, memo = reference[0], Memo(reference[1])
     place = {"sequence": name, "image": case.image, "step": case.step}
     try:
-        pair = _pair(photo, case, plan.settings)
+        pair = _pair(photo, case, plan, memo)
         if not pair.key.exists:
             raise InputError(pair.key.reason)
         return [row for method in plan.methods for row in _rows(pair, method, plan, memo, place)]
     except InputError as error:
-        return Failure(name, case.image, str(error))
+        reason = error.finding if isinstance(error, MismatchError) else str(error)
+        return Failure(name, case.image, reason)
 
 
 def _rows(
@@ -120,18 +123,18 @@ def _rows(
     for score in dict.fromkeys(map(method.offered, plan.scores)):
         runner = plan.runner(memo)
         evaluation = evaluate(runner, pair, method, replace(plan.settings, score=score))
-        if evaluation.key_is_inverted:
-            raise InputError(INVERTED)
         summary = place | _measure(evaluation, plan.threshold)
         summary |= {"repeatability": defined(found_again.repeatability), "seconds": runner.seconds}
         yield Row(summary, tally(evaluation, across_pairs=True), _is_planar(evaluation))
 
 
-def _pair(a: Photo, case: Case, settings: Settings) -> Pair:
+def _pair(a: Photo, case: Case, plan: Plan, memo: Memo) -> Pair:
     if isinstance(case.source, Warp):
         return warped_pair(a, case.source)
-    b = load_photo(case.source, settings.max_size)
-    return Pair(a, b, choose_key(case.key, a, b, settings.line_only))
+    settings, b = plan.settings, load_photo(case.source, plan.settings.max_size)
+    found = find_matches(plan.runner(memo), a, b, plan.methods[0], settings)
+    key = choose_key(case.key, a, b, settings.line_only, mismatch=plan.mismatch, found=found)
+    return Pair(a, b, key)
 
 
 def _measure(evaluation: Evaluation, threshold: float | None) -> dict[str, Any]:

@@ -2,23 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from featcore.base.arrays import Array
+from featcore.base.arrays import Array, Floats
 from featcore.base.errors import InputError
 from featcore.features.extractor import Budget, Extractor
 from featcore.features.keypoints import Features, Keypoints
+from featcore.features.metrics import for_metric
 from featcore.features.precomputed.files import RawFeatures
+from featcore.images.coordinates import project
 from featcore.images.photo import Photo
 
 NAME, LABEL = "own", "Your features"
-METRICS = ("auto", "euclidean", "hamming")
 MAX_KEYPOINTS = 20_000
 MAX_DIMENSIONS = 2048
 MAX_NUMBERS = 8_000_000
-_BINARY_LENGTHS = (32, 61)  # bytes of ORB and BRIEF, and of AKAZE
-_AMBIGUOUS_LENGTH = 64  # BRISK's and FREAK's bytes, or an 8 × 8 patch
 
 
 @dataclass(frozen=True)
@@ -35,34 +35,31 @@ class PrecomputedExtractor(Extractor):
         assert found.native is not None
         return Features(photo, replace(found, xy=photo.to_working(found.xy)), found.native)
 
-
-def precomputed_extractors(
-    raw: Sequence[RawFeatures], photos: Sequence[Photo], metric: str = "auto"
-) -> tuple[PrecomputedExtractor, PrecomputedExtractor]:
-    """A's and B's, checked against their photos, with descriptors in the metric's form."""
-    for side, each, photo in zip("AB", raw, photos, strict=True):
-        _check(each, side, photo)
-    lengths = [each.descriptors.shape[1] for each in raw]
-    if lengths[0] != lengths[1]:
-        raise InputError(f"The descriptors differ in length: {lengths[0]} in A, {lengths[1]} in B.")
-    dtype = _descriptor_type(np.vstack([each.descriptors for each in raw]), metric)
-    a, b = (
-        Keypoints(
-            xy=each.keypoints[:, :2].astype(float),
-            scale=np.ones(len(each.keypoints)),
-            angle=np.zeros(len(each.keypoints)),
-            response=np.ones(len(each.keypoints)),
-            native=each.descriptors.astype(dtype),
-        )
-        for each in raw
-    )
-    return PrecomputedExtractor(a), PrecomputedExtractor(b)
+    def moved(self, homography: Floats) -> Self:
+        xy = project(homography, self.keypoints.xy)
+        return replace(self, keypoints=replace(self.keypoints, xy=xy))
 
 
-def _check(raw: RawFeatures, side: str, photo: Photo) -> None:
-    points, rows = raw.keypoints, raw.descriptors
+def precomputed_extractors(raw: Sequence[RawFeatures], metric: str) -> list[PrecomputedExtractor]:
+    """A's and B's, with their arrays checked and their descriptors in the metric's type."""
+    (xy_a, a), (xy_b, b) = (_checked(each, side) for side, each in zip("AB", raw, strict=True))
+    extractors = []
+    for xy, rows in zip((xy_a, xy_b), for_metric(a, b, metric), strict=True):
+        ones, rows = np.ones(len(xy)), rows.astype(np.float32) if rows.dtype.kind == "f" else rows
+        extractors.append(PrecomputedExtractor(Keypoints(xy, ones, 0 * ones, ones, native=rows)))
+    return extractors
+
+
+def _checked(raw: RawFeatures, side: str) -> tuple[Floats, Array]:
+    points, rows = _without_batch(raw.keypoints), _without_batch(raw.descriptors)
+    if not points.size:
+        raise InputError(f"The features of {side} are empty: they hold no keypoints.")
+    if points.ndim == 2 and len(points) <= 3 and points.shape[1] > 7:
+        points = points.T
     if points.ndim != 2 or not 2 <= points.shape[1] <= 7:
         raise InputError(f"The keypoints of {side} must have the shape (n, 2), not {points.shape}.")
+    if rows.ndim == 2 and rows.shape[1] == len(points) and _is_by_columns(rows):
+        rows = rows.T
     if rows.ndim != 2 or len(rows) != len(points) or not 0 < rows.shape[1] <= MAX_DIMENSIONS:
         raise InputError(
             f"{side} has {len(points)} keypoints, so its descriptors must have the shape "
@@ -77,39 +74,32 @@ def _check(raw: RawFeatures, side: str, photo: Photo) -> None:
             raise InputError(
                 f"The {what} of {side} contain NaN or infinity, first in row {bad[0] + 1}."
             )
+    return points[:, :2].astype(float), np.ascontiguousarray(rows)
 
-    def outside(xy: Array) -> Array:
-        return np.flatnonzero(((xy < -0.5) | (xy > photo.original_size)).any(axis=1))
 
-    if (bad := outside(points[:, :2])).size:
-        hint = (
-            ""
-            if outside(points[:, 1::-1]).size
-            else " Are they (row, column)? They must be (x, y)."
-        )
-        (x, y), (width, height) = points[bad[0], :2], photo.original_size
+def _without_batch(array: Array) -> Array:
+    """PyTorch's (1, N, D), and OpenCV's (N, 1, 2)."""
+    if array.ndim == 3 and 1 in array.shape[:2]:
+        return array[0] if len(array) == 1 else array[:, 0]
+    return array
+
+
+def _is_by_columns(rows: Array) -> bool:
+    """Whether it is (D, N). A square one is, if its columns and not its rows are of one length."""
+    if rows.shape[0] != rows.shape[1]:
+        return True
+    columns, across = (np.linalg.norm(rows.astype(float), axis=axis) for axis in (0, 1))
+    return bool(10 * columns.std() < across.std())
+
+
+def check_inside(xy: Floats, side: str, photo: Photo) -> None:
+    def outside(points: Array) -> Array:
+        return np.flatnonzero(((points < -0.5) | (points > photo.original_size)).any(axis=1))
+
+    if (bad := outside(xy)).size:
+        hint = "" if outside(xy[:, ::-1]).size else " Are they (row, column)? They must be (x, y)."
+        (x, y), (width, height) = xy[bad[0]], photo.original_size
         raise InputError(
             f"{len(bad)} keypoints lie outside photo {side} ({width} × {height}), first "
             f"({x:g}, {y:g}) in row {bad[0] + 1}.{hint}"
         )
-
-
-def _descriptor_type(rows: Array, metric: str) -> type:
-    if metric not in METRICS:
-        raise InputError(f"metric must be one of {', '.join(METRICS)}, not {metric!r}.")
-    are_bytes = 0 <= rows.min(initial=0) <= rows.max(initial=0) <= 255
-    are_bytes = are_bytes and (rows.dtype.kind != "f" or (rows == np.rint(rows)).all())
-    if metric == "hamming" and not are_bytes:
-        raise InputError("Hamming distance needs bits, or whole numbers from 0 to 255.")
-    if metric == "auto" and are_bytes and rows.dtype.kind != "f":
-        if rows.max(initial=0) > 1 and rows.shape[1] == _AMBIGUOUS_LENGTH:
-            raise InputError(
-                "Descriptors of 64 bytes could be packed bits or a patch of pixels. "
-                "Choose the metric: hamming or euclidean."
-            )
-        metric = (
-            "hamming" if rows.max(initial=0) <= 1 or rows.shape[1] in _BINARY_LENGTHS else metric
-        )
-    if metric != "hamming":
-        return np.float32
-    return np.bool_ if rows.max(initial=0) <= 1 else np.uint8

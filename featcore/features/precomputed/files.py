@@ -1,20 +1,19 @@
-"""Reading keypoints and descriptors from `.npz` or CSV, for both photos or for one."""
+"""Reading features from `.npz`, CSV or COLMAP's text, for both photos or for one."""
 
-import csv
 import io
 import os
 import re
 import zipfile
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from featcore.base.arrays import Array
-from featcore.base.delimited import as_text, is_number, to_floats
+from featcore.base.delimited import Rows, as_text, csv_rows, is_number, read_columns
 from featcore.base.errors import InputError
 from featcore.base.files import MAX_MEGABYTES, read_array, read_bytes
 
@@ -42,6 +41,11 @@ class RawFeatures:
 
     keypoints: Array
     descriptors: Array
+    file: str = ""
+    columns: tuple[str, ...] = ()
+    """The names of the descriptor's columns, if it came from a table."""
+    has_matches: bool = False
+    """Whether its file holds matches too."""
 
 
 _Path = str | os.PathLike[str]
@@ -82,7 +86,10 @@ def read_features(files: Sequence[tuple[str, bytes]]) -> list[RawFeatures]:
     found = []
     for name, content in files:
         try:
-            found += _from_npz(content) if content.startswith(b"PK") else _from_csv(content)
+            if not content.strip():
+                raise InputError("It is empty.")
+            photos = _from_npz(content) if content.startswith(b"PK") else _from_csv(content)
+            found += [replace(each, file=name) for each in photos]
         except InputError as error:
             raise InputError(f"Cannot use the features in {name}. {error}") from error
     if len(found) != 2:
@@ -90,7 +97,11 @@ def read_features(files: Sequence[tuple[str, bytes]]) -> list[RawFeatures]:
             f"Features are needed for two photos, not {len(found)}: give one file that holds both, "
             "or one file for each."
         )
-    return found
+    a, b = found
+    if a.columns != b.columns and sorted(a.columns) == sorted(b.columns):
+        order = [b.columns.index(name) for name in a.columns]
+        b = replace(b, descriptors=b.descriptors[:, order], columns=a.columns)
+    return [a, b]
 
 
 def _from_npz(content: bytes) -> list[RawFeatures]:
@@ -102,10 +113,12 @@ def _from_npz(content: bytes) -> list[RawFeatures]:
             for sides in _SIDE_NAMES:
                 wanted = [(f"keypoints{side}", f"descriptors{side}") for side in sides]
                 if all(name in members for names in wanted for name in names):
-                    return [
-                        RawFeatures(*(read_array(archive.read(members[name])) for name in names))
+                    has_matches = any(name.startswith("matches") for name in members)
+                    arrays = (
+                        [read_array(archive.read(members[each])) for each in names]
                         for names in wanted
-                    ]
+                    )
+                    return [RawFeatures(xy, rows, has_matches=has_matches) for xy, rows in arrays]
     except InputError:
         raise
     except Exception as error:  # zipfile and its decompressors share no exception type
@@ -117,34 +130,48 @@ def _from_npz(content: bytes) -> list[RawFeatures]:
 
 
 def _from_csv(content: bytes) -> list[RawFeatures]:
-    header, body = _table(content)
+    rows = _rows(content)
+    if colmap := _from_colmap(rows):
+        return [colmap]
+    header, body = _table(rows)
     # Where columns are numbered, as d0, d1, ..., those are the descriptor and no others.
     others = [at for at, name in enumerate(header) if name not in {"x", "y"} | _PHOTO_COLUMNS]
     numbered = [at for at in others if re.fullmatch(r"[^\W\d]*[ .]?\d+", header[at])]
+    numbered.sort(key=lambda at: int(re.findall(r"\d+", header[at])[-1][-9:]))
     described = numbered or [at for at in others if header[at] not in _OTHER_COLUMNS]
     columns = [header.index("x"), header.index("y"), *described]
-    values = np.array(to_floats([[row[at] for at in columns] for row in body])).reshape(
-        len(body), len(columns)
-    )
+    if not body:
+        raise InputError("It has a header, but no keypoints.")
+    values = read_columns(body, columns, len(header))
     xy, descriptors = values[:, :2], values[:, 2:]
-    if np.isin(descriptors, np.arange(256)).all():  # CSV has no types, so these may be bytes
-        descriptors = descriptors.astype(np.uint8)
+    described_by = tuple(header[at] for at in described)
 
     side = next((at for at, name in enumerate(header) if name in _PHOTO_COLUMNS), None)
     if side is None:
-        return [RawFeatures(xy, descriptors)]
-    names = [row[side].lower() for row in body]
+        return [RawFeatures(xy, descriptors, columns=described_by)]
+    names = [cells[side].lower() for _, cells in body]
     if not set(names) <= {"a", "b"} and set(names) not in ({"0", "1"}, {"1", "2"}):
-        raise InputError(f"The column {header[side]} must hold A or B.")
+        raise InputError(f"The column {header[side]} must hold A or B, in every line.")
     photos = np.array(names)
     return [
         RawFeatures(xy[photos == each], descriptors[photos == each]) for each in sorted(set(names))
     ]
 
 
-def _table(content: bytes) -> tuple[list[str], list[list[str]]]:
+def _from_colmap(rows: Rows) -> RawFeatures | None:
+    """N and 128, then N lines of x, y, scale, direction and SIFT. Pixel centres are on halves."""
+    if len(rows) < 2 or rows[0][1][1:] != ["128"] or len(rows[1][1]) != 132:
+        return None
+    if rows[0][1][0] != str(len(rows) - 1):
+        raise InputError(
+            f"Line 1 promises {rows[0][1][0][:20]} keypoints, but {len(rows) - 1} follow."
+        )
+    values = read_columns(rows[1:], range(132), 132)
+    return RawFeatures(values[:, :2] - 0.5, values[:, 4:])
+
+
+def _table(rows: Rows) -> tuple[list[str], Rows]:
     """The columns' names in lower case, and the rows. Without a header, x and y come first."""
-    rows = _rows(content)
     start = next(
         (
             at
@@ -167,14 +194,10 @@ def _table(content: bytes) -> tuple[list[str], list[list[str]]]:
         number, cells = rows[start - 1]
         if len(cells) == len(first) or sum(map(is_number, cells)) >= 2:
             raise InputError(f"Line {number} must be all numbers, or a header that names x and y.")
-    for number, cells in rows[start:]:
-        if len(cells) != len(header):
-            raise InputError(f"Line {number} has {len(cells)} values, not {len(header)}.")
-    return header, [cells for _, cells in rows[start:]]
+    return header, rows[start:]
 
 
-def _rows(content: bytes) -> list[tuple[int, list[str]]]:
-    """The lines that hold anything, by number."""
+def _rows(content: bytes) -> Rows:
     text = as_text(content) if len(content) <= MAX_CSV_MEGABYTES * 10**6 else None
     if (
         text is None
@@ -185,18 +208,7 @@ def _rows(content: bytes) -> list[tuple[int, list[str]]]:
             f"CSV may have up to {MAX_CSV_MEGABYTES} MB, 50,000 lines and {MAX_CELLS:,} values; "
             "use .npz."
         )
-    lines = [line.strip("# ") for line in text.splitlines()]
-    longest = max(lines, key=len, default="")
-    separator = next((each for each in ";\t," if each in longest), " ")
-    try:
-        table = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
-    except csv.Error as error:
-        raise InputError("It is neither .npz nor readable CSV.") from error
-    return [
-        (number, [cell.strip() for cell in cells])
-        for number, cells in enumerate(table, 1)
-        if any(cells)
-    ]
+    return csv_rows(text)
 
 
 def _is_header(cells: list[str]) -> bool:

@@ -10,14 +10,15 @@ from featcore.keys.anchors import NO_ANCHORS, Anchors
 from featcore.keys.curves import Curves
 from featcore.keys.estimation.captions import are_burnt_in
 from featcore.keys.estimation.growing import corners_of, grow
-from featcore.keys.estimation.lines import refine_curves
+from featcore.keys.estimation.lines import fit_curves, refine_curves
 from featcore.keys.estimation.repeats import are_repeats, planes_in, unexplained
 from featcore.keys.estimation.tentative import sift_features, tentative_matches
-from featcore.keys.estimation.tracking import MIN_CORRELATION, Tracker
+from featcore.keys.estimation.tracking import MIN_CORRELATION, ON_LINE, Tracker
 from featcore.matching.models import Homography
 
 SIZE = 960
 MIN_SEEDS = 15
+CONFIDENT = 0.8  # a ratio
 
 
 def small_copy(photo: Photo) -> Photo:
@@ -76,13 +77,27 @@ class Scene:
         return anchors, unexplained(seeds[~is_sound], anchors)
 
 
-def anchors_on(curves: Curves, a: Photo, b: Photo) -> Anchors:
-    """For lines that are given, in original pixels."""
+def anchors_on(curves: Curves, a: Photo, b: Photo, slack: float) -> tuple[Curves, Anchors]:
+    """Given lines as the photos refine them, and their anchors. All in original pixels."""
     a, b = small_copy(a), small_copy(b)
     scene = Scene.of(a, b, tentative_matches(*sift_features(a, b)))
-    lines = (curves.swapped() if scene.is_swapped else curves).in_working(scene.a, scene.b)
-    if scene.tracker.on_lines(lines, scene.seeds).sum() < MIN_SEEDS:
-        return NO_ANCHORS
-    lines = refine_curves(lines, scene.seeds, noise=1.0)  # the given ones know of no distortion
-    anchors = scene.anchors_on(lines)[0].in_originals(scene.a, scene.b)
-    return anchors.swapped() if scene.is_swapped else anchors
+    a, b, seeds = scene.a, scene.b, scene.seeds
+    lines = (curves.swapped() if scene.is_swapped else curves).in_working(a, b)
+    near = seeds[
+        lines.errors(seeds.xy_a, seeds.xy_b) <= 2 * ON_LINE + 2 * slack * b.shrinking[0, 0]
+    ]
+    if len(near) < MIN_SEEDS:
+        return curves, NO_ANCHORS
+    # Exact lines need refining too, since they know of no distortion.
+    refit = fit_curves(near, a, b, next(iter(scene.planes), None)) if slack > 1 else None
+    lines = refit or refine_curves(lines, seeds, noise=1.0)
+    lines, anchors = lines.in_originals(a, b), scene.anchors_on(lines)[0].in_originals(a, b)
+    return (lines.swapped(), anchors.swapped()) if scene.is_swapped else (lines, anchors)
+
+
+def confident_matches(a: Photo, b: Photo) -> Anchors:
+    """Distinctive matches that their neighbours and the pixels confirm, in original pixels."""
+    a, b = small_copy(a), small_copy(b)
+    scene = Scene.of(a, b, tentative_matches(*sift_features(a, b), max_ratio=CONFIDENT))
+    seeds = scene.seeds.in_originals(scene.a, scene.b)
+    return seeds.swapped() if scene.is_swapped else seeds

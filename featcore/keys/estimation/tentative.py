@@ -15,7 +15,7 @@ from featcore.images.photo import Photo, rescale
 from featcore.keys.anchors import NO_ANCHORS, Anchors
 from featcore.matching.consistency import disagreement
 from featcore.matching.matcher import NearestNeighbourMatcher
-from featcore.matching.neighbours import nearest_neighbours
+from featcore.matching.neighbours import two_nearest
 from featcore.matching.scores import ratio
 
 SIFT = pairing("sift", "rootsift").configured({"sift.threshold": 0.015})
@@ -40,17 +40,17 @@ def is_mirrored(a: Features, b: Features) -> bool:
     # A mirror turns SIFT's 4 × 4 cells upside down, and its 8 directions the other way round.
     mirrored = b.descriptors.reshape(-1, 4, 4, 8)[:, ::-1, :, -np.arange(8)].reshape(-1, 128)
     some = a.descriptors[:: len(a) // MIRROR_PROBES + 1]
-    found = (nearest_neighbours(some, each) for each in (b.descriptors, mirrored))
+    found = (two_nearest(some, each) for each in (b.descriptors, mirrored))
     plain, flipped = (int(np.sum(each.d1 < 0.7 * each.d2)) for each in found)
     return flipped >= max(3 * plain, 0.04 * len(some), 10)
 
 
-def tentative_matches(a: Features, b: Features) -> Anchors:
+def tentative_matches(a: Features, b: Features, max_ratio: float = 1) -> Anchors:
     matches = NearestNeighbourMatcher().match(a, b)
     pixels = disagreement(matches, ratio(matches))
     if pixels is None:
         return NO_ANCHORS
-    rows = np.argsort(ratio(matches), kind="stable")
+    rows = np.argsort(ratio(matches), kind="stable")[: np.sum(ratio(matches) <= max_ratio)]
     return _distinct(Anchors(matches.xy_a, matches.xy_b)[rows[pixels[rows] < MAX_DISAGREEMENT]])
 
 

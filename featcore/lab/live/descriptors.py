@@ -10,7 +10,7 @@ from featcore.features.pairing import Pairing
 from featcore.keys.verdicts import Verdict
 from featcore.lab.live.points import Dot, dots, points_layer
 from featcore.lab.live.view import Mark, Panel, Pick, View, render
-from featcore.matching.neighbours import nearest_neighbours
+from featcore.matching.neighbours import two_nearest
 from featcore.matching.scores import ratio
 from featcore.plots.steps import Step, steps
 
@@ -66,7 +66,7 @@ def descriptor_panel(evaluation: Evaluation, pick: Pick | None) -> Panel:
             strips.append(_Strip(title, verdict, []))
             continue
         rows = np.flatnonzero(members)
-        found = nearest_neighbours(a.descriptors[[row]], b.descriptors[rows])
+        found = two_nearest(a.descriptors[[row]], b.descriptors[rows])
         best, correlation = int(rows[found.nearest[0]]), descriptor.correlation(found.d1)
         strips.append(
             _Strip(

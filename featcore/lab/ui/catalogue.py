@@ -6,8 +6,8 @@ from featcore.base.parameters import Parameter
 from featcore.evaluation.advice import Goal
 from featcore.evaluation.benchmark.sets import SWEEPS
 from featcore.evaluation.settings import Settings
+from featcore.features.metrics import METRICS
 from featcore.features.precomputed import extractor as precomputed
-from featcore.features.precomputed.extractor import METRICS
 from featcore.features.table import DESCRIPTORS, DETECTORS
 from featcore.images.warps import Warp
 from featcore.lab.exercises.worksheets import MAX_EXERCISES

@@ -15,6 +15,8 @@ def snippet(chosen: Choices, uploads: Uploads, method: Method, answer_key: Answe
     """A given key is named as the Photos page downloads it."""
     arguments: dict[str, Any] = {**method.arguments, **{name: chosen[name] for name in SETTINGS}}
     arguments["score"] = method.offered(chosen["score"])
+    if chosen["key"] == "file" and uploads.key_is_overruled:
+        arguments["mismatch"] = "ignore"
     parameters = arguments.pop("parameters", {})
     options = {
         name: value

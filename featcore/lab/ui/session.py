@@ -1,7 +1,5 @@
 """The visitor's session: their choices, their uploads, and the pair that those add up to."""
 
-from dataclasses import replace
-
 import numpy as np
 import streamlit as st
 
@@ -79,14 +77,16 @@ def first_photo() -> Photo:
 
 
 def method_named(name: str) -> Method:
+    """Raises `MismatchError` if the visitor's own features contradict the photos."""
     if name not in UPLOADED_METHODS:
         return choose_method(name, choices().parameters)
-    source, uploaded = source_pair(), uploads().method
-    if (method := uploaded.of(source)) is None:
+    source, features = source_pair(), uploads().features
+    if (raw := features.of(source)) is None:
         raise InputError(
             "Add your features for these photos in the sidebar, or choose another method."
         )
-    return method.swapped() if uploaded.is_swapped(source) else method
+    raw = raw[::-1] if features.is_swapped(source) else raw
+    return stages.own_method(raw, pair(), choices()["metric"], uploads().features_mismatch)
 
 
 def evaluation(method: Method | None = None) -> Evaluation:
@@ -97,10 +97,6 @@ def evaluation(method: Method | None = None) -> Evaluation:
     )
     if evaluated.problem:
         raise InputError(evaluated.problem)
-    if choices()["key"] == "file" and evaluated.key_is_inverted:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.warning(evaluated.warning)
-            st.button("Invert the key", type="primary", on_click=_invert)
     return evaluated
 
 
@@ -117,16 +113,6 @@ def set_clicks(points: Floats) -> None:
     whole = points[: min(len(points) // 2, MAX_PAIRS) * 2].reshape(-1, 4)
     original = np.hstack([shown.a.to_original(whole[:, :2]), shown.b.to_original(whole[:, 2:])])
     uploads().clicks.keep(source, original)
-
-
-def give_key(key: AnswerKey) -> None:
-    uploads().key.keep(source_pair(), key)
-
-
-def _invert() -> None:
-    if key := uploads().key.thing:
-        reason = f"{key.reason} Inverted at your request."
-        uploads().key.thing = replace(key.swapped(), reason=reason)
 
 
 def _key(source: Pair, a: Photo, b: Photo) -> AnswerKey:

@@ -12,10 +12,12 @@ import streamlit as st
 
 from featcore.base.allocator import reuse_freed_memory, use_one_heap
 from featcore.base.errors import InputError
+from featcore.keys.mismatches import MismatchError
 from featcore.lab.live.files import PLOTLY
 from featcore.lab.ui import assets, live, queue, session, stages
 from featcore.lab.ui.catalogue import OWN
 from featcore.lab.ui.choices import Choices
+from featcore.lab.ui.mismatches import ask_about_features
 from featcore.lab.ui.reproduce import snippet
 from featcore.lab.ui.text import plain
 from featcore.lab.ui.uploads import Uploads
@@ -60,6 +62,8 @@ def run(pages_folder: Path) -> None:
     with _place_in_queue():
         try:
             page.run()
+        except MismatchError as error:
+            ask_about_features(error)
         except InputError as error:
             st.warning(plain(str(error)))
 

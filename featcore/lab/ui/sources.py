@@ -1,6 +1,7 @@
 """The controls that say which photos to match, and where their answer key comes from."""
 
 import os
+from contextlib import suppress
 from functools import partial
 from urllib.parse import urlsplit
 
@@ -47,8 +48,8 @@ def own_features() -> None:
         control("metric")
         formats = (
             "`.npz` with keypoints_a, descriptors_a, keypoints_b and descriptors_b, or CSV with "
-            "the columns photo, x, y and a descriptor. Or one file for each photo; A's name sorts "
-            "first."
+            "the columns photo, x, y and a descriptor. Or one file for each photo, which may also "
+            "be COLMAP's text."
         )
         uploaders.uploader(
             "features",
@@ -57,6 +58,22 @@ def own_features() -> None:
             accept_multiple_files=True,
             help=formats,
         )
+        if session.uploads().method_names:
+            _describe_features()
+
+
+def _describe_features() -> None:
+    features = session.uploads().features
+    with suppress(InputError):  # the page itself says what is wrong
+        method = session.method_named(*session.uploads().method_names)
+        st.caption(plain(f"{method.note} {method.warning}"))
+    if (
+        features.thing
+        and features.thing[0].file != features.thing[1].file
+        and st.button("Swap A’s file and B’s")
+    ):
+        features.thing, session.uploads().features_mismatch = features.thing[::-1], "refuse"
+        st.rerun()
 
 
 def single_photos() -> None:
@@ -76,7 +93,7 @@ def answer_key() -> None:
     control("key", KEY_SOURCES.__getitem__)
     source = session.choices()["key"]
     if source == "file":
-        formats = "A matrix from A to B, a disparity map, a Middlebury camera file or a saved key."
+        formats = "A matrix, point pairs, cameras, a disparity or flow map, or a saved key."
         uploaders.uploader("key", "Key file", uploaders.take_key, help=formats)
         st.text_area("Or paste a matrix", key="pasted", on_change=_take_pasted, max_chars=20_000)
         uploaders.show_refusal("pasted")

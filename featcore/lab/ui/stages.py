@@ -6,7 +6,7 @@ import numpy as np
 
 from featcore.base.errors import InputError
 from featcore.base.runner import Runner, timed
-from featcore.evaluation import advice, pipeline
+from featcore.evaluation import advice, own_features, pipeline
 from featcore.evaluation.results import Evaluation
 from featcore.evaluation.settings import Settings
 from featcore.features.precomputed.extractor import MAX_NUMBERS
@@ -30,6 +30,7 @@ cached = Cache(CACHE_BYTES)
 sample = cached(load_sample)
 warped_pair = cached(in_turn(pairs.warped_pair))
 estimate_key = cached(in_turn(estimate.estimate_key))
+own_method = cached(in_turn(own_features.own_method))
 within = cached(Photo.within)
 
 

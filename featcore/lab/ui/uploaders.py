@@ -1,21 +1,23 @@
 """Taking in users' files. A file that is refused changes nothing that the visitor had."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
 from featcore.base.errors import InputError
 from featcore.base.threads import parallel_map
+from featcore.features.precomputed.extractor import NAME, precomputed_extractors
 from featcore.features.precomputed.files import read_features
 from featcore.images.photo import Photo, read_photo
 from featcore.keys.files import read_key
 from featcore.lab.ui import quota, runtime, session
 from featcore.lab.ui.catalogue import CONTROLS, OWN, UPLOADED_METHODS
+from featcore.lab.ui.mismatches import give_key
 from featcore.lab.ui.queue import in_turn, ticket
 from featcore.lab.ui.runtime import UploadedFile
 from featcore.lab.ui.text import plain
-from featcore.matching.methods import precomputed_method
 
 Taker = Callable[[list[UploadedFile]], None]
 
@@ -85,16 +87,25 @@ def take_key(files: list[UploadedFile]) -> None:
 
 def take_key_content(content: bytes, name: str) -> None:
     source = session.source_pair()
-    session.give_key(in_turn(read_key)(content, name, source.a, source.b))
+    give_key(in_turn(read_key)(content, name, source.a, source.b))
 
 
 def take_features(files: list[UploadedFile]) -> None:
     chosen, source, uploads = session.choices(), session.source_pair(), session.uploads()
     if len(files) > 2:
         raise InputError(f"Choose one or two files, not {len(files)}.")
-    named = sorted((file.name, file.getvalue()) for file in files)
-    features, names = in_turn(read_features)(named), [name for name, _ in named]
-    method = precomputed_method(features, (source.a, source.b), chosen["metric"], names)
-    uploads.method.keep(source, method)
-    methods = (method.name, *chosen["methods"])[: CONTROLS["methods"].limit]
-    chosen.update({"method": method.name, "methods": methods})
+    # Browsers hand files over in any order. One named after photo A is A's; else the first by name.
+    stem_a, stem_b = (Path(photo.name).stem.casefold() for photo in (source.a, source.b))
+
+    def place(file: UploadedFile) -> tuple[int, str]:
+        stem = file.name.casefold().partition(".")[0]
+        return (stem == stem_b) - (stem == stem_a), file.name
+
+    raw = in_turn(read_features)(
+        [(file.name, file.getvalue()) for file in sorted(files, key=place)]
+    )
+    precomputed_extractors(raw, "euclidean")  # so that faulty arrays replace no good ones
+    uploads.features.keep(source, tuple(raw))
+    uploads.features_mismatch = "refuse"
+    methods = (NAME, *chosen["methods"])[: CONTROLS["methods"].limit]
+    chosen.update({"method": NAME, "methods": methods})

@@ -6,11 +6,13 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from featcore.base.arrays import Floats
+from featcore.features.precomputed.extractor import NAME
+from featcore.features.precomputed.files import RawFeatures
 from featcore.images.photo import Photo
 from featcore.keys.answer_key import AnswerKey
+from featcore.keys.mismatches import MismatchError
 from featcore.keys.pairs import Pair
 from featcore.lab.ui.cache import buffers_in
-from featcore.matching.methods import Method
 
 Thing = TypeVar("Thing")
 
@@ -41,15 +43,25 @@ class Uploads:
     """For the Benchmark page."""
     key: ForPair[AnswerKey] = field(default_factory=ForPair)
     clicks: ForPair[Floats] = field(default_factory=ForPair)
-    method: ForPair[Method] = field(default_factory=ForPair)
+    doubted_key: ForPair[tuple[AnswerKey, MismatchError]] = field(default_factory=ForPair)
+    """One that contradicts the photos. It replaces `key` only once the visitor has decided."""
+    key_is_overruled: bool = False
+    features: ForPair[tuple[RawFeatures, ...]] = field(default_factory=ForPair)
+    features_mismatch: str = "refuse"
 
     @property
     def method_names(self) -> list[str]:
-        return [self.method.thing.name] if self.method.thing else []
+        return [NAME] if self.features.thing else []
 
     @property
     def bytes(self) -> int:
-        things = [self.photos, self.photo_set, self.key.thing, self.method.thing]
+        things = [
+            self.photos,
+            self.photo_set,
+            self.key.thing,
+            self.doubted_key.thing,
+            self.features.thing,
+        ]
         return sum(dict(buffers_in(things)).values())
 
     def clear(self) -> None:

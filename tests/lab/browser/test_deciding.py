@@ -63,3 +63,22 @@ def test_a_benchmark_row_opens_in_the_lab(visit, planar):
     assert len(lab.download("Results as CSV").read_text().splitlines()) == 3
     lab["pairs"].get_by_role("button", name="Open").last.click()
     lab.expect_counts(match_pair(a, b, method="orb"))
+
+
+def test_swapped_feature_files_are_mended_in_a_click_and_the_metric_follows(
+    visit, planar, tmp_path
+):
+    files = [tmp_path / "query.npz", tmp_path / "db.npz"]
+    for photo, file in zip(planar, files, strict=False):
+        points, rows = cv2.ORB.create().detectAndCompute(cv2.imread(photo, 0), None)
+        np.savez(file, keypoints=cv2.KeyPoint.convert(points), descriptors=rows.astype("f4"))
+    lab = visit()
+    lab.upload("Or drop in", *planar[:2])
+    expect(lab["key-kind"]).to_have_text("Estimated homography key")
+    lab.page.get_by_text("Your own features").click()
+    lab.upload("Keypoints and descriptors", *files)
+    lab.page.get_by_role("button", name="Swap the files").click()
+    lab.expect_counts(match_pair(*planar[:2], features=files))
+    expect(lab.page.get_by_text("query.npz")).to_contain_text("Hamming")
+    lab.choose("Metric", "euclidean")
+    lab.expect_counts(match_pair(*planar[:2], features=files, metric="euclidean"))

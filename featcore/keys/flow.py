@@ -1,0 +1,36 @@
+"""The key for any two photos whose optical flow is known."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+
+from featcore.base.arrays import Floats
+from featcore.images.photo import Photo
+from featcore.keys.anchors import Anchors
+from featcore.keys.answer_key import AnswerKey, KeyInput
+from featcore.keys.dense import GAPS, DenseKey, check_size
+from featcore.keys.slips import ROWS_AND_COLUMNS, Slip
+
+
+class FlowKey(DenseKey):
+    """The partner of a pixel is at (x, y) + its two values."""
+
+    kind = "flow"
+
+    def motion(self, values: Floats) -> Floats:
+        return values
+
+    def slips(self, seen: Anchors, a: Photo, b: Photo) -> Iterator[Slip[AnswerKey]]:
+        yield from super().slips(seen, a, b)
+        yield Slip(*ROWS_AND_COLUMNS, replace(self, values=self.values[..., ::-1]))
+
+    @classmethod
+    def read(cls, given: KeyInput) -> Self | None:
+        """An array of shape (height, width, 2)."""
+        values = given.array
+        if values is None or values.ndim != 3 or values.shape[2] != 2:
+            return None
+        check_size(values.shape, given.a)
+        return cls(values.astype(np.float32), reason=GAPS)
