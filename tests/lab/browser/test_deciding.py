@@ -79,6 +79,7 @@ def test_swapped_feature_files_are_mended_in_a_click_and_the_metric_follows(
     lab.upload("Keypoints and descriptors", *files)
     lab.page.get_by_role("button", name="Swap the files").click()
     lab.expect_counts(match_pair(*planar[:2], features=files))
-    expect(lab.page.get_by_text("query.npz")).to_contain_text("Hamming")
+    expect(lab.page.get_by_text("Compared by")).to_contain_text("Hamming")
+    lab.wait_until_idle()
     lab.choose("Metric", "euclidean")
     lab.expect_counts(match_pair(*planar[:2], features=files, metric="euclidean"))
