@@ -36,6 +36,7 @@ from featcore.matching.scores import SCORES
     metavar="FILE",
     help="Your own keypoints and descriptors: .npz, CSV or COLMAP text, in one file or two.",
 )
+@click.option("--swap-features", is_flag=True, help="The features are B's and then A's.")
 @click.option("--metric", type=click.Choice(METRICS), default="auto", help="For --features.")
 @click.option(
     "--score",

@@ -43,6 +43,7 @@ def matches_csv(result: Result) -> str:
         "kept": np.isin(rows, evaluation.ranking.kept_rows(result.threshold)).astype(int).tolist(),
         "verdict": [Verdict(code).name.lower() for code in judgement.verdict[rows].tolist()],
         "error": numbers(error, 3),
+        "working_error": numbers(judgement.error, 3),  # what the tolerance is held against
     }
     return as_csv([list(columns), *zip(*columns.values(), strict=True)])
 
@@ -58,6 +59,11 @@ def as_csv(rows: Iterable[Iterable[object]]) -> str:
     return text.getvalue()
 
 
+def from_cell(cell: str) -> str:
+    """Text as it was before `as_csv`."""
+    return re.sub(r"""(^|[;\t\r\n])'(?=[\s"]*[=+\-@])""", r"\1", cell)
+
+
 def readable_summary(result: Result) -> str:
     evaluation = result.evaluation
     settings, a, b = evaluation.settings, evaluation.matches.a, evaluation.matches.b
@@ -66,9 +72,8 @@ def readable_summary(result: Result) -> str:
         "Keypoints": f"{len(a)} in A, {len(b)} in B",
         "Answer key": f"{result.key.kind}. {result.key.reason}",
         "Trust": result.key.trust,
-        "Filter": f"{settings.score} < {result.threshold:g}"
-        + (f", ratio < {settings.ratio_cut:g}" if settings.ratio_cut < 1 else "")
-        + (", cross-checked" if settings.mutual else ""),
+        "Threshold": f"{settings.score} < {result.threshold:g}",
+        "Other filters": settings.filters,
         "Kept": f"{result.kept}: {result.kept_correct} correct, "
         f"{result.kept_incorrect} incorrect, {result.kept_unjudged} unjudged",
     }

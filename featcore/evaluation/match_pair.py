@@ -30,6 +30,7 @@ def match_pair(
     method: str = "sift",
     parameters: Mapping[str, object] | None = None,
     features: FeatureSource | None = None,
+    swap_features: bool = False,
     metric: str = "auto",
     score: str | None = None,
     threshold: float | None = None,
@@ -65,6 +66,8 @@ def match_pair(
     features : path, two paths, or two (keypoints, descriptors) pairs, optional
         Your own features, which replace the method: one ``.npz`` or CSV file for both photos, or
         A's and then B's. Keypoints are (N, 2) as (x, y) in original pixels; descriptors are (N, D).
+    swap_features : bool
+        Whether your features are B's and then A's.
     metric : {"auto", "euclidean", "hamming"}
         How to compare your own descriptors.
     score : {"ratio", "distance", "relative", "fginn", "consistency"}, optional
@@ -132,5 +135,5 @@ def match_pair(
     else:
         answer_key = get_key(found=get_matches())
     pair = Pair(photo_a, photo_b, answer_key)
-    chosen = own_method(raw, pair, metric, mismatch) if raw else chosen
+    chosen = own_method(raw, pair, metric, mismatch, swap_features) if raw else chosen
     return evaluate(run, pair, chosen, settings).at(threshold)

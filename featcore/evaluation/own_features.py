@@ -20,11 +20,18 @@ MATCHES_IGNORED = "The file's own matches are not used: its descriptors are matc
 
 
 def own_method(
-    raw: Sequence[RawFeatures], pair: Pair, metric: str = "auto", mismatch: str = "refuse"
+    raw: Sequence[RawFeatures],
+    pair: Pair,
+    metric: str = "auto",
+    mismatch: str = "refuse",
+    swap: bool = False,
 ) -> Method:
-    """`raw` holds A's features and B's."""
+    """`raw` holds A's features and B's; with `swap`, the other way round."""
+    raw = raw[::-1] if swap else raw
     extractors, files = precomputed_extractors(raw, metric), [each.file for each in raw]
     arguments: dict[str, object] = {"features": list(dict.fromkeys(files)), "metric": metric}
+    if swap and files[0] == files[1]:
+        arguments["swap_features"] = True
     features = (
         each.extract(photo, Budget(0))
         for each, photo in zip(extractors, (pair.a, pair.b), strict=True)

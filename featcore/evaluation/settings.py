@@ -55,3 +55,15 @@ class Settings(Parameters):
         "Line test only",
         "Under an epipolar key, count any match on its line as correct, as published counts do.",
     )
+
+    @property
+    def filters(self) -> str:
+        """Those that are on besides the threshold, in words."""
+        names = {
+            "cross-check": self.mutual,
+            f"ratio below {self.ratio_cut:g}": self.ratio_cut < 1,
+            "overlap only": self.overlap_only,
+            "distinct positions": self.distinct,
+            "line test only": self.line_only,
+        }
+        return ", ".join(name for name, is_on in names.items() if is_on) or "none"

@@ -84,7 +84,7 @@ class HomographyKey(AnswerKey):
     def write(self) -> bytes:
         if len(self.exceptions):
             return write_saved(self.summary(), exceptions=self.exceptions)
-        return "".join(" ".join(map(repr, row)) + "\n" for row in self.a_to_b.tolist()).encode()
+        return f"{self.geometry}\n".encode()
 
     def summary(self) -> dict[str, Any]:
         return super().summary() | {"a_to_b": self.a_to_b.tolist()}

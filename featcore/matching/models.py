@@ -21,6 +21,10 @@ class Model(ReadOnly, ABC):
     def nearest_allowed(self, xy_a: Floats, xy_b: Floats) -> Floats:
         """Of the places in B where each point of A may lie, the nearest to `xy_b`."""
 
+    def __str__(self) -> str:
+        """Three rows that read back exactly."""
+        return "\n".join(" ".join(map(repr, row)) for row in self.matrix.tolist())
+
     def errors(self, xy_a: Floats, xy_b: Floats) -> Floats:
         return np.asarray(np.hypot(*(xy_b - self.nearest_allowed(xy_a, xy_b)).T))
 
