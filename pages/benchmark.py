@@ -7,8 +7,8 @@ import streamlit as st
 from featcore.evaluation.benchmark.text import report_csv
 from featcore.lab.live.benchmark import benchmark_view
 from featcore.lab.ui import benchmarks, controls, live, session, sources, uploaders
-from featcore.lab.ui.catalogue import SETS, method_label
-from featcore.lab.ui.text import heading
+from featcore.lab.ui.catalogue import SETS
+from featcore.lab.ui.text import heading, plain
 
 heading(
     "Benchmark",
@@ -32,13 +32,14 @@ with st.sidebar:
     controls.goal(aims=("precision", "f1"))
     controls.budget()
 
-if "run" not in st.session_state:
-    names = ", ".join(map(method_label, choices["methods"]))
-    st.caption(f"{SETS[choices['set']]}, with {names}. Change them in the sidebar.")
 if st.button("Run the benchmark", type="primary", icon=":material/play_arrow:"):
     st.session_state.run = benchmarks.start()
-if "run" in st.session_state:
+if "run" not in st.session_state:
+    st.caption(plain(benchmarks.describe()))
+else:
     run = st.session_state.run
+    st.caption(plain(run.description))
+    benchmarks.finish(run)
     if run.asked != benchmarks.question():
         st.info(
             "The sidebar has changed since these results. Run the benchmark again to see its "
@@ -47,4 +48,4 @@ if "run" in st.session_state:
     view = benchmark_view(run.report, choices.batch_goal, run.labels, run.axis, run.is_sweep)
     live.show(view, on_action=partial(benchmarks.open_row, run))
     with st.sidebar:
-        controls.download("Results as CSV", lambda: report_csv(run.report), "benchmark.csv")
+        live.download("Results as CSV", lambda: report_csv(run.report), "benchmark.csv")

@@ -3,18 +3,23 @@
 import streamlit as st
 
 from featcore.lab.ui import exercises, live, session, sources, stages
-from featcore.lab.ui.text import heading
+from featcore.lab.ui.text import heading, shown_as_warning
 
+exercises.come_back()
 sheet = exercises.worksheet()
 heading("Exercises", sheet.introduction)
 with st.sidebar:
     sources.photos()
-    exercises.sidebar()
+    exercises.name_field()
 
-number, pair = exercises.choose_task(sheet), session.pair()
-sources.offer_key(pair)
-question, photos = st.columns([3, 2], gap="medium")
-with photos:
-    live.show(stages.photos_view(), (pair.a, pair.b))
-with question:
-    exercises.ask(sheet, number)
+with shown_as_warning():
+    pair = session.pair()
+    sources.offer_key(pair)
+    number = exercises.choose_task(sheet)
+    question, photos = st.columns([3, 2], gap="medium")
+    with photos:
+        live.show(stages.photos_view(), (pair.a, pair.b))
+    with question, shown_as_warning():
+        exercises.ask(sheet, number)
+with st.sidebar:
+    exercises.files()

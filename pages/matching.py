@@ -4,7 +4,6 @@ import streamlit as st
 
 from featcore.lab.ui import controls, live, session, sources, stages
 from featcore.lab.ui.deferred import Deferred
-from featcore.lab.ui.reproduce import snippet
 from featcore.lab.ui.text import heading
 
 heading(
@@ -28,8 +27,8 @@ choices, pair = session.choices(), session.pair()
 sources.offer_key(pair)
 evaluation = session.evaluation()
 advice, later = stages.advise(evaluation, choices.goal), Deferred.of(evaluation)
-code = snippet(choices, session.uploads(), session.method_named(choices["method"]), pair.key)
+code = session.code(pair.key)
 live.show(stages.matching_view(evaluation, advice, code), (pair.a, pair.b), later.auc_panel)
 with downloads:
-    controls.download("Offline lab (HTML)", later.html, "lab.html")
-    controls.download("Matches as CSV", later.csv, "matches.csv")
+    live.download("Offline lab (HTML)", later.html, "lab.html")
+    live.download("Matches as CSV", later.csv, "matches.csv")

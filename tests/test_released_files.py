@@ -9,7 +9,7 @@ import skimage
 
 from featcore import load_photo, match_pair
 from featcore.evaluation.exports import matches_csv
-from featcore.lab.exercises.answers import Answer, answers_csv
+from featcore.lab.exercises.answers import answers_csv, read_answers
 from featcore.lab.exercises.worksheets import read_worksheet
 from featcore.lab.ui.links import from_link, to_link
 
@@ -52,8 +52,13 @@ def test_match_csvs_keep_their_columns(photos):
 
 def test_worksheets_and_answers():
     sheet = read_worksheet((FOLDER / "worksheet.toml").read_bytes(), "worksheet.toml")
-    task = sheet.tasks[1]
-    answers = answers_csv("Zoë", [Answer(sheet.title, 2, task, "a and b", task.content, "d1")])
+    student, (answer,) = read_answers((FOLDER / "answers.csv").read_bytes())
+    assert (student, answer.prompt, answer.is_right) == (
+        "Zoë",
+        sheet.tasks[1].content.prompt,
+        False,
+    )
+    answers = answers_csv(student, [answer])
     assert answers.splitlines() == (FOLDER / "answers.csv").read_text("utf-8").splitlines()
 
 

@@ -13,14 +13,13 @@ from featcore.images.coordinates import jacobians
 from featcore.keys.answer_key import AnswerKey, KeyInput
 from featcore.keys.curves import Curves
 from featcore.keys.epipolar import EpipolarKey
-from featcore.keys.homography import MATRIX_FILE, HomographyKey, as_homography
+from featcore.keys.homography import HomographyKey, as_homography
 from featcore.matching.models import Fundamental, Homography
 
 MIN_PAIRS = 4
 MAX_PAIRS = 24
 MIN_FOR_LINES = 10
 STEADY = 0.002  # of a photo's side: how near to its mark a hand clicks
-FILE_NAME = MATRIX_FILE
 
 
 def key_from_clicks(xy_a: Floats, xy_b: Floats) -> HomographyKey:

@@ -12,7 +12,7 @@ from featcore.images.warps import Warp
 from featcore.keys.answer_key import NoKey
 from featcore.keys.estimation.estimate import estimate_key
 from featcore.keys.pairs import Pair, warped_pair
-from featcore.lab.exercises.answers import Answer, answers_csv
+from featcore.lab.exercises.answers import Answer, answers_csv, read_answers
 from featcore.lab.exercises.questions import Lab, Question
 from featcore.lab.exercises.worksheets import KINDS, STANDARD, read_worksheet
 from featcore.lab.ui import stages
@@ -146,10 +146,11 @@ def test_mistakes_in_a_worksheet_are_named(old, new, cause):
 
 def test_the_answers_file_keeps_text_as_text():
     task = read_worksheet(FORMAT_1.encode(), "sheet").tasks[1]
-    answer = Answer("@sheet", 2, task, "+a.jpg and b.jpg", task.content, "d1")
+    answer = Answer("@sheet", 2, task.kind, "+a.jpg and b.jpg", task.content.prompt, "d1", "d2")
     (row,) = csv.DictReader(answers_csv("=1+1", [answer]).lstrip("\ufeff").splitlines())
     assert (row["student"], row["worksheet"], row["photos"][:2]) == ("'=1+1", "'@sheet", "'+")
     assert (row["given"], row["answer"], row["mark"]) == ("d1", "d2", "wrong")
+    assert read_answers(answers_csv("=1+1", [answer]).encode()) == ("=1+1", [answer])
 
 
 def test_every_exercise_works_under_an_estimated_key_with_depth(motorcycle):

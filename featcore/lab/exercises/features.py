@@ -1,6 +1,6 @@
 """Exercises on detectors and descriptors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from featcore.base.errors import InputError
 from featcore.base.parameters import parameter
@@ -8,15 +8,12 @@ from featcore.evaluation.repeatability import Redetection, redetect
 from featcore.evaluation.results import Evaluation
 from featcore.features.detectors.harris import HarrisDetector
 from featcore.images.warps import Warp
-from featcore.lab.exercises.questions import MIN_COUNT, Exercise, Lab, Question, count_margin
-
-_HARRIS = {"method": "harris-mops"}
+from featcore.lab.exercises.questions import MIN_COUNT, Exercise, Lab, Question, count_margin, sight
 
 
 @dataclass(frozen=True)
 class CornerOrEdge(Exercise):
-    title, page = "Corner or edge?", "detection"
-    shown_by = _HARRIS
+    title = "Corner or edge?"
 
     pixel: str = parameter("lowest", "Pixel", "By its response.", choices=("lowest", "highest"))
 
@@ -27,6 +24,7 @@ class CornerOrEdge(Exercise):
         at = response.argmin() if self.pixel == "lowest" else response.argmax()
         value = float(response.flat[at])
         larger, smaller = (float(each.flat[at]) for each in tensor.eigenvalues)
+        y, x = divmod(int(at), response.shape[1])
         kind = "Flat" if abs(value) < 1 else "A corner" if value > 0 else "An edge"
         return Question(
             f"At one pixel of A, the structure tensor has the eigenvalues {larger:.1f} and "
@@ -36,18 +34,19 @@ class CornerOrEdge(Exercise):
             "are large. One far above the other means change in one direction only, and makes R "
             "negative.",
             options=("A corner", "An edge", "Flat"),
+            sight=replace(sight("detection", method="harris-mops"), pixel=(x, y)),
         )
 
 
 @dataclass(frozen=True)
 class HarrisThreshold(Exercise):
-    title, page = "A stricter Harris", "detection"
-    shown_by = _HARRIS
+    title = "A stricter Harris"
 
     threshold: float = parameter(0.001, "Threshold", "The one to start from.", between=(1e-4, 0.05))
 
     def pose(self, lab: Lab) -> Question:
         response = lab.run("harris-window", max_keypoints=10_000).matches.a.keypoints.response
+        stricter = {"harris.threshold": round(10 * self.threshold, 12)}
         before, after = (int((response > factor * self.threshold).sum()) for factor in (1, 10))
         return Question(
             f"{before} Harris corners of A have a response above {self.threshold:g} of the "
@@ -56,12 +55,13 @@ class HarrisThreshold(Exercise):
             "The response grows with the fourth power of contrast, so ten times the threshold "
             "asks for only 1.8 times the contrast. That is why its slider is logarithmic.",
             count_margin(before, 0.1),
+            sight=sight("detection", method="harris-window", max_keypoints=10_000, **stricter),
         )
 
 
 @dataclass(frozen=True)
 class Repeatability(Exercise):
-    title, page = "Found again?", "detection"
+    title = "Found again?"
 
     def pose(self, lab: Lab) -> Question:
         evaluation = lab.run()
@@ -74,13 +74,13 @@ class Repeatability(Exercise):
             f"{found.count} pairs are. No descriptor can match a point that was not found again; "
             f"of those that were, it gets {evaluation.ranking.correct} right.",
             10,
+            sight=sight("detection"),
         )
 
 
 @dataclass(frozen=True)
 class Turn(Exercise):
-    title, page = "Turn the photo", "descriptors"
-    shown_by = _HARRIS
+    title = "Turn the photo"
 
     degrees: float = parameter(30.0, "Rotation", "Clockwise.", between=(5, 180))
 
@@ -98,13 +98,13 @@ class Turn(Exercise):
             "direction before it samples; the normalised window compares pixels that no longer "
             "correspond.",
             15,
+            sight=replace(sight("matching", method="harris+ncc"), warp=Warp(self.degrees)),
         )
 
 
 @dataclass(frozen=True)
 class Light(Exercise):
-    title, page = "Dim the light", "descriptors"
-    shown_by = _HARRIS
+    title = "Dim the light"
 
     contrast: float = parameter(0.5, "Contrast", "Gain about mid-grey.", between=(0.1, 0.9))
 
@@ -122,6 +122,7 @@ class Light(Exercise):
             "contrast. The raw window prefers any patch of the right shade to its own darker "
             "self.",
             15,
+            sight=replace(sight("matching", method="harris-window"), warp=dimmed),
         )
 
 

@@ -1,6 +1,6 @@
 """Exercises on the ratio test and on ROC curves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from featcore.base.errors import InputError
 from featcore.base.formats import percent
 from featcore.base.parameters import parameter
 from featcore.keys.verdicts import Verdict
-from featcore.lab.exercises.questions import Exercise, Lab, Question, count_margin
+from featcore.lab.exercises.questions import Exercise, Lab, Question, count_margin, sight
 
 _BOTH = {"methods": ("harris-mops", "orb"), "scores": ("ratio",)}
 
@@ -20,7 +20,7 @@ class _AtThreshold(Exercise):
 
 @dataclass(frozen=True)
 class ApplyTheTest(_AtThreshold):
-    title, page = "Apply the ratio test", "matching"
+    title = "Apply the ratio test"
 
     def pose(self, lab: Lab) -> Question:
         evaluation = lab.run()
@@ -38,12 +38,13 @@ class ApplyTheTest(_AtThreshold):
             "asks how clearly the nearest wins, not how near it is. Squared distances would give "
             f"{ratio**2:.3f}.",
             options=("Keeps it", "Rejects it"),
+            sight=replace(sight("matching", threshold=self.threshold), row=int(row)),
         )
 
 
 @dataclass(frozen=True)
 class FirstIncorrect(Exercise):
-    title, page = "The first incorrect match", "matching"
+    title = "The first incorrect match"
 
     def pose(self, lab: Lab) -> Question:
         evaluation = lab.judged()
@@ -57,12 +58,13 @@ class FirstIncorrect(Exercise):
             "ratio makes a match likely, not certain, so later steps must always expect "
             "outliers.",
             0.08,
+            sight=sight("matching", threshold=first),
         )
 
 
 @dataclass(frozen=True)
 class Crossover(Exercise):
-    title, page = "Where strictness stops paying", "matching"
+    title = "Where strictness stops paying"
 
     def pose(self, lab: Lab) -> Question:
         evaluation = lab.judged()
@@ -81,13 +83,14 @@ class Crossover(Exercise):
                     f"correct and {incorrect} incorrect matches. In the histogram, that is where "
                     "the upper bars outgrow the lower.",
                     0.05,
+                    sight=sight("matching", threshold=high.threshold),
                 )
         raise InputError("On these photos every step removes mostly incorrect matches. Try others.")
 
 
 @dataclass(frozen=True)
 class Loosen(_AtThreshold):
-    title, page = "Loosen the threshold", "matching"
+    title = "Loosen the threshold"
 
     def pose(self, lab: Lab) -> Question:
         evaluation, looser = lab.judged(), round(self.threshold + 0.05, 3)
@@ -105,12 +108,13 @@ class Loosen(_AtThreshold):
             f"{percent(after.precision)}. Precision describes all that is kept; the matches at "
             "the margin are the doubtful ones.",
             count_margin(correct + incorrect, 0.12),
+            sight=sight("matching", threshold=looser),
         )
 
 
 @dataclass(frozen=True)
 class DistanceCut(_AtThreshold):
-    title, page = "A distance cut instead", "matching"
+    title = "A distance cut instead"
 
     def pose(self, lab: Lab) -> Question:
         by_ratio, by_distance = (
@@ -127,12 +131,13 @@ class DistanceCut(_AtThreshold):
             "partner. The ratio gives each keypoint its own yardstick; one distance for all does "
             "not.",
             count_margin(by_ratio.kept, 0.03),
+            sight=sight("matching", threshold=self.threshold),
         )
 
 
 @dataclass(frozen=True)
 class CrossCheck(Exercise):
-    title, page = "The cross-check alone", "matching"
+    title = "The cross-check alone"
 
     def pose(self, lab: Lab) -> Question:
         unfiltered, checked = lab.judged().at(1), lab.judged(mutual=True).at(1)
@@ -144,12 +149,13 @@ class CrossCheck(Exercise):
             "are lost. Two points without partners can still pick each other. The ratio test at "
             f"0.75 reaches {percent(lab.judged().at(0.75).precision)}.",
             10,
+            sight=sight("matching", threshold=1, mutual=True),
         )
 
 
 @dataclass(frozen=True)
 class OperatingPoint(_AtThreshold):
-    title, page = "A point on the ROC curve", "roc"
+    title = "A point on the ROC curve"
 
     def pose(self, lab: Lab) -> Question:
         result = lab.judged().at(self.threshold)
@@ -162,13 +168,13 @@ class OperatingPoint(_AtThreshold):
             "matches, which is not the incorrect share of all kept. With the true positive rate, "
             f"{percent(result.recall)}, it places the point.",
             0.5,
+            sight=sight("roc", threshold=self.threshold, methods=("sift",), scores=("ratio",)),
         )
 
 
 @dataclass(frozen=True)
 class AucAlone(Exercise):
-    title, page = "What AUC leaves out", "roc"
-    shown_by = _BOTH
+    title = "What AUC leaves out"
 
     def pose(self, lab: Lab) -> Question:
         one, other = (lab.judged(name) for name in _BOTH["methods"])
@@ -181,4 +187,5 @@ class AucAlone(Exercise):
             f"{other.ranking.correct}. AUC says only how well a method sorts the matches it has, "
             "so it cannot tell you which has more.",
             options=(one.method.label, other.method.label),
+            sight=sight("roc", **_BOTH),
         )

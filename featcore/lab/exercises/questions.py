@@ -1,7 +1,7 @@
 """What an exercise asks, and how an answer is marked."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
@@ -17,6 +17,23 @@ MIN_COUNT = 10
 
 
 @dataclass(frozen=True)
+class Sight:
+    """Where the lab shows a question's very numbers, with all else at its default."""
+
+    page: str
+    choices: tuple[tuple[str, object], ...] = ()
+    """As in a link."""
+    warp: Warp | None = None
+    pixel: tuple[int, int] | None = None
+    row: int | None = None
+    """The keypoint of A whose match to show."""
+
+
+def sight(page: str, **choices: object) -> Sight:
+    return Sight(page, tuple(choices.items()))
+
+
+@dataclass(frozen=True)
 class Question:
     prompt: str
     answer: float | str | None
@@ -25,6 +42,7 @@ class Question:
     margin: float = 0.0
     """How far a number may be off and still count."""
     options: tuple[str, ...] = ()
+    sight: Sight | None = None
 
     def is_right(self, given: float | str) -> bool | None:
         if self.answer is None:
@@ -76,9 +94,6 @@ class Lab:
 
 class Exercise(Parameters, ABC):
     title: ClassVar[str]
-    page: ClassVar[str]
-    shown_by: ClassVar[Mapping[str, object]] = {"method": "sift", "score": "ratio", "mutual": False}
-    """With `page`, where to go and look."""
 
     @abstractmethod
     def pose(self, lab: Lab) -> Question:

@@ -1,7 +1,10 @@
 """The Benchmark page's runs: which pairs, the progress bar, and the way from a row to the lab."""
 
-from dataclasses import dataclass
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import parse_qsl
 
 import streamlit as st
 
@@ -16,133 +19,207 @@ from featcore.evaluation.benchmark.sets import (
     sweep_sequence,
 )
 from featcore.features.precomputed.extractor import MAX_NUMBERS
-from featcore.images.photo import Photo, PhotoSource, read_photo
 from featcore.images.warps import Warp
 from featcore.lab.ui import session, stages
-from featcore.lab.ui.catalogue import OWN, UPLOADED_METHODS, WARP_CONTROLS
+from featcore.lab.ui.catalogue import (
+    FROM_SET,
+    KEY_SOURCES,
+    OWN,
+    UPLOADED_METHODS,
+    method_label,
+    warp_choices,
+)
+from featcore.lab.ui.links import from_link, to_link
 from featcore.lab.ui.queue import in_turn, ticket
 from featcore.lab.ui.runtime import UploadedFile
+from featcore.lab.ui.uploaders import decode
+from featcore.lab.ui.uploads import MAX_SET, File
 from featcore.samples.table import SAMPLES
 
-MAX_UPLOADS = 8
 MAX_EXTRACTIONS = 150
 
+Openings = dict[tuple[str, Any], dict[str, Any]]
+"""By sequence and image, the choices that show that pair in the lab."""
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(eq=False)
 class Run:
-    report: Report
+    """It lives in the session, so that a rerun of the page takes it up where it was."""
+
+    outcomes: Iterator[running.Outcome]
+    total: int
     labels: dict[str, str]
     axis: str | None
-    is_sweep: bool
-    openings: dict[tuple[str, Any], dict[str, Any]]
-    """By sequence and image, the choices that show that pair in the lab."""
-    photos: dict[Any, Photo]
+    openings: Openings
+    link: str
+    """The choices that it was started with."""
     asked: object
-    """What was chosen when it ran: see `question`."""
+    description: str
+    is_sweep: bool
+    report: Report = field(default_factory=Report)
+    done: int = 0
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def step(self) -> None:
+        with self.lock:  # the page's last run may still be at it
+            if outcome := next(self.outcomes, None):
+                self.report.add(outcome)
+            self.done = self.done + 1 if outcome else self.total
 
 
 def take_set(files: list[UploadedFile]) -> None:
-    if not 2 <= len(files) <= MAX_UPLOADS:
-        raise InputError(f"Choose 2 to {MAX_UPLOADS} photos at once, not {len(files)}.")
-    photos, refusals = [], []
+    if not 2 <= len(files) <= MAX_SET:
+        raise InputError(f"Choose 2 to {MAX_SET} photos at once, not {len(files)}.")
+    taken, refusals, uploads = [], [], session.uploads()
     for file in files:
         try:
-            photos.append(in_turn(read_photo)(file, file.name, session.choices()["max_size"]))
+            taken.append(in_turn(decode)(file.name, file.getvalue(), session.choices()["max_size"]))
         except InputError as error:
             refusals.append(str(error))
-    if len(photos) >= 2:
-        session.uploads().photo_set = photos
+    if len(taken) >= 2:
+        uploads.photo_set = [file for file, _ in taken]
+        uploads.decoded |= {file.id: photo for file, photo in taken}
     if refusals:
         raise InputError(" ".join(refusals))
 
 
-def photo_set() -> list[Photo]:
+def photo_set() -> list[File]:
     """Those added on this page, or else the lab's own pair."""
     uploads = session.uploads()
     return uploads.photo_set or [photo for photo in uploads.photos if photo]
 
 
 def question() -> object:
+    """All that a run depends on."""
     chosen = session.choices()
-    names = ("set", "samples", "sample", "change", "methods", "scores")
-    photos = [each.digest for each in photo_set()]
-    return [chosen[name] for name in names], chosen.settings, chosen.parameters, photos
+    names = ("set", "samples", "sample", "change", "methods", "scores", "key", "swap")
+    return (
+        [chosen[name] for name in names],
+        chosen.settings,
+        chosen.parameters,
+        session.uploads().saved(),
+    )
+
+
+def describe() -> str:
+    """What a run would do: photos, reference, keys, methods and filters."""
+    chosen, photos = session.choices(), [each.name for each in photo_set()]
+    if chosen["set"] == "sweep":
+        first = session.photo_files()[0]
+        what = f"{first.name if first else 'A photo'} against warps of itself, with exact keys"
+    elif chosen["set"] == "samples":
+        labels = ", ".join(SAMPLES[name].label.partition(":")[0] for name in chosen["samples"])
+        what = f"{labels or 'No samples'}, with the keys that they come with"
+    elif _is_the_lab_s_pair():
+        a, b = photos[:: -1 if chosen["swap"] else 1]
+        source = KEY_SOURCES[chosen["key"]].lower()
+        what = f"{a} against {b}, with the key of the Photos page ({source})"
+    else:
+        what = (
+            f"{photos[0]} against {', '.join(photos[1:])}, with estimated keys"
+            if photos[1:]
+            else "No photos yet"
+        )
+    methods = ", ".join(map(method_label, _methods())) or "none"
+    left_out = "Your features belong to one pair, and are left out." * (
+        len(_methods()) < len(chosen["methods"])
+    )
+    return (
+        f"{what}. Methods: {methods}. Filters: {chosen.settings.filters}. "
+        f"Tolerance: {chosen['tolerance']:g} px. {left_out}"
+    )
 
 
 def start() -> Run:
-    chosen = session.choices()
-    names = (name for name in chosen["methods"] if name not in UPLOADED_METHODS)
-    methods = tuple(map(session.method_named, names))
+    chosen, methods = session.choices(), tuple(map(session.method_named, _methods()))
     if not (methods and chosen["scores"]):
         raise InputError("Choose at least one method and one score.")
-    photos = {f"{n}: {each.name}": each for n, each in enumerate(photo_set(), 1)}
-    sequences, openings = _sequences(photos)
+    sequences, openings = _sequences()
     total = running.count_pairs(sequences)
     if total * len(methods) > MAX_EXTRACTIONS:
         raise InputError(
             f"The page runs up to {MAX_EXTRACTIONS} pairs × methods; the command has no limit."
         )
-
-    plan = running.Plan(methods, chosen["scores"], chosen.settings, max_numbers=MAX_NUMBERS)
-    report = Report()
-    bar = st.progress(0.0, f"0 of {total} pairs")
-    outcomes = running.run(sequences, plan, jobs=1)
-    for done in range(1, total + 1):
-        ticket().go_to_back()  # for each pair, so that a long run holds nobody up
-        report.add(in_turn(outcomes.__next__)())
-        bar.progress(done / total, f"{done} of {total} pairs")
-    bar.empty()
+    # Its keys are the samples' own, or have been checked on the Photos page.
+    plan = running.Plan(methods, chosen["scores"], chosen.settings, None, MAX_NUMBERS, "ignore")
     axes = {each.axis for each in sequences}
-    labels = {method.name: method.label for method in methods}
     return Run(
-        report,
-        labels,
+        running.run(sequences, plan, jobs=1),
+        total,
+        {method.name: method.label for method in methods},
         axes.pop() if len(axes) == 1 else None,
-        chosen["set"] == "sweep",
         openings,
-        photos,
+        to_link(chosen),
         question(),
+        describe(),
+        chosen["set"] == "sweep",
     )
 
 
+def finish(run: Run) -> None:
+    bar = st.empty()
+    while run.done < run.total:
+        bar.progress(run.done / run.total, f"{run.done} of {run.total} pairs")
+        ticket().go_to_back()  # for each pair, so that a long run holds nobody up
+        in_turn(run.step)()
+    bar.empty()
+
+
 def open_row(run: Run, row: int) -> None:
-    summary = run.report.pairs[row]
-    if summary["image"] in run.photos:
-        session.uploads().photos = [
-            next(iter(run.photos.values())),
-            run.photos[summary["image"]],
-        ]
-    opening = run.openings[summary["sequence"], summary["image"]]
-    measured_with = {
-        name: summary[name] for name in ("method", *session.choices().settings.described())
-    }
-    session.choices().update({"swap": False, "key": "auto"} | opening | measured_with)
+    summary, (opened, _) = run.report.pairs[row], from_link(dict(parse_qsl(run.link)))
+    opened.update(run.openings[summary["sequence"], summary["image"]])
+    opened.update({name: summary[name] for name in ("method", "score")})
+    opened.thresholds.clear()  # a row is at its score's default
+    session.choices().adopt(opened)
     st.switch_page("pages/matching.py")
 
 
-def _sequences(
-    photos: dict[str, Photo],
-) -> tuple[list[Sequence], dict[tuple[str, Any], dict[str, Any]]]:
-    chosen = session.choices()
+def _is_the_lab_s_pair() -> bool:
+    chosen, uploads = session.choices(), session.uploads()
+    is_chosen = (chosen["set"], chosen["sample"]) == ("uploads", OWN)
+    return is_chosen and all(uploads.photos) and not uploads.photo_set
+
+
+def _methods() -> list[str]:
+    names = session.choices()["methods"]
+    return [name for name in names if name not in UPLOADED_METHODS or _is_the_lab_s_pair()]
+
+
+def _sequences() -> tuple[list[Sequence], Openings]:
+    chosen, plain = session.choices(), {"swap": False, "key": "auto"}
     if chosen["set"] == "sweep":
         sweep = sweep_sequence(session.first_photo(), chosen["change"])
-        unchanged = {name: getattr(Warp(), name.removeprefix("warp.")) for name in WARP_CONTROLS}
-        same = unchanged | {"sample": chosen["sample"], "key": "warp"}
+        same = warp_choices(Warp()) | {"swap": False, "warped": "a"}
         changed = f"warp.{SWEEPS[sweep.name][0]}"
         return [sweep], {
             (sweep.name, case.image): same | {changed: case.step} for case in sweep.cases
         }
+    if _is_the_lab_s_pair():
+        pair = session.pair()
+        return [Sequence("Yours", pair.a, (Case(pair.b.name, pair.b, pair.key, 2),))], {
+            ("Yours", pair.b.name): {}
+        }
     if chosen["set"] == "uploads":
-        if len(photos) < 2:
+        if len(files := photo_set()) < 2:
             raise InputError("Add two or more photos in the sidebar first.")
-        sources: dict[str, PhotoSource] = {**photos}
-        own = photo_sequence("Yours", sources)
-        return [own], {(own.name, case.image): {"sample": OWN} for case in own.cases}
+        own = photo_sequence(
+            "Yours", {f"{n}: {each.name}": session.photo(each) for n, each in enumerate(files, 1)}
+        )
+        sample = FROM_SET if session.uploads().photo_set else OWN
+        return [own], {
+            (own.name, case.image): {"sample": sample, "member": int(case.step)} | plain
+            for case in own.cases
+        }
     if not chosen["samples"]:
         raise InputError("Choose at least one sample.")
     by_sample = {name: _sample_sequence(name) for name in chosen["samples"]}
     return list(by_sample.values()), {
-        (each.name, case.image): {"sample": name, "view": case.image}
+        (each.name, case.image): {
+            "sample": name,
+            "view": case.image,
+            "distinct": chosen["distinct"],
+        }
+        | plain
         for name, each in by_sample.items()
         for case in each.cases
     }

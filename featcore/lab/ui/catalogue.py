@@ -13,6 +13,7 @@ from featcore.images.warps import Warp
 from featcore.lab.exercises.worksheets import MAX_EXERCISES
 from featcore.lab.live.answer_key import CHECKS
 from featcore.lab.live.detection import KEYPOINTS, STAGES
+from featcore.lab.ui.uploads import MAX_SET
 from featcore.matching.fitting import SAMPLE_SIZES, Fitter
 from featcore.matching.methods import METHODS, PARAMETERS, choose_method, pairing_name
 from featcore.matching.scores import SCORES
@@ -29,6 +30,8 @@ SETTINGS = Settings.described()
 
 OWN = "own"
 """In place of a sample: the visitor's own photos."""
+FROM_SET = "set"
+"""In place of a sample: the first photo of the Benchmark page's set, and another `member`."""
 KEY_SOURCES = {
     "auto": "Automatic",
     "estimated": "Estimated",
@@ -43,8 +46,10 @@ SETS = {"samples": "Samples", "uploads": "Several of your photos", "sweep": "A s
 WARP_CONTROLS = Warp(rotation=20, noise=2).named("warp")
 
 CONTROLS: dict[str, Parameter] = {
-    "sample": Parameter("motorcycle", "Photos", "", choices=(*SAMPLES, OWN)),
+    "sample": Parameter("motorcycle", "Photos", "", choices=(*SAMPLES, OWN, FROM_SET)),
     "view": Parameter(2, "Photo B", "Later photos differ more from the first.", choices=VIEWS),
+    "member": Parameter(2, "Photo B", "", between=(2, MAX_SET)),
+    "warped": Parameter("a", "Photo to warp", "", choices=("a", "b")),
     "swap": Parameter(False, "Swap A and B", ""),
     "key": Parameter(
         "auto",
@@ -89,3 +94,7 @@ CONTROLS: dict[str, Parameter] = {
 
 def method_label(name: str) -> str:
     return UPLOADED_METHODS.get(name) or choose_method(name).label
+
+
+def warp_choices(warp: Warp) -> dict[str, object]:
+    return {"key": "warp", **{f"warp.{name}": value for name, value in vars(warp).items()}}

@@ -14,7 +14,7 @@ from featcore.features.table import DESCRIPTORS, DETECTORS, pairing
 from featcore.images.warps import Warp
 from featcore.keys.answer_key import AnswerKey
 from featcore.lab.live.view import score_slider, slider_name
-from featcore.lab.ui.catalogue import CONTROLS, OWN, SETTINGS, UPLOADED_METHODS, WARP_CONTROLS
+from featcore.lab.ui.catalogue import CONTROLS, SETTINGS, UPLOADED_METHODS, WARP_CONTROLS
 from featcore.matching.fitting import Fitter
 from featcore.matching.methods import (
     METHODS,
@@ -39,6 +39,8 @@ class Choices:
     """Only those that differ from the default."""
     thresholds: dict[str, float] = field(default_factory=dict)
     """By slider name. A slider that was never moved has no entry."""
+    key_sources: dict[str, str] = field(default_factory=dict)
+    """By sample, for when the visitor comes back to it."""
     revision: str = field(default_factory=secrets.token_hex)
     """Changes when Python sets a threshold, which tells the browser to adopt it."""
 
@@ -58,12 +60,12 @@ class Choices:
         if name in _PARTS:  # they are the two halves of the method
             parts = {part: self[part] for part in _PARTS} | {name: str(value)}
             name, value = "method", pairing_name(**parts)
+        if name == "sample" and value != self["sample"]:  # a key's source belongs to its photos
+            self.key_sources[self["sample"]] = self["key"]
+            self._store("key", self.key_sources.get(str(value), CONTROLS["key"].default))
         self.values[name] = value
         if value == self._default(name):
             del self.values[name]
-        if name == "sample" and self._sample_settings:
-            self.values = {k: v for k, v in self.values.items() if k not in self._sample_settings}
-            self.thresholds, self.revision = {}, secrets.token_hex()
 
     @property
     def _sample_settings(self) -> Mapping[str, object]:
@@ -76,13 +78,19 @@ class Choices:
             # A comparison includes what the other pages show.
             current = self[name.removesuffix("s")]
             return default if current in default else (current, *default)
-        if name == "set" and self["sample"] == OWN:
+        if name == "set" and self["sample"] not in SAMPLES:
             return "uploads"
         return self._sample_settings.get(name, default)
 
     def update(self, values: Mapping[str, object]) -> None:
         for name, value in values.items():
             self[name] = value
+
+    def adopt(self, other: "Choices") -> None:
+        """Show what another set of choices shows, thresholds included."""
+        self.key_sources[self["sample"]] = self["key"]
+        self.values, self.thresholds = dict(other.values), dict(other.thresholds)
+        self.revision = secrets.token_hex()
 
     @property
     def sliders(self) -> dict[str, float]:
@@ -112,7 +120,7 @@ class Choices:
 
     @property
     def credit(self) -> str:
-        return "" if self["sample"] == OWN else SAMPLES[self["sample"]].credit
+        return SAMPLES[self["sample"]].credit if self["sample"] in SAMPLES else ""
 
     @property
     def warp(self) -> Warp:

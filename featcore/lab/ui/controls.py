@@ -32,7 +32,9 @@ def control(
     """Draw the widget for one choice. `Choices` holds the value, so it outlives the widget."""
     parameter, key, chosen = CONTROLS[name], f"control:{name}", choices()
     value: Any = list(chosen[name]) if isinstance(parameter.default, tuple) else chosen[name]
-    st.session_state[key] = value  # on every run, or a new page's widget would show its default
+    # Setting it on every run would undo the input that came while the run was under way.
+    if st.session_state.get(key, value) != value:
+        st.session_state[key] = value
 
     def adopt() -> None:
         chosen[name] = st.session_state[key]
@@ -43,15 +45,19 @@ def control(
         offered = list(dict.fromkeys([*(options or parameter.choices), *current]))
         select: Any = {list: st.multiselect, int: st.select_slider}.get(type(value), st.selectbox)
         if isinstance(value, list):
-            common["max_selections"] = parameter.limit
+            common |= {"default": value, "max_selections": parameter.limit}
+        else:
+            common |= (
+                {"value": value} if isinstance(value, int) else {"index": offered.index(value)}
+            )
         select(parameter.label, offered, format_func=label_of, **common)
     elif parameter.between:
         low, high, step = map(type(value), (*parameter.between, parameter.step or 1))
         number = st.slider if (high - low) / step <= MAX_SLIDER_STEPS else st.number_input
         digits = "%g" if isinstance(value, float) else "%d"
-        number(parameter.label, low, high, step=step, format=digits, **common)
+        number(parameter.label, low, high, value, step=step, format=digits, **common)
     else:
-        st.toggle(parameter.label, **common)
+        st.toggle(parameter.label, value, **common)
 
 
 def method() -> None:
@@ -137,10 +143,3 @@ def budget() -> None:
     with st.expander("Keypoints and size"):
         for name in ("max_keypoints", "max_size", "distinct"):
             control(name)
-
-
-def download(label: str, content: Callable[[], str | bytes], name: str) -> None:
-    """The file is made on the click, so it holds the threshold of that moment."""
-    st.download_button(
-        label, content, name, on_click="ignore", icon=":material/download:", width="stretch"
-    )

@@ -7,12 +7,13 @@ from featcore.base.errors import InputError
 from featcore.base.parameters import spell
 from featcore.features.table import PRESETS
 from featcore.lab.live.view import slider_name
-from featcore.lab.ui.catalogue import CONTROLS
+from featcore.lab.ui.catalogue import CONTROLS, UPLOADED_METHODS
 from featcore.lab.ui.choices import Choices
+from featcore.matching.methods import choose_method
 
 THRESHOLD = "threshold"
 # Those that set others' defaults come first, and those that depend on others come last.
-_ORDER = {"sample": -2, "preset": -1, "methods": 1, "scores": 1, THRESHOLD: 1}
+_ORDER = {"sample": -2, "preset": -1, "methods": 1, "scores": 1, THRESHOLD: 2}
 
 
 def to_link(choices: Choices) -> str:
@@ -28,7 +29,7 @@ def from_link(query: Mapping[str, str]) -> tuple[Choices, list[str]]:
         kind, _, slider = name.partition(".")
         try:
             if kind == THRESHOLD:
-                slider = slider or slider_name(choices["score"], choices["descriptor"])
+                slider = slider or _leading_slider(choices)
                 choices.move_threshold(slider, text)
             elif name == "preset" and text in PRESETS:
                 choices.update(PRESETS[text])
@@ -39,3 +40,16 @@ def from_link(query: Mapping[str, str]) -> tuple[Choices, list[str]]:
         except InputError as error:
             notices.append(str(error))
     return choices, notices
+
+
+def _leading_slider(choices: Choices) -> str:
+    """Where a link lists other scores or methods to compare, the slider is the first one's."""
+    score, method = (
+        choices[name]
+        if choices[name] in choices[f"{name}s"]
+        else next(iter(choices[f"{name}s"]), choices[name])
+        for name in ("score", "method")
+    )
+    return slider_name(
+        score, method if method in UPLOADED_METHODS else choose_method(method).extractor.name
+    )

@@ -1,6 +1,8 @@
 """Mounts live views in the page. `live/static/streamlit.js` is the other half."""
 
+import base64
 import hashlib
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -10,16 +12,11 @@ import streamlit as st
 
 from featcore.images.photo import Photo
 from featcore.lab.live.view import Panel, Pick, View, jpeg_url, to_json
-from featcore.lab.ui import assets
+from featcore.lab.ui import backup, runtime
 from featcore.lab.ui.links import to_link
+from featcore.lab.ui.mounts import mount, mount_once, part
 from featcore.lab.ui.session import choices, set_clicks
 from featcore.lab.ui.stages import cached
-
-_LOADER = f"""
-export default function (component) {{
-  import(new URL("{assets.FOLDER}/streamlit.js", location.href)).then((m) => m.receive(component));
-}}
-"""
 
 PanelMaker = Callable[[Pick | None], Panel]
 
@@ -33,25 +30,48 @@ def show(
 ) -> None:
     """The page's main view. `panel` answers each tap and release without rerunning the page."""
     if photos:
-        _mount("photos", _photos_part(photos))
-    identity, part = _view_part("view", view, photos)
-    _mount("view", part)
-    _state(identity, _identity(photos), panel, rerun_on_release, on_action)
+        mount_once("photos", _identity(photos), _photos_part(photos))
+    identity, content = _view_part("view", view, photos)
+    mount_once("view", identity, content)
+    live_slider = view.slider.name if view.slider and not rerun_on_release else None
+    _state(identity, _identity(photos), panel, live_slider, on_action)
+
+
+def point_at(photos: tuple[Photo, ...], pixel: tuple[int, int] | None, row: int | None) -> None:
+    """Open the next page on this pixel of A, or on the match of this keypoint."""
+    st.session_state.row = row
+    if pixel:
+        st.session_state.pick = _identity(photos), Pick(0, *pixel)
 
 
 def show_extra(view: View) -> None:
     """A second view, without slider or photos, which may take longer to compute."""
-    _mount("extra", _view_part("extra", view, ())[1])
+    mount_once("extra", *_view_part("extra", view, ()))
 
 
 def show_link(page: str) -> None:
-    """The header's buttons, and an address bar in step with the choices."""
+    """The header's buttons, and an address bar in step with the choices. It comes first."""
+    chosen, session_id = choices(), runtime.session_id()
+    content = part(
+        "link", link=to_link(chosen), page=page, projector=chosen["projector"], session=session_id
+    )
+    mount("link", content, lambda sent: chosen.update({"projector": sent.get("projector", False)}))
 
-    def toggle() -> None:
-        choices()["projector"] = st.session_state["live-link"].get("projector") or False
 
-    part = _part("link", link=to_link(choices()), page=page, projector=choices()["projector"])
-    _mount("link", part, on_projector_change=toggle)
+def download(label: str, content: Callable[[], str | bytes], name: str) -> None:
+    """A click reruns the page with all that the visitor has entered, and then makes the file."""
+    key, file = "download-" + "-".join(re.findall("[a-z]+", label.lower())), None
+
+    def ask(sent: dict[str, Any]) -> None:
+        _adopt_thresholds(sent)
+        st.session_state[f"asked-{key}"] = str(sent.get("click"))
+
+    if click := st.session_state.get(f"asked-{key}"):
+        made = content()
+        encoded = base64.b64encode(made.encode() if isinstance(made, str) else made).decode()
+        file = {"click": click, "name": name, "content": encoded}
+    mount(key, part("download", key=key, label=label, file=file), ask)
+    st.session_state.pop(f"asked-{key}", None)
 
 
 @st.fragment
@@ -59,34 +79,43 @@ def _state(
     view: str,
     photos: str,
     panel: PanelMaker | None,
-    rerun_on_release: bool,
+    live_slider: str | None,
     on_action: Callable[[int], None] | None,
 ) -> None:
     """All that reruns on a tap or a release."""
     chosen, report = choices(), st.session_state.pop("report", {})
-    if report.get("choices") or (rerun_on_release and report.get("moved")):
+    # Another slider's release can arrive here, after a page change.
+    if report.get("choices") or report.get("moved", set()) - {live_slider}:
         st.rerun()
     if on_action and "action" in report:
         on_action(report["action"])
     if "pick" in report:
         st.session_state.pick = photos, report["pick"]
-    state = _part(
-        "state", thresholds=chosen.sliders, revision=chosen.revision, link=to_link(chosen)
+    state = part(
+        "state",
+        thresholds=chosen.sliders,
+        revision=chosen.revision,
+        row=st.session_state.get("row"),
+        link=to_link(chosen),
     )
-    _mount("state", state, on_report_change=_adopt_report)
+    mount("state", state, _adopt_report)
+    if chosen["key"] == "clicked":
+        backup.send("backup-clicks")
     if panel:
         picked_on, pick = st.session_state.get("pick", (None, None))
-        _mount(
-            "panel", _part("panel", view=view, panel=panel(pick if picked_on == photos else None))
-        )
+        mount("panel", part("panel", view=view, panel=panel(pick if picked_on == photos else None)))
 
 
-def _adopt_report() -> None:
-    sent, chosen = st.session_state["live-state"].get("report") or {}, choices()
-    before, report = chosen.sliders, {"choices": sent.get("choices")}
+def _adopt_thresholds(sent: dict[str, Any]) -> None:
     for slider, value in sent.get("thresholds", {}).items():
         with suppress(ValueError):  # one slider's odd value must not cost the others theirs
-            chosen.move_threshold(slider, value)
+            choices().move_threshold(slider, value)
+
+
+def _adopt_report(sent: dict[str, Any]) -> None:
+    chosen = choices()
+    before, report = chosen.sliders, {"choices": sent.get("choices")}
+    _adopt_thresholds(sent)
     chosen.update(report["choices"] or {})
     if "points" in sent:
         set_clicks(np.nan_to_num(np.array(sent["points"], float).reshape(-1, 2)))
@@ -94,29 +123,20 @@ def _adopt_report() -> None:
         report["action"] = int(sent["action"])
     if pick := sent.get("pick"):
         report["pick"] = Pick(int(bool(pick["side"])), float(pick["x"]), float(pick["y"]))
-    st.session_state.report = report | {"moved": chosen.sliders != before}
+    moved = {name for name, value in chosen.sliders.items() if before.get(name) != value}
+    st.session_state.report = report | {"moved": moved}
 
 
 @cached
 def _photos_part(photos: tuple[Photo, ...]) -> bytes:
-    return _part("photos", id=_identity(photos), urls=[jpeg_url(photo.pixels) for photo in photos])
+    return part("photos", id=_identity(photos), urls=[jpeg_url(photo.pixels) for photo in photos])
 
 
 @cached
 def _view_part(slot: str, view: View, photos: tuple[Photo, ...]) -> tuple[str, bytes]:
     identity = hashlib.sha256(to_json([view, _identity(photos)]).encode()).hexdigest()
-    return identity, _part(slot, id=identity, view=view, photos=_identity(photos))
+    return identity, part(slot, id=identity, view=view, photos=_identity(photos))
 
 
 def _identity(photos: tuple[Photo, ...]) -> str:
     return "".join(photo.digest for photo in photos)
-
-
-def _part(slot: str, **content: Any) -> bytes:
-    return to_json({"slot": slot, **content}).encode()
-
-
-def _mount(slot: str, part: bytes, **callbacks: Any) -> None:
-    # Plotly styles the whole document, so the view cannot live in a shadow root.
-    component = st.components.v2.component("featcore_live", js=_LOADER, isolate_styles=False)
-    component(key=f"live-{slot}", data=part, **callbacks)

@@ -1,45 +1,43 @@
 """A key or features that contradict the photos: what the page says, and offers."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import streamlit as st
 
-from featcore.keys.answer_key import AnswerKey
-from featcore.keys.mismatches import MismatchError, checked_key, mended_key
-from featcore.keys.pairs import Pair
+from featcore.keys.mismatches import MismatchError
 from featcore.lab.ui import session
-from featcore.lab.ui.queue import in_turn
 from featcore.lab.ui.text import plain
+from featcore.lab.ui.uploads import File, ForPair
 
 ANYWAY = "Use it anyway"
 
 
-def give_key(key: AnswerKey) -> None:
-    source, uploads = session.source_pair(), session.uploads()
+def give_key(file: File) -> None:
+    """Raises `InputError` for a faulty one. One that contradicts the photos replaces no other."""
+    own, for_pair = ForPair(session.ids(), (file,)), session.uploads().for_pair
     try:
-        in_turn(checked_key)(key, source.a, source.b)
-    except MismatchError as error:
-        uploads.doubted_key.keep(source, (key, error.with_traceback(None)))
+        session.key_from_file(own, "refuse")
+    except MismatchError:
+        for_pair["doubted key"] = own
     else:
-        _adopt(key, source, is_overruled=False)
+        _adopt(own)
 
 
 def ask_about_key() -> None:
-    source, doubted = session.source_pair(), session.uploads().doubted_key
-    if not (found := doubted.of(source)) or doubted.is_swapped(source):
-        return
-    key, error = found
-
-    def settle(choice: str) -> None:
-        chosen = mended_key(error.slip) if error.slip and choice == "mend" else key
-        _adopt(chosen, source, is_overruled=choice == "ignore")
-
-    _ask(error, settle)
+    if own := session.uploads().of("doubted key", session.ids()):
+        try:
+            session.key_from_file(own, "refuse")
+        except MismatchError as error:
+            _ask(error, lambda choice: _adopt(replace(own, mismatch=choice)))
 
 
 def ask_about_features(error: MismatchError) -> None:
-    uploads = session.uploads()
-    _ask(error, lambda choice: setattr(uploads, "features_mismatch", choice))
+    for_pair = session.uploads().for_pair
+    _ask(
+        error,
+        lambda choice: for_pair.update(features=replace(for_pair["features"], mismatch=choice)),
+    )
 
 
 def _ask(error: MismatchError, settle: Callable[[str], None]) -> None:
@@ -50,7 +48,7 @@ def _ask(error: MismatchError, settle: Callable[[str], None]) -> None:
         st.button(ANYWAY, on_click=settle, args=("ignore",))
 
 
-def _adopt(key: AnswerKey, source: Pair, is_overruled: bool) -> None:
-    uploads = session.uploads()
-    uploads.key.keep(source, key)
-    uploads.doubted_key.thing, uploads.key_is_overruled = None, is_overruled
+def _adopt(own: ForPair) -> None:
+    for_pair = session.uploads().for_pair
+    for_pair["key"] = own
+    for_pair.pop("doubted key", None)

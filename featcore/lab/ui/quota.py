@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from weakref import WeakValueDictionary
 
 from starlette.responses import PlainTextResponse
@@ -17,11 +18,13 @@ CACHE_BYTES = _MEMORY // 8
 KEPT_BYTES = _MEMORY // 4
 DEPARTED_BYTES = _MEMORY // 20
 RAW_BYTES = _MEMORY // 4
+GRACE = 30  # seconds in which someone who has dropped out is likely to be back
 CROWD = 3  # other visitors with uploads, from which memory matters more than speed
 
 FULL = "This server holds as many uploads as it can. Try again in a few minutes."
 
 _visitors: WeakValueDictionary[str, Uploads] = WeakValueDictionary()
+_missed_since: dict[str, float] = {}
 _lock = threading.Lock()
 
 
@@ -36,26 +39,25 @@ def reserve(session_id: str, uploads: Uploads) -> None:
         _visitors[session_id] = uploads
     if len(others) >= CROWD:
         return_large_blocks()
-    if (
-        sum(other.bytes for other_id, other in others if runtime.is_connected(other_id))
-        > KEPT_BYTES
-    ):
+    if sum(other.size for other_id, other in others if runtime.is_connected(other_id)) > KEPT_BYTES:
         raise InputError(FULL)
 
 
 def close_departed() -> None:
     """Streamlit keeps 128 sessions for a reconnection, whatever they hold.
 
-    Call on its event loop.
+    Call on its event loop. Someone who comes back later is restored from their browser.
     """
-    departed = 0
     with _lock:
-        visitors = list(_visitors.items())
-    for session_id, uploads in reversed(visitors):  # the latest are the likeliest to come back
-        if (
-            not runtime.is_connected(session_id)
-            and (departed := departed + uploads.bytes) > DEPARTED_BYTES
-        ):
+        gone = [each for each in _visitors.items() if not runtime.is_connected(each[0])]
+    now, departed = time.monotonic(), 0
+    since = {session_id: _missed_since.get(session_id, now) for session_id, _ in gone}
+    _missed_since.clear()
+    _missed_since.update(since)
+    for session_id, uploads in reversed(gone):  # the latest are the likeliest to come back
+        departed += uploads.size
+        is_overdue = now - since[session_id] >= GRACE and departed > DEPARTED_BYTES
+        if is_overdue or departed > KEPT_BYTES:
             runtime.close(session_id)
             uploads.clear()
 

@@ -11,16 +11,14 @@ from pathlib import Path
 import streamlit as st
 
 from featcore.base.allocator import reuse_freed_memory, use_one_heap
-from featcore.base.errors import InputError
 from featcore.keys.mismatches import MismatchError
 from featcore.lab.live.files import PLOTLY
-from featcore.lab.ui import assets, live, queue, session, stages
+from featcore.lab.ui import assets, backup, exercises, live, queue, session, stages
 from featcore.lab.ui.catalogue import OWN
 from featcore.lab.ui.choices import Choices
 from featcore.lab.ui.mismatches import ask_about_features
 from featcore.lab.ui.reproduce import snippet
-from featcore.lab.ui.text import plain
-from featcore.lab.ui.uploads import Uploads
+from featcore.lab.ui.text import shown_as_warning
 from featcore.samples.downloads import DATA_SETS
 from featcore.samples.table import SAMPLES
 
@@ -59,13 +57,12 @@ def run(pages_folder: Path) -> None:
     st.logo(HERE / "logo.svg", icon_image=HERE / "icon.svg", size="large")
     st.html(HERE / "shell.css")
     live.show_link(page.title)
-    with _place_in_queue():
+    with _place_in_queue(), shown_as_warning():
         try:
+            backup.exchange()
             page.run()
         except MismatchError as error:
             ask_about_features(error)
-        except InputError as error:
-            st.warning(plain(str(error)))
 
 
 @contextmanager
@@ -99,6 +96,7 @@ def on_error(_: Exception) -> bool:
 
 @asynccontextmanager
 async def warm_start(_: object) -> AsyncIterator[None]:
+    exercises.hosts_worksheet()  # a faulty one stops the start
     reuse_freed_memory()
     use_one_heap()
     threading.Thread(target=_warm).start()
@@ -119,7 +117,7 @@ def _warm() -> None:
             stages.matching_view(
                 evaluation,
                 stages.advise(evaluation, chosen.goal),
-                snippet(chosen, Uploads(), evaluation.method, pair.key),
+                snippet(chosen, evaluation.method, pair.key, [], False),
             )
             assets.compressed(PLOTLY)
             place.go_to_back()

@@ -2,21 +2,23 @@
 
 import os
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from urllib.parse import urlsplit
 
 import streamlit as st
 
 from featcore.base.errors import InputError
-from featcore.keys import clicked
 from featcore.keys.pairs import Pair
-from featcore.lab.ui import session, stages, uploaders
-from featcore.lab.ui.catalogue import KEY_SOURCES, OWN, WARP_CONTROLS
-from featcore.lab.ui.controls import control, download
+from featcore.lab.ui import session, uploaders
+from featcore.lab.ui.catalogue import FROM_SET, KEY_SOURCES, OWN, WARP_CONTROLS
+from featcore.lab.ui.controls import control
+from featcore.lab.ui.live import download
 from featcore.lab.ui.text import plain
 from featcore.samples import downloads
 from featcore.samples.table import SAMPLES
 
+_SLOTS = {"photos": "A, or drop in both", "photo-b": "Photo B"}
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
@@ -25,18 +27,32 @@ def photos() -> None:
     chosen = session.choices()
     offered = [name for name in SAMPLES if _is_at_hand(name) or may_download()]
     control("sample", _label, [*offered, OWN])
-    name = chosen["sample"]
-    if name == OWN:
-        _describe_own()
-    else:
-        st.caption(SAMPLES[name].credit)
+    if sample := SAMPLES.get(name := chosen["sample"]):
+        st.caption(sample.credit)
         if not _is_at_hand(name):
             _offer_download(name)
-        elif SAMPLES[name].views:
-            control("view", options=SAMPLES[name].views)
-    uploaders.uploader(
-        "photos", "Or drop in two of your own", uploaders.take_photos, accept_multiple_files=True
+        elif sample.views:
+            control("view", options=sample.views)
+    shown = [None, None] if sample else session.photo_files()[:: -1 if chosen["swap"] else 1]
+    slots = zip(
+        st.container(key="slots").columns(2, gap="xsmall", wrap=False),
+        _SLOTS.items(),
+        shown,
+        strict=True,
     )
+    for side, (slot, (widget, label), file) in enumerate(slots):
+        with slot:
+            uploaders.uploader(
+                widget,
+                label,
+                partial(uploaders.take_photos, side=side),
+                accept_multiple_files=True,
+                shows_refusal=False,
+            )
+            if file:
+                st.caption(plain(f"{'AB'[side]}: {file.name[:60]}"))
+    for widget in _SLOTS:
+        uploaders.show_refusal(widget)
 
 
 def several_samples() -> None:
@@ -63,30 +79,24 @@ def own_features() -> None:
 
 
 def _describe_features() -> None:
-    features = session.uploads().features
+    for_pair = session.uploads().for_pair
     with suppress(InputError):  # the page itself says what is wrong
         method = session.method_named(*session.uploads().method_names)
         st.caption(plain(f"{method.note} {method.warning}"))
-    if (
-        features.thing
-        and features.thing[0].file != features.thing[1].file
-        and st.button("Swap A’s file and B’s")
-    ):
-        features.thing, session.uploads().features_mismatch = features.thing[::-1], "refuse"
+    if st.button("Swap A’s features and B’s"):
+        own = for_pair["features"]
+        for_pair["features"] = replace(own, is_reversed=not own.is_reversed, mismatch="refuse")
         st.rerun()
 
 
 def single_photos() -> None:
     control("swap")
-    with st.expander("Replace one photo"):
-        use_camera = st.toggle("Use the camera")
+    if st.toggle("Use the camera"):
         for side, letter in enumerate("AB"):
             # Without a resolution, the picture would be as small as the sidebar.
-            widget = (
-                partial(st.camera_input, resolution="1080p") if use_camera else st.file_uploader
-            )
+            camera = partial(st.camera_input, resolution="1080p")
             take = partial(uploaders.take_photos, side=side)
-            uploaders.uploader(f"{letter}{use_camera}", f"Photo {letter}", take, widget)
+            uploaders.uploader(f"camera-{letter}", f"Photo {letter}", take, camera)
 
 
 def answer_key() -> None:
@@ -132,17 +142,9 @@ def offer_key(pair: Pair) -> None:
 
 
 def key_download(pair: Pair) -> None:
-    """Clicks change the key without rerunning the page, so that one is fitted on download."""
-    source, uploads = session.source_pair(), session.uploads()
-    is_clicked = session.choices()["key"] == "clicked"
-
-    def content() -> bytes:
-        clicks = tuple(uploads.clicks_on(source).ravel().tolist())
-        return (stages.clicked_key(clicks) if is_clicked else pair.key).write()
-
-    if is_clicked or pair.key.exists:
-        name = clicked.FILE_NAME if is_clicked else pair.key.file_name
-        download("Download the key", content, name)
+    """Clicks change the key without rerunning the page, so its button is always there."""
+    if pair.key.exists or session.choices()["key"] == "clicked":
+        download("Download the key", pair.key.write, pair.key.file_name)
 
 
 def may_download() -> bool:
@@ -156,26 +158,15 @@ def may_download() -> bool:
 
 def _take_pasted() -> None:
     if text := st.session_state.pasted.strip():
-        uploaders.attempt(
-            "pasted", lambda: uploaders.take_key_content(text.encode(), "the pasted text")
-        )
+        uploaders.attempt("pasted", lambda: uploaders.take_pasted_key(text))
 
 
 def _label(name: str) -> str:
-    return "Your own photos" if name == OWN else SAMPLES[name].label
+    return {OWN: "Your own photos", FROM_SET: "Two of your set"}.get(name) or SAMPLES[name].label
 
 
 def _is_at_hand(name: str) -> bool:
     return name not in downloads.DATA_SETS or downloads.is_fetched(name)
-
-
-def _describe_own() -> None:
-    chosen, own = session.choices(), session.uploads().photos
-    for letter, photo in zip("AB", own[::-1] if chosen["swap"] else own, strict=True):
-        if photo:
-            is_short = max(photo.size) < min(chosen["max_size"], max(photo.original_size))
-            advice = f" (kept at {max(photo.size)} px; add it again for more)" if is_short else ""
-            st.caption(plain(f"{letter}: {photo.name[:60]}{advice}"))
 
 
 def _offer_download(name: str) -> None:

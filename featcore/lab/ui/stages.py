@@ -10,11 +10,14 @@ from featcore.evaluation import advice, own_features, pipeline
 from featcore.evaluation.results import Evaluation
 from featcore.evaluation.settings import Settings
 from featcore.features.precomputed.extractor import MAX_NUMBERS
+from featcore.features.precomputed.files import read_features
 from featcore.images.photo import Photo
 from featcore.keys import pairs
 from featcore.keys.answer_key import AnswerKey, NoKey
 from featcore.keys.clicked import key_from_clicks
 from featcore.keys.estimation import estimate
+from featcore.keys.files import read_key
+from featcore.keys.mismatches import checked_key
 from featcore.keys.pairs import Pair
 from featcore.lab.live import answer_key, geometry, matching, roc
 from featcore.lab.live.view import View
@@ -30,7 +33,6 @@ cached = Cache(CACHE_BYTES)
 sample = cached(load_sample)
 warped_pair = cached(in_turn(pairs.warped_pair))
 estimate_key = cached(in_turn(estimate.estimate_key))
-own_method = cached(in_turn(own_features.own_method))
 within = cached(Photo.within)
 
 
@@ -43,6 +45,20 @@ def swapped(key: AnswerKey) -> AnswerKey:
 @in_turn
 def prepared(key: AnswerKey, a: Photo, b: Photo, line_only: bool) -> AnswerKey:
     return key.prepared(a, b, line_only)
+
+
+@cached
+@in_turn
+def given_key(content: bytes, name: str, a: Photo, b: Photo, mismatch: str) -> AnswerKey:
+    return checked_key(read_key(content, name, a, b), a, b, mismatch)
+
+
+@cached
+@in_turn
+def own_method(
+    files: tuple[tuple[str, bytes], ...], is_reversed: bool, pair: Pair, metric: str, mismatch: str
+) -> Method:
+    return own_features.own_method(read_features(files), pair, metric, mismatch, is_reversed)
 
 
 @cached

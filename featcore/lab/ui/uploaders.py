@@ -1,5 +1,7 @@
 """Taking in users' files. A file that is refused changes nothing that the visitor had."""
 
+import io
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,19 +13,24 @@ from featcore.base.threads import parallel_map
 from featcore.features.precomputed.extractor import NAME, precomputed_extractors
 from featcore.features.precomputed.files import read_features
 from featcore.images.photo import Photo, read_photo
-from featcore.keys.files import read_key
 from featcore.lab.ui import quota, runtime, session
 from featcore.lab.ui.catalogue import CONTROLS, OWN, UPLOADED_METHODS
 from featcore.lab.ui.mismatches import give_key
 from featcore.lab.ui.queue import in_turn, ticket
 from featcore.lab.ui.runtime import UploadedFile
 from featcore.lab.ui.text import plain
+from featcore.lab.ui.uploads import File, ForPair
 
 Taker = Callable[[list[UploadedFile]], None]
 
 
 def uploader(
-    name: str, label: str, take: Taker, widget: Any = st.file_uploader, **options: Any
+    name: str,
+    label: str,
+    take: Taker,
+    widget: Any = st.file_uploader,
+    shows_refusal: bool = True,
+    **options: Any,
 ) -> None:
     """An uploader that hands its files to `take`, lets go of their bytes, and is empty again."""
     rounds = st.session_state.setdefault("upload-rounds", {})
@@ -31,16 +38,29 @@ def uploader(
     if files := [each for each in (sent if isinstance(sent, list) else [sent]) if each]:
         # Not in a callback: here the visitor can be shown their place in the queue.
         ticket().go_to_back()
+        if widget is not st.file_uploader:  # a camera's picture is no file in the browser
+            session.uploads().inline |= {
+                File.of("", each.getvalue()).id: each.getvalue() for each in files
+            }
         attempt(name, lambda: _reserve_and(take, files))
         for file in files:
             runtime.release(file)
         rounds[name] = rounds.get(name, 0) + 1
         st.session_state.place = ticket().place
         st.rerun()
-    show_refusal(name)
+    if shows_refusal:
+        show_refusal(name)
 
 
 def _reserve_and(take: Taker, files: list[UploadedFile]) -> None:
+    # Streamlit hands over those of several files that arrived, and says nothing of the others.
+    dropped, arrived = (
+        Counter(st.session_state.pop("dropped", ())),
+        Counter(each.name for each in files),
+    )
+    if arrived < dropped:
+        missing = ", ".join(dropped - arrived)
+        raise InputError(f"{missing} did not arrive, so nothing has changed. Add the files again.")
     quota.reserve(runtime.session_id(), session.uploads())
     take(files)
 
@@ -58,36 +78,47 @@ def show_refusal(name: str) -> None:
         st.error(plain(refusal))
 
 
-def take_photos(files: list[UploadedFile], side: int | None = None) -> None:
-    """`side` is the place for a single photo, as the visitor sees it: 0 for A."""
+def decode(name: str, content: bytes, max_size: int) -> tuple[File, Photo]:
+    return File.of(name, content), read_photo(io.BytesIO(content), name, max_size)
+
+
+def take_photos(files: list[UploadedFile], side: int) -> None:
+    """Two replace both photos. One replaces that on `side`, as the visitor sees it: 0 for A."""
     if len(files) > 2:
         raise InputError(f"Choose one or two photos, not {len(files)}.")
     chosen, uploads = session.choices(), session.uploads()
     max_size = chosen["max_size"]
-    photos: list[Photo] = in_turn(parallel_map)(
-        lambda file: read_photo(file, file.name, max_size), files
-    )
-    is_own = chosen["sample"] == OWN
-    if is_own and chosen["swap"] and all(uploads.photos):
-        uploads.photos.reverse()
-    if side is None:
-        uploads.add_photos(photos)
-    else:
-        uploads.photos[side] = photos[0]
-    keeps_warp = chosen["key"] == "warp" and len(photos) == 1 and not uploads.photos[1]
+    taken = in_turn(parallel_map)(lambda file: decode(file.name, file.getvalue(), max_size), files)
+    uploads.decoded |= {file.id: photo for file, photo in taken}
+    photos: list[File | None] = [file for file, _ in taken]
+    if len(taken) == 1:
+        shows_own = chosen["sample"] == OWN
+        photos = (
+            [*uploads.photos] if any(uploads.photos) and not shows_own else [*session.photo_files()]
+        )
+        photos = (
+            photos[::-1] if chosen["swap"] and (shows_own or not any(uploads.photos)) else photos
+        )
+        photos[side] = taken[0][0]
+    uploads.photos = photos
+    keeps_warp = chosen["key"] == "warp" and len(taken) == 1 and side == 0
     if chosen["method"] in UPLOADED_METHODS:  # it was for other photos
         chosen["method"] = CONTROLS["method"].default
     chosen["methods"] = [each for each in chosen["methods"] if each not in UPLOADED_METHODS]
-    chosen.update({"sample": OWN, "swap": False, "key": "warp" if keeps_warp else "auto"})
+    chosen.update(
+        {"sample": OWN, "swap": False, "warped": "a", "key": "warp" if keeps_warp else "auto"}
+    )
 
 
 def take_key(files: list[UploadedFile]) -> None:
-    take_key_content(files[0].getvalue(), files[0].name)
+    give_key(session.uploads().keep(files[0].name, files[0].getvalue()))
 
 
-def take_key_content(content: bytes, name: str) -> None:
-    source = session.source_pair()
-    give_key(in_turn(read_key)(content, name, source.a, source.b))
+def take_pasted_key(text: str) -> None:
+    uploads = session.uploads()
+    file = uploads.keep("the pasted text", text.encode())
+    uploads.inline[file.id] = text.encode()
+    give_key(file)
 
 
 def take_features(files: list[UploadedFile]) -> None:
@@ -101,11 +132,10 @@ def take_features(files: list[UploadedFile]) -> None:
         stem = file.name.casefold().partition(".")[0]
         return (stem == stem_b) - (stem == stem_a), file.name
 
-    raw = in_turn(read_features)(
-        [(file.name, file.getvalue()) for file in sorted(files, key=place)]
+    named = [(file.name, file.getvalue()) for file in sorted(files, key=place)]
+    precomputed_extractors(in_turn(read_features)(named), "euclidean")  # faulty ones replace none
+    uploads.for_pair["features"] = ForPair(
+        session.ids(), tuple(uploads.keep(*each) for each in named)
     )
-    precomputed_extractors(raw, "euclidean")  # so that faulty arrays replace no good ones
-    uploads.features.keep(source, tuple(raw))
-    uploads.features_mismatch = "refuse"
     methods = (NAME, *chosen["methods"])[: CONTROLS["methods"].limit]
     chosen.update({"method": NAME, "methods": methods})

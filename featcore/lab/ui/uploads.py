@@ -1,84 +1,166 @@
-"""What a visitor has uploads: photos, a key, clicks, features. It lives in their session alone."""
+"""What a visitor has brought: photos, a key, clicks, features, a worksheet.
 
-from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+The visitor's browser keeps the files, and this record names them. So the record is small enough for
+the browser to keep too, and a new session can ask for the files again: see `backup.py`.
+"""
+
+import base64
+import zlib
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
 
 import numpy as np
 
-from featcore.base.arrays import Floats
+from featcore.base.errors import InputError
 from featcore.features.precomputed.extractor import NAME
-from featcore.features.precomputed.files import RawFeatures
 from featcore.images.photo import Photo
-from featcore.keys.answer_key import AnswerKey
-from featcore.keys.mismatches import MismatchError
-from featcore.keys.pairs import Pair
+from featcore.keys.clicked import MAX_PAIRS
 from featcore.lab.ui.cache import buffers_in
 
-Thing = TypeVar("Thing")
+MAX_SET = 8
+SAMPLE = "sample:"
+"""Starts the id of a sample's photo, which needs no file."""
+
+Ids = tuple[str, str]
+"""Of photos A and B."""
 
 
-class ForPair(Generic[Thing]):
+class NotYetError(InputError):
+    """A file is on its way from the browser. The page runs again when it has come."""
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    id: str
+
+    @classmethod
+    def of(cls, name: str, content: bytes) -> Self:
+        """`static/files.js` works out the same id."""
+        return cls(name, f"{len(content)}-{zlib.crc32(content)}")
+
+
+@dataclass(frozen=True)
+class ForPair:
     """Something that makes sense only for two particular photos, in either order."""
 
-    def __init__(self) -> None:
-        self._digests: tuple[str, ...] = ()
-        self.thing: Thing | None = None
+    ids: Ids
+    files: tuple[File, ...] = ()
+    mismatch: str = "refuse"
+    is_reversed: bool = False
+    """Whether the visitor says that B's part comes first."""
+    clicks: tuple[float, ...] = ()
 
-    def keep(self, pair: Pair, thing: Thing) -> None:
-        self._digests, self.thing = (pair.a.digest, pair.b.digest), thing
+    def fits(self, ids: Ids) -> bool:
+        return sorted(self.ids) == sorted(ids)
 
-    def of(self, pair: Pair) -> Thing | None:
-        return (
-            self.thing if sorted(self._digests) == sorted((pair.a.digest, pair.b.digest)) else None
-        )
-
-    def is_swapped(self, pair: Pair) -> bool:
-        return self._digests[:1] != (pair.a.digest,)
+    def is_swapped(self, ids: Ids) -> bool:
+        return self.ids != ids
 
 
 @dataclass
 class Uploads:
-    photos: list[Photo | None] = field(default_factory=lambda: [None, None])
-    photo_set: list[Photo] = field(default_factory=list)
+    photos: list[File | None] = field(default_factory=lambda: [None, None])
+    photo_set: list[File] = field(default_factory=list)
     """For the Benchmark page."""
-    key: ForPair[AnswerKey] = field(default_factory=ForPair)
-    clicks: ForPair[Floats] = field(default_factory=ForPair)
-    doubted_key: ForPair[tuple[AnswerKey, MismatchError]] = field(default_factory=ForPair)
-    """One that contradicts the photos. It replaces `key` only once the visitor has decided."""
-    key_is_overruled: bool = False
-    features: ForPair[tuple[RawFeatures, ...]] = field(default_factory=ForPair)
-    features_mismatch: str = "refuse"
+    worksheet: File | None = None
+    for_pair: dict[str, ForPair] = field(default_factory=dict)
+    """Under "key", "clicks", "features", and "doubted key": one that awaits the visitor's word."""
+
+    decoded: dict[str, Photo] = field(default_factory=dict)
+    """By id. Of a photo, only the working copy stays."""
+    contents: dict[str, bytes] = field(default_factory=dict)
+    inline: dict[str, bytes] = field(default_factory=dict)
+    """What never was a file in the browser: pasted text, and the camera's pictures."""
+    lost: set[str] = field(default_factory=set)
+    """Ids that the browser no longer has."""
 
     @property
     def method_names(self) -> list[str]:
-        return [NAME] if self.features.thing else []
+        return [NAME] if "features" in self.for_pair else []
 
     @property
-    def bytes(self) -> int:
-        things = [
-            self.photos,
-            self.photo_set,
-            self.key.thing,
-            self.doubted_key.thing,
-            self.features.thing,
-        ]
-        return sum(dict(buffers_in(things)).values())
+    def size(self) -> int:
+        return sum(dict(buffers_in([self.decoded, self.contents, self.inline])).values())
+
+    @property
+    def photo_files(self) -> list[File]:
+        files = filter(None, [*self.photos, *self.photo_set])
+        return [each for each in files if not each.id.startswith(SAMPLE)]
+
+    @property
+    def other_files(self) -> list[File]:
+        files = [file for each in self.for_pair.values() for file in each.files]
+        return [*files, *filter(None, [self.worksheet])]
+
+    def of(self, role: str, ids: Ids) -> ForPair | None:
+        found = self.for_pair.get(role)
+        return found if found and found.fits(ids) else None
+
+    def keep(self, name: str, content: bytes) -> File:
+        file = File.of(name, content)
+        self.contents[file.id] = content
+        return file
+
+    def content(self, file: File) -> bytes:
+        if file.id not in self.contents:
+            raise self._missing(file)
+        return self.contents[file.id]
+
+    def photo(self, file: File, max_size: int) -> Photo:
+        if not self._is_decoded(file, max_size):
+            raise self._missing(file)
+        return self.decoded[file.id]
+
+    def _is_decoded(self, file: File, max_size: int) -> bool:
+        photo = self.decoded.get(file.id)
+        return photo is not None and max(photo.size) == min(max(photo.original_size), max_size)
+
+    def _missing(self, file: File) -> InputError:
+        if file.id in self.lost:
+            return InputError(f"{file.name} is no longer in your browser. Add it again.")
+        return NotYetError(f"Fetching {file.name} from your browser…")
+
+    def wanted(self, max_size: int) -> list[File]:
+        """The files that are not here, or not at this working size."""
+        files = [each for each in self.photo_files if not self._is_decoded(each, max_size)]
+        files += [each for each in self.other_files if each.id not in self.contents]
+        return [each for each in dict.fromkeys(files) if each.id not in self.lost]
+
+    def forget_unused(self) -> None:
+        used = {each.id for each in (*self.photo_files, *self.other_files)}
+        for store in (self.decoded, self.contents, self.inline):
+            for unused in store.keys() - used:
+                del store[unused]
 
     def clear(self) -> None:
         vars(self).update(vars(Uploads()))
 
-    def add_photos(self, photos: list[Photo]) -> None:
-        """Two replace both. One fills the empty place, or else replaces B."""
-        if len(photos) == 2:
-            self.photos = [*photos]
-        elif photos:
-            self.photos[0 if self.photos[0] is None else 1] = photos[0]
+    def saved(self) -> dict[str, Any]:
+        return {
+            "photos": [each and asdict(each) for each in self.photos],
+            "photo_set": list(map(asdict, self.photo_set)),
+            "worksheet": self.worksheet and asdict(self.worksheet),
+            "for_pair": {role: asdict(each) for role, each in self.for_pair.items()},
+            "inline": [base64.b64encode(each).decode() for each in self.inline.values()],
+        }
 
-    def clicks_on(self, pair: Pair) -> Floats:
-        """A row (xa, ya, xb, yb) for each pair clicked on these photos, in original pixels."""
-        clicks = self.clicks.of(pair)
-        return (
-            np.empty((0, 4))
-            if clicks is None
-            else np.roll(clicks, 2 * self.clicks.is_swapped(pair), axis=1)
-        )
+    def restore(self, saved: dict[str, Any]) -> None:
+        """From `saved`. It has been in a visitor's hands, so its types and sizes are forced."""
+
+        def file(each: Any) -> File:
+            return File(str(each["name"])[:255], str(each["id"])[:80])
+
+        def for_pair(each: Any) -> ForPair:
+            a, b = map(str, each["ids"])
+            clicks = np.nan_to_num(np.array(each["clicks"], float)).reshape(-1, 4)[:MAX_PAIRS]
+            files, mismatch = tuple(map(file, each["files"][:2])), str(each["mismatch"])
+            return ForPair((a, b), files, mismatch, bool(each["is_reversed"]), tuple(clicks.flat))
+
+        first, second = (each and file(each) for each in saved["photos"])
+        self.photos, self.photo_set = [first, second], list(map(file, saved["photo_set"][:MAX_SET]))
+        self.worksheet = saved["worksheet"] and file(saved["worksheet"])
+        self.for_pair = {role: for_pair(each) for role, each in list(saved["for_pair"].items())[:4]}
+        self.inline = {
+            File.of("", each).id: each for each in map(base64.b64decode, saved["inline"])
+        }

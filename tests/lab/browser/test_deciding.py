@@ -36,7 +36,7 @@ def test_own_features_become_a_method(visit, planar, tmp_path, featcore, monkeyp
     expected = match_pair(a, b, features=a.with_name("my features.npz"))
 
     lab = visit()
-    lab.upload("Or drop in", a, b)
+    lab.upload("drop in both", a, b)
     expect(lab["key-kind"]).to_have_text("Estimated homography key")
     lab.page.get_by_text("Your own features").click()
     lab.upload("Keypoints and descriptors", a.with_name("my features.npz"))
@@ -73,7 +73,7 @@ def test_swapped_feature_files_are_mended_in_a_click_and_the_metric_follows(
         points, rows = cv2.ORB.create().detectAndCompute(cv2.imread(photo, 0), None)
         np.savez(file, keypoints=cv2.KeyPoint.convert(points), descriptors=rows.astype("f4"))
     lab = visit()
-    lab.upload("Or drop in", *planar[:2])
+    lab.upload("drop in both", *planar[:2])
     expect(lab["key-kind"]).to_have_text("Estimated homography key")
     lab.page.get_by_text("Your own features").click()
     lab.upload("Keypoints and descriptors", *files)

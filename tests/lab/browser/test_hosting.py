@@ -39,7 +39,7 @@ def test_the_documented_replicas_behind_nginx(visit, planar, tmp_path):
         expected = match_pair(a, b, threshold=0.6)
         for _ in range(4):  # without the cookie, half of all uploads would reach the wrong replica
             lab = visit("/lab/roc?methods=sift", url=f"http://127.0.0.1:{port}")
-            lab.upload("Or drop in", a, b)
+            lab.upload("drop in both", a, b)
             expect(lab.page.get_by_text("Estimated homography key")).to_be_visible()
             lab.go_to("Matching")
             lab.page.wait_for_selector(".barlayer")

@@ -19,7 +19,7 @@ def test_every_page_shows_a_view_or_says_why_not(visit, tmp_path, name):
     for pixels, path in zip(PAIRS[name], paths, strict=True):
         Image.fromarray(pixels).save(path)
     lab = visit("/?method=harris-mops&score=consistency&aim=geometry")
-    lab.upload("Or drop in", *paths)
+    lab.upload("drop in both", *paths)
     expect(lab.page.get_by_text("B: b.png")).to_be_visible()
     for title in ("Photos", "Detection", "Descriptors", "ROC", "Geometry", "Exercises", "Matching"):
         lab.go_to(title)

@@ -16,10 +16,10 @@ def test_two_dropped_photos_are_judged_and_kept_across_pages(visit, planar, tmp_
     a, b, key = planar
     named = shutil.copy(a, tmp_path / "<b>*Фото* :smile: www.example.com.PNG")
     lab = visit()
-    lab.upload("Or drop in", named, b)
+    lab.upload("drop in both", named, b)
     expect(lab["key-kind"]).to_have_text("Estimated homography key")
     lab.expect_counts(match_pair(a, b))
-    lab.upload("Or drop in", key)
+    lab.upload("drop in both", key)
     expect(lab.page.get_by_text("key.txt is not a readable photo")).to_be_visible()
 
     lab.go_to("Photos")
@@ -38,7 +38,7 @@ def test_two_dropped_photos_are_judged_and_kept_across_pages(visit, planar, tmp_
 def test_a_key_the_wrong_way_round_can_be_inverted(visit, planar):
     a, b, key = planar
     lab = visit("/photos")
-    lab.upload("Or drop in", b, a)
+    lab.upload("drop in both", b, a)
     expect(lab["key-kind"]).to_have_text("Estimated homography key")
     lab.choose("Answer key", "A file or pasted text")
     lab.upload("Key file", key)
@@ -70,7 +70,7 @@ def test_clicked_pairs_make_a_key(visit, scene, tmp_path):
     Image.fromarray(scene[:-20, :-40]).save(a)
     Image.fromarray(scene[20:, 40:]).save(b)
     lab = visit("/photos")
-    lab.upload("Or drop in", a, b)
+    lab.upload("drop in both", a, b)
     expect(lab["key-kind"]).to_have_text("Estimated homography key")
     lab.choose("Answer key", "Clicked pairs")
     expect(lab["clicks-verdict"]).to_contain_text("click 4 more")
@@ -88,8 +88,8 @@ def test_clicked_pairs_make_a_key(visit, scene, tmp_path):
 
 
 def test_one_photo_and_a_warp(visit, planar):
-    lab = visit("/photos")
-    lab.upload("Or drop in", planar[0])
+    lab = visit("/photos?sample=own", ready=".intro")
+    lab.upload("drop in both", planar[0])
     expect(lab.page.get_by_text("Add a second photo")).to_be_visible()
     lab.choose("Answer key", "A warp of one photo")
     expect(lab.page.get_by_text("the key is exact")).to_be_visible()

@@ -53,3 +53,18 @@ def test_only_a_real_change_makes_the_browser_give_up_its_thresholds():
     assert choices.revision == revision
     choices["sift.threshold"] = 0.02
     assert choices.revision != revision
+
+
+def test_a_plain_threshold_belongs_to_the_first_score_that_a_link_compares():
+    chosen, _ = from_link({"scores": "consistency", "threshold": "0.5"})
+    assert chosen.thresholds == {"consistency": 0.5}
+
+
+def test_choosing_a_sample_changes_only_the_key_s_source():
+    chosen = Choices({"sample": "own", "key": "clicked", "method": "orb", "mutual": True})
+    chosen.move_threshold("ratio", 0.6)
+    chosen["sample"] = "barcelona"
+    assert (chosen["key"], chosen["method"], chosen["mutual"]) == ("auto", "orb", True)
+    assert chosen.thresholds == {"ratio": 0.6}
+    chosen["sample"] = "own"
+    assert chosen["key"] == "clicked"

@@ -70,13 +70,14 @@ def test_a_released_upload_no_longer_counts(serve):
 def test_only_those_who_left_lose_their_photos(serve, monkeypatch):
     monkeypatch.setattr(quota, "DEPARTED_BYTES", 15_000)
     monkeypatch.setattr(quota, "KEPT_BYTES", 15_000)
+    monkeypatch.setattr(quota, "GRACE", 0)
     monkeypatch.setattr(quota, "CROWD", 99)  # or the allocator would stay changed for later tests
     visitors = {name: Uploads() for name in ("stays", "left long ago", "just left", "arrives")}
 
     def page():
         uploads = visitors[runtime.session_id()]
         quota.reserve(runtime.session_id(), uploads)
-        uploads.add_photos([load_photo(np.zeros((100, 100), np.uint8))])
+        uploads.decoded["a"] = load_photo(np.zeros((100, 100), np.uint8))
 
     async def scenario(server, visit):
         for name in visitors:
@@ -85,7 +86,7 @@ def test_only_those_who_left_lose_their_photos(serve, monkeypatch):
             if "left" in name:
                 server.disconnect_session(name)
         assert [runtime.is_connected(name) for name in visitors] == [True, False, False, True]
-        assert [bool(each.bytes) for each in visitors.values()] == [True, False, True, True]
+        assert [bool(each.size) for each in visitors.values()] == [True, False, True, True]
         with pytest.raises(InputError, match="as many uploads as it can"):
             quota.reserve("one more", Uploads())
         resumed = [server.connect_session(Browser(), {}, name) for name in list(visitors)[1:3]]

@@ -1,5 +1,7 @@
 // The two buttons in the page's header: projector mode, and sharing the link.
 
+import { copy } from "./saving.js";
+
 const MARKUP = `
   <button type="button" data-projector>Projector</button>
   <button type="button" popovertarget="featcore-share">Share</button>
@@ -32,7 +34,6 @@ export function showBar(parent, isProjector, onProjector) {
   bar.querySelector("[data-copy]").onclick = () => {
     refresh();
     link.select();
-    // navigator.clipboard does not exist on a classroom's plain http.
-    copied.textContent = document.execCommand("copy") ? "Copied." : "Copy the selected text.";
+    copied.textContent = copy(link.value) ? "Copied." : "Copy the selected text.";
   };
 }

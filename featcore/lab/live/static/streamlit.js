@@ -4,7 +4,9 @@
 // change at different rates through separate mounts: the photos, the views, the panel that
 // answers a tap, and a small state.
 
+import { receiveBackup, reloadAt, report as reportToPage } from "./backup.js";
 import { showBar } from "./bar.js";
+import { showDownload } from "./downloads.js";
 import { setProjector } from "./look.js";
 import { View } from "./view.js";
 import { loadImage, parse } from "./wire.js";
@@ -25,31 +27,42 @@ const styled = new Promise((onload) => {
 const parts = {};
 // The browser owns the thresholds. Python's echo of one may be older than the hand that moves it.
 let thresholds = {};
-let revision, timer, retries;
+let released = {}; // those that this hand has set, which the address shows at once
+let link = "";
+let session, revision, timer, retries, rowToShow;
 const shown = {};
 
 export async function receive({ data, parentElement, setTriggerValue }) {
   const part = parse(new TextDecoder().decode(data));
-  if (part.id && parts[part.slot]?.id === part.id && parts[part.slot].parentElement === parentElement) return;
-  parts[part.slot] = Object.assign(part, { parentElement, send: setTriggerValue });
+  if (part.session && (session ??= part.session) !== part.session) {
+    if (session) reloadAt(address());
+    session = false;
+  }
+  if (session === false) return;
+  const known = part.id && parts[part.slot]?.id === part.id ? parts[part.slot] : undefined;
+  if (known?.parentElement === parentElement) return;
+  if (part.isSame && !known) return reportToPage({ lacksPart: Date.now() });
+  parts[part.slot] = Object.assign(part, known, { parentElement, send: setTriggerValue });
 
+  if (part.slot === "backup") return receiveBackup(part);
+  if (part.slot === "download") return showDownload(part, () => thresholds);
   if (part.slot === "link") {
     showLink(part.link);
     setProjector(part.projector);
     await styled;
-    showBar(parentElement, part.projector, (isOn) => setTriggerValue("projector", isOn ? "on" : "off"));
+    showBar(parentElement, part.projector, (isOn) => setTriggerValue("report", { projector: isOn }));
   }
   if (part.slot === "photos") {
     part.memory = {};
     part.images = await Promise.all(part.urls.map(loadImage));
   }
   if (part.slot === "state") {
-    showLink(part.link);
     if (part.revision !== revision) {
-      [revision, thresholds] = [part.revision, { ...part.thresholds }];
+      [revision, thresholds, released, rowToShow] = [part.revision, { ...part.thresholds }, {}, part.row];
       const slider = shown.view?.view.slider;
       slider?.move(thresholds[slider.scale.name] ?? slider.scale.default);
     }
+    showLink(part.link);
     // A report sent during a page change never reaches Python.
     const isBehind = Object.keys(thresholds).some((name) => thresholds[name] !== part.thresholds[name]);
     if (isBehind && retries-- > 0) reportSoon();
@@ -59,6 +72,10 @@ export async function receive({ data, parentElement, setTriggerValue }) {
   showView("extra");
   const { view, part: owner } = shown.view ?? {};
   if (parts.panel && parts.panel.view === owner?.id) view.showPanel(parts.panel.panel);
+  if (rowToShow != null && view?.root.isConnected && view.stage?.layer.inspector) {
+    view.stage.layer.select(view.view.layer.row.indexOf(rowToShow));
+    rowToShow = null;
+  }
 }
 
 function showView(slot) {
@@ -83,7 +100,8 @@ function showView(slot) {
     onAction: (action) => report({ action }),
     onChoice: (choices) => report({ choices }),
     onRelease: (value) => {
-      thresholds[name] = value;
+      thresholds[name] = released[name] = value;
+      showLink(link);
       retries = RETRIES;
       reportSoon();
     },
@@ -104,5 +122,15 @@ function report(more) {
 
 // Replacing the address, where st.query_params would push one, keeps the Back button useful.
 function showLink(query) {
-  history.replaceState(history.state, "", location.pathname + (query && `?${query}`));
+  link = query;
+  history.replaceState(history.state, "", address());
+}
+
+// The names are those of `to_link` in links.py.
+function address() {
+  const query = new URLSearchParams(link);
+  for (const [name, value] of Object.entries(released)) {
+    query.set(name.endsWith(".threshold") ? name : `threshold.${name}`, value);
+  }
+  return location.pathname + (query.size ? `?${query}`.replaceAll("%2C", ",") : "");
 }

@@ -5,6 +5,7 @@ import { format, setText } from "./format.js";
 import { MatchesLayer } from "./layers/matches.js";
 import { PairsLayer } from "./layers/pairs.js";
 import { PointsLayer } from "./layers/points.js";
+import { takeAway } from "./saving.js";
 import { Slider } from "./slider.js";
 import { Stage } from "./stage.js";
 
@@ -32,6 +33,10 @@ export class View {
       input.onchange = () => onChoice({ [input.name]: input.value });
     }
     for (const button of this.all("[data-action]")) button.onclick = () => onAction(button.dataset.action);
+    root.onclick = (event) => {
+      this.paint(); // a threshold typed a moment ago belongs in the code
+      takeAway(event);
+    };
     this.bindOwnChoices((memory.choices ??= {}));
 
     if (view.layer) {
