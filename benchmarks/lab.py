@@ -33,10 +33,13 @@ class Server:
 
 @contextmanager
 def serve(
-    *options: str, module: tuple[str, ...] = FEATCORE_APP, env: Mapping[str, str] | None = None
+    *options: str,
+    module: tuple[str, ...] = FEATCORE_APP,
+    env: Mapping[str, str] | None = None,
+    port: int | None = None,
 ) -> Iterator[Server]:
     """Start the app from an empty folder, and stop it afterwards."""
-    port = free_port()
+    port = port or free_port()
     command = [sys.executable, "-m", *module, f"--server.port={port}", "--server.headless=true"]
     with (
         tempfile.TemporaryDirectory() as folder,
