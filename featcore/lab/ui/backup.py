@@ -30,7 +30,14 @@ def exchange() -> None:
     send("backup")
     with st.container(key="restoring"):
         if uploads.wanted(max_size):
-            uploaders.uploader("resend", "Your files", _take_resent, accept_multiple_files=True)
+            uploaders.uploader(
+                "resend",
+                "Your files",
+                _take_resent,
+                shows_refusal=False,
+                accept_multiple_files=True,
+            )
+    uploaders.show_refusal("resend")
 
 
 def send(key: str) -> None:
@@ -42,6 +49,7 @@ def send(key: str) -> None:
         "backup",
         work="" if is_blank else json.dumps(work),
         isRestored="restored" in st.session_state,
+        wasRefused=uploaders.is_refused("resend"),
         wanted=uploads.wanted(session.choices()["max_size"]),
     )
     mounts.mount(key, content, _adopt_report)

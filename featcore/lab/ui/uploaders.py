@@ -73,6 +73,10 @@ def attempt(name: str, action: Callable[[], None]) -> None:
         st.session_state[f"refusal-{name}"] = str(error)
 
 
+def is_refused(name: str) -> bool:
+    return f"refusal-{name}" in st.session_state
+
+
 def show_refusal(name: str) -> None:
     if refusal := st.session_state.pop(f"refusal-{name}", None):
         st.error(plain(refusal))

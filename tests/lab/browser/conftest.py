@@ -55,7 +55,10 @@ class Lab:
         self.exact.press("Enter")
 
     def choose(self, label, option):
-        self.page.get_by_role("combobox", name=label, exact=True).click()
+        box = self.page.get_by_role("combobox", name=label, exact=True)
+        box.scroll_into_view_if_needed()
+        self.page.wait_for_timeout(100)  # a scroll event closes the list
+        box.click()
         self.page.get_by_role("option", name=option, exact=True).click()
 
     def upload(self, label, *paths):

@@ -82,6 +82,8 @@ def test_clicked_pairs_make_a_key(visit, scene, tmp_path):
     lab.page.get_by_role("button", name="Undo").click()
     expect(lab["clicks"].locator("tbody tr")).to_have_count(4)
     np.testing.assert_allclose(np.loadtxt(lab.download("Download the key")), shift, atol=1.5)
+    lab.page.reload()
+    expect(lab["clicks"].locator("tbody tr")).to_have_count(4)
     lab.go_to("Matching")
     expect(lab["key-kind"]).to_have_text("Given homography key")
     assert float(lab["precision"].inner_text()[:-1]) > 95

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 from urllib.parse import urlencode
 
+import cv2
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -95,4 +96,30 @@ def test_the_code_gives_the_page_s_counts(visit, planar, seed, tmp_path, monkeyp
         lab.wait_until_idle()
     lab.go_to("Matching")
     lab.wait_until_idle()
+    lab.expect_counts(run_the_code(lab))
+
+
+@pytest.mark.slow
+def test_own_features_follow_a_swap_a_reload_and_the_code(visit, planar, monkeypatch):
+    a, b, _ = planar
+    monkeypatch.chdir(a.parent)
+    arrays = {}
+    for side, path in zip("ab", (a, b), strict=True):
+        points, rows = cv2.ORB.create().detectAndCompute(cv2.imread(path, 0), None)
+        arrays |= {f"keypoints_{side}": cv2.KeyPoint.convert(points), f"descriptors_{side}": rows}
+    np.savez("both.npz", **arrays)
+    lab = visit("/photos")
+    lab.upload("drop in both", a, b)
+    expect(lab["key-kind"]).to_have_text("Estimated homography key")
+    lab.go_to("Matching")
+    lab.page.get_by_text("Your own features").click()
+    lab.upload("Keypoints and descriptors", "both.npz")
+    lab.expect_counts(match_pair(a, b, features="both.npz"))
+    lab.go_to("Photos")
+    lab.page.get_by_text("Swap A and B").click()
+    expect(lab.page.get_by_text("A: b.png")).to_be_visible()
+    lab.go_to("Matching")
+    lab.wait_until_idle()
+    lab.page.reload()
+    lab.expect_counts(match_pair(b, a, features="both.npz", swap_features=True))
     lab.expect_counts(run_the_code(lab))

@@ -20,7 +20,7 @@ export function receiveBackup(part) {
   if (!isInStep) return report();
   store("work", part.work);
   tidyFiles((id) => part.work.includes(id));
-  resentAt = 0;
+  if (!part.wasRefused) resentAt = 0; // a full server is asked again only after a pause
   resend();
 }
 
