@@ -2,9 +2,12 @@ import shlex
 
 import cv2
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from featcore import advise, match_pair
+
+pytestmark = pytest.mark.slow
 
 
 def test_advice_applies_in_one_click_and_the_code_reproduces_it(visit, motorcycle):

@@ -8,6 +8,8 @@ from playwright.sync_api import expect
 from benchmarks.lab import free_port, serve
 from featcore import match_pair
 
+pytestmark = pytest.mark.slow
+
 WORKSHEET = """format = 1
 title = "Week 3"
 [[exercise]]
@@ -78,7 +80,6 @@ def expect_all_the_work(lab):
     return saved
 
 
-@pytest.mark.slow
 def test_a_student_s_work_survives_a_reload_an_outage_and_a_restart(visit, planar, tmp_path):
     port, prompts = free_port(), []
     with serve("--server.disconnectedSessionTTL=1", port=port) as server:
@@ -110,7 +111,6 @@ def test_a_student_s_work_survives_a_reload_an_outage_and_a_restart(visit, plana
         assert rows(next_person.download("Download my answers")) == rows(saved)
 
 
-@pytest.mark.slow
 def test_a_pasted_key_survives_a_reload_and_the_working_size_follows(visit, planar):
     a, b, key = planar
     lab = visit("/photos?max_size=320")
@@ -151,7 +151,6 @@ def test_quick_clicks_all_count(visit):
     expect(lab.page).not_to_have_url(re.compile("mutual"))
 
 
-@pytest.mark.slow
 def test_twenty_visitors_who_drop_together_all_resume(visit, planar):
     a, b, _ = planar
     expected = match_pair(a, b, threshold=0.6)
@@ -193,7 +192,6 @@ def test_photos_are_taken_all_or_not_at_all(visit, planar, motorcycle):
     lab.expect_counts(match_pair(motorcycle.a, motorcycle.b, key=motorcycle.key))
 
 
-@pytest.mark.slow
 def test_a_benchmark_uses_the_visitor_s_key_and_leaves_their_pair_alone(visit, planar):
     a, b, key = planar
     expected = match_pair(a, b, key=key, method="orb")
@@ -219,7 +217,6 @@ def test_a_benchmark_uses_the_visitor_s_key_and_leaves_their_pair_alone(visit, p
     lab.expect_counts(expected)
 
 
-@pytest.mark.slow
 def test_a_running_benchmark_outlasts_a_moved_control(visit):
     lab = visit("/benchmark?set=sweep&scores=ratio", ready=".intro")
     press(lab, "Run the benchmark")

@@ -13,6 +13,8 @@ from playwright.sync_api import expect
 
 from featcore import match_pair
 
+pytestmark = pytest.mark.slow
+
 
 def kept_in_csv(lab):
     with Path(lab.download("Matches as CSV")).open(newline="") as file:
@@ -68,7 +70,6 @@ def test_the_fitted_matrix_downloads(visit, planar):
     np.testing.assert_allclose(fitted, true / true[2, 2], rtol=0.02, atol=0.5)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 def test_the_code_gives_the_page_s_counts(visit, planar, seed, tmp_path, monkeypatch):
     choose = random.Random(seed).choice
@@ -99,7 +100,6 @@ def test_the_code_gives_the_page_s_counts(visit, planar, seed, tmp_path, monkeyp
     lab.expect_counts(run_the_code(lab))
 
 
-@pytest.mark.slow
 def test_own_features_follow_a_swap_a_reload_and_the_code(visit, planar, monkeypatch):
     a, b, _ = planar
     monkeypatch.chdir(a.parent)
