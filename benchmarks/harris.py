@@ -20,6 +20,7 @@ def ours(greys: list[Array], count: int, suppression: str = "distance") -> objec
         a,
         b,
         key=np.eye(3),
+        mismatch="ignore",
         method="harris-mops",
         parameters=parameters,
         max_keypoints=count,

@@ -48,7 +48,9 @@ def race_pair(greys: list[Array]) -> None:
     sift = cv2.SIFT.create(4000)
     rivals = {
         "OpenCV's bare extraction": lambda: [sift.detectAndCompute(grey, None) for grey in greys],
-        "featcore.match_pair": lambda: featcore.match_pair(*greys, key=np.eye(3)),
+        "featcore.match_pair": lambda: featcore.match_pair(
+            *greys, key=np.eye(3), mismatch="ignore"
+        ),
     }
     report("SIFT on two {1} × {0} photos, given a key".format(*greys[0].shape), race(rivals))
 
