@@ -14,7 +14,7 @@ from featcore.lab.exercises.answers import MAX_ANSWERS, Answer
 from featcore.lab.ui import mounts, session, uploaders
 from featcore.lab.ui.queue import in_turn
 from featcore.lab.ui.runtime import UploadedFile
-from featcore.lab.ui.uploads import File, Uploads
+from featcore.lab.ui.uploads import File, Uploads, by_id
 
 MAX_LENGTH = 5_000_000
 _log = logging.getLogger(__name__)
@@ -67,9 +67,7 @@ def _adopt_report(sent: dict[str, Any]) -> None:
     if sent.get("lacksPart"):
         mounts.sent().clear()
     uploads = session.uploads()
-    uploads.lost = {each.id for each in (*uploads.photo_files, *uploads.other_files)} & set(
-        sent.get("lost", ())
-    )
+    uploads.lost = uploads.ids_in_use & set(sent.get("lost", ()))
 
 
 def _restore(work: dict[str, Any]) -> None:
@@ -79,7 +77,7 @@ def _restore(work: dict[str, Any]) -> None:
 
 
 def _take_resent(files: list[UploadedFile]) -> None:
-    arrived = {File.of("", each.getvalue()).id: each.getvalue() for each in files}
+    arrived = by_id(each.getvalue() for each in files)
     for file in session.uploads().wanted(session.choices()["max_size"]):
         if file.id in arrived:
             _take(file, arrived[file.id])

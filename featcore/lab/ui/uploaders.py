@@ -19,7 +19,7 @@ from featcore.lab.ui.mismatches import give_key
 from featcore.lab.ui.queue import in_turn, ticket
 from featcore.lab.ui.runtime import UploadedFile
 from featcore.lab.ui.text import plain
-from featcore.lab.ui.uploads import File, ForPair
+from featcore.lab.ui.uploads import File, ForPair, by_id
 
 Taker = Callable[[list[UploadedFile]], None]
 
@@ -39,9 +39,7 @@ def uploader(
         # Not in a callback: here the visitor can be shown their place in the queue.
         ticket().go_to_back()
         if widget is not st.file_uploader:  # a camera's picture is no file in the browser
-            session.uploads().inline |= {
-                File.of("", each.getvalue()).id: each.getvalue() for each in files
-            }
+            session.uploads().inline |= by_id(each.getvalue() for each in files)
         attempt(name, lambda: _reserve_and(take, files))
         for file in files:
             runtime.release(file)

@@ -6,6 +6,7 @@ the browser to keep too, and a new session can ask for the files again: see `bac
 
 import base64
 import zlib
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
@@ -38,6 +39,10 @@ class File:
     def of(cls, name: str, content: bytes) -> Self:
         """`static/files.js` works out the same id."""
         return cls(name, f"{len(content)}-{zlib.crc32(content)}")
+
+
+def by_id(contents: Iterable[bytes]) -> dict[str, bytes]:
+    return {File.of("", each).id: each for each in contents}
 
 
 @dataclass(frozen=True)
@@ -93,6 +98,10 @@ class Uploads:
         files = [file for each in self.for_pair.values() for file in each.files]
         return [*files, *filter(None, [self.worksheet])]
 
+    @property
+    def ids_in_use(self) -> set[str]:
+        return {each.id for each in (*self.photo_files, *self.other_files)}
+
     def of(self, role: str, ids: Ids) -> ForPair | None:
         found = self.for_pair.get(role)
         return found if found and found.fits(ids) else None
@@ -128,7 +137,7 @@ class Uploads:
         return [each for each in dict.fromkeys(files) if each.id not in self.lost]
 
     def forget_unused(self) -> None:
-        used = {each.id for each in (*self.photo_files, *self.other_files)}
+        used = self.ids_in_use
         for store in (self.decoded, self.contents, self.inline):
             for unused in store.keys() - used:
                 del store[unused]
@@ -161,6 +170,4 @@ class Uploads:
         self.photos, self.photo_set = [first, second], list(map(file, saved["photo_set"][:MAX_SET]))
         self.worksheet = saved["worksheet"] and file(saved["worksheet"])
         self.for_pair = {role: for_pair(each) for role, each in list(saved["for_pair"].items())[:4]}
-        self.inline = {
-            File.of("", each).id: each for each in map(base64.b64decode, saved["inline"])
-        }
+        self.inline = by_id(map(base64.b64decode, saved["inline"]))
