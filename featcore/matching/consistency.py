@@ -3,39 +3,66 @@
 Nearby points of one surface move almost affinely, even in a scene with depth. So: find confident
 matches that agree with each other (the seeds), fit a robust affine map to the seeds around every
 match, and see how far the match is from it. The idea is AdaLAM's (Cavalli et al., 2020).
+
+That alone keeps only dense patches, whereas a pose rests on the matches that lie far apart. So a
+match far from any seed may stray further from the map, provided that it is on its epipolar line.
 """
 
 import numpy as np
 
 from featcore.base.arrays import Array, Floats, Integers, one_to_one
-from featcore.matching.fitting import Fitter, fit_geometry
+from featcore.matching.fitting import Fitter, fit_geometry, solve
 from featcore.matching.matches import Matches
 
 SEED_RATIO = 0.92
 MIN_SEEDS = 12
 NEIGHBOURS = 16
 TURN, ZOOM = 0.5, 0.75  # how far neighbours may differ: radians, and log of the scale
+AGREED = 4.0  # px
+RELIEF = 0.12  # how far depth may move a point from the map, for each pixel that the seeds are away
+FEW = 150  # agreed matches: fewer fix no epipolar lines that could overrule a confident match
+CONFIDENT_RATIO = 0.8
+
+
+def inconsistency(matches: Matches, ratio: Floats) -> Floats | None:
+    """`disagreement`, with allowance for matches that stand alone. None without enough seeds."""
+    if (seeds := _seeds(matches, ratio)) is None:
+        return None
+    pixels, reach = _residuals(matches, np.arange(len(matches)), seeds)
+    relaxed = pixels / (1 + RELIEF * reach)
+    likely = np.flatnonzero((pixels < AGREED) | ((relaxed < AGREED - 1) & (ratio < SEED_RATIO)))
+    likely = _separate(matches, likely[np.argsort((relaxed * ratio)[likely], kind="stable")])
+    xy_a, xy_b = matches.xy_a, matches.xy_b
+    if lines := solve(xy_a[likely], xy_b[likely], Fitter("fundamental", inlier_distance=1)):
+        # Such a match ranks a pixel behind one that its neighbours vouch for.
+        pixels = np.fmin(pixels, 1 + np.hypot(relaxed, lines.errors(xy_a, xy_b)))
+    if np.count_nonzero(pixels + ratio < AGREED) < FEW:
+        is_confident = matches.neighbours.mutual & (ratio < CONFIDENT_RATIO)
+        pixels = np.where(is_confident, pixels.clip(max=AGREED - 1), pixels)
+    return pixels
 
 
 def disagreement(matches: Matches, ratio: Floats) -> Floats | None:
     """Pixels of B between each match and where its neighbours put it. None without enough seeds."""
+    seeds = _seeds(matches, ratio)
+    return None if seeds is None else _residuals(matches, np.arange(len(matches)), seeds)[0]
+
+
+def _seeds(matches: Matches, ratio: Floats) -> Integers | None:
     if not len(matches.b):
         return None
-    seeds = _agreeing(
-        matches,
-        _separate(matches, np.flatnonzero(matches.neighbours.mutual & (ratio < SEED_RATIO))),
-    )
+    confident = np.flatnonzero(matches.neighbours.mutual & (ratio < SEED_RATIO))
+    seeds = _agreeing(matches, _separate(matches, confident))
     if len(seeds) >= MIN_SEEDS:
-        seeds = seeds[_residuals(matches, seeds, seeds) < 10]
+        seeds = seeds[_residuals(matches, seeds, seeds)[0] < 10]
     if len(seeds) < MIN_SEEDS:
         seeds = _faint_plane(matches)
     if len(seeds) < MIN_SEEDS:
         return None
     # Whatever the seeds vouch for joins them, which fills in where confident matches are scarce.
-    everyone = np.arange(len(matches))
-    others = np.setdiff1d(everyone, seeds)
-    vouched = others[_residuals(matches, others, seeds, passes=2) < 4]
-    return _residuals(matches, everyone, _separate(matches, np.append(seeds, vouched)))
+    others = np.setdiff1d(np.arange(len(matches)), seeds)
+    vouched = others[_residuals(matches, others, seeds, passes=2)[0] < AGREED]
+    return _separate(matches, np.append(seeds, vouched))
 
 
 def _separate(matches: Matches, rows: Integers) -> Integers:
@@ -64,12 +91,8 @@ def _agreeing(matches: Matches, rows: Integers) -> Integers:
 def _faint_plane(matches: Matches) -> Integers:
     """From a steep angle, correct matches are few and none is confident, but they crowd together
     in the space of position, turn and zoom. One homography is tried on the most crowded."""
-    rows = np.arange(len(matches))
-    rows = rows[
-        np.unique(np.rint(np.hstack([matches.xy_a, matches.xy_b]) / 4), axis=0, return_index=True)[
-            1
-        ]
-    ]
+    cells = np.rint(np.hstack([matches.xy_a, matches.xy_b]) / 4)
+    rows = np.unique(cells, axis=0, return_index=True)[1]
     if len(rows) < 4 * MIN_SEEDS:
         return rows[:0]
     xy_a, xy_b, (turn, zoom) = matches.xy_a[rows], matches.xy_b[rows], _turn_and_zoom(matches, rows)
@@ -80,7 +103,10 @@ def _faint_plane(matches: Matches) -> Integers:
     return _separate(matches, rows[crowded[fit.inliers]])
 
 
-def _residuals(matches: Matches, rows: Integers, seeds: Integers, passes: int = 3) -> Floats:
+def _residuals(
+    matches: Matches, rows: Integers, seeds: Integers, passes: int = 3
+) -> tuple[Floats, Floats]:
+    """How far each of the rows is from where the seeds put it, and how far those are from it."""
     xy_a, xy_b = matches.xy_a, matches.xy_b
     distance, around = _nearest(xy_a[seeds], xy_a[rows], NEIGHBOURS + 1)
     around, radius = seeds[around], distance[:, -1:] + 1
@@ -101,7 +127,8 @@ def _residuals(matches: Matches, rows: Integers, seeds: Integers, passes: int = 
     # stretches, and the match is held against the four neighbours that suit it best.
     apart = miss + affine[:, 2:]
     from_peers = np.where(is_other, np.hypot(apart[..., 0], apart[..., 1]), 1e6)
-    return np.asarray(np.sort(from_peers, axis=1)[:, :4].mean(axis=1))
+    reach = np.where(is_other[:, 0], distance[:, :4].mean(axis=1), distance[:, 1:5].mean(axis=1))
+    return np.sort(from_peers, axis=1)[:, :4].mean(axis=1), reach
 
 
 def _nearest(points: Floats, queries: Floats, count: int) -> tuple[Array, Array]:

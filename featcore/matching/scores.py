@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from featcore.base.arrays import Floats, ReadOnly, pairs_within
-from featcore.matching.consistency import disagreement
+from featcore.matching.consistency import inconsistency
 from featcore.matching.matches import Matches
 from featcore.matching.neighbours import nearest_distances
 
@@ -80,7 +80,7 @@ def consistency(matches: Matches) -> Floats:
     Failing that, the ratio.
     """
     ratios = ratio(matches)
-    pixels = disagreement(matches, ratios)
+    pixels = inconsistency(matches, ratios)
     return ratios if pixels is None else (pixels + ratios) / (1 + pixels + ratios)
 
 
