@@ -24,6 +24,8 @@ from featcore.images.tiff import RAW, RAW_SUFFIXES, read_tiff
 
 Size = tuple[int, int]
 """(width, height)"""
+Decoded = tuple[Array, Size, int]
+"""The working copy's pixels, the size of the upright original, and the file's EXIF orientation."""
 
 MAX_JPEG_MEGAPIXELS = 250  # JPEG decodes at reduced size; the other formats need all their pixels
 MAX_MEGAPIXELS = 70
@@ -32,8 +34,7 @@ FORMATS = ("PNG", "WEBP", "AVIF", "TIFF", "BMP", "PPM", "GIF")  # and JPEG and H
 _pixel_limit_lock = threading.Lock()
 
 
-def decode(file: BinaryIO, name: str, max_size: int | None) -> tuple[Array, Size]:
-    """The working copy's pixels, and the size of the upright original."""
+def decode(file: BinaryIO, name: str, max_size: int | None) -> Decoded:
     length = file.seek(0, os.SEEK_END)
     if length > MAX_MEGABYTES * 10**6:
         raise InputError(f"{name} is larger than the limit of {MAX_MEGABYTES} MB.")
@@ -78,7 +79,7 @@ def shrink(pixels: Array, size: Size, extent: tuple[float, float] | None = None)
     return smaller[: size[1], : size[0]]
 
 
-def from_pillow(image: Image.Image, max_size: int | None) -> tuple[Array, Size]:
+def from_pillow(image: Image.Image, max_size: int | None) -> Decoded:
     """As `decode`, for an image that is already open."""
     try:
         pixels = _pixels(image)
@@ -127,9 +128,7 @@ def _check_size(size: Size, file_format: str | None, name: str) -> None:
         )
 
 
-def _working_copy(
-    image: ImageFile.ImageFile, file: BinaryIO, max_size: int | None
-) -> tuple[Array, Size]:
+def _working_copy(image: ImageFile.ImageFile, file: BinaryIO, max_size: int | None) -> Decoded:
     original = image.size
     size = fit_within(original, max_size)
     reduced = image.draft(None, size)
@@ -138,7 +137,7 @@ def _working_copy(
     return _turned(pixels, original, _orientation(image))
 
 
-def _upright_copy(pixels: Array, orientation: int, max_size: int | None) -> tuple[Array, Size]:
+def _upright_copy(pixels: Array, orientation: int, max_size: int | None) -> Decoded:
     original = pixels.shape[1], pixels.shape[0]
     return _turned(shrink(flatten(pixels), fit_within(original, max_size)), original, orientation)
 
@@ -149,13 +148,14 @@ def _orientation(image: Image.Image) -> int:
     return tag if isinstance(tag, int) and image.format != "TIFF" else 1
 
 
-def _turned(pixels: Array, original: Size, orientation: int) -> tuple[Array, Size]:
+def _turned(pixels: Array, original: Size, orientation: int) -> Decoded:
     """The working copy is quicker to turn than the original."""
     if orientation in range(2, 9):
         small = Image.fromarray(pixels)
         small.getexif()[ExifTags.Base.Orientation] = orientation
         pixels = np.asarray(ImageOps.exif_transpose(small))
-    return np.ascontiguousarray(pixels), original[::-1] if orientation in range(5, 9) else original
+    size = original[::-1] if orientation in range(5, 9) else original
+    return np.ascontiguousarray(pixels), size, orientation
 
 
 def _pixels(image: Image.Image) -> Array:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
@@ -31,6 +31,10 @@ class Photo(ReadOnly):
     """uint8, (height, width) grey or (height, width, 3) RGB."""
     original_size: Size
     name: str = ""
+    orientation: int = 1
+    """The EXIF tag by which its file was turned upright."""
+    mask: Mask | None = None
+    """Where keypoints may lie, for each pixel of the working copy."""
 
     @property
     def size(self) -> Size:
@@ -50,13 +54,18 @@ class Photo(ReadOnly):
     def digest(self) -> str:
         content = hashlib.sha256(repr((self.pixels.shape, self.original_size)).encode())
         content.update(np.ascontiguousarray(self.pixels).data)
+        if self.mask is not None:
+            content.update(np.packbits(self.mask).data)
         return content.hexdigest()
 
     def __hash__(self) -> int:
         return hash(self.digest)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Photo) and (self.digest, self.name) == (other.digest, other.name)
+        names = ("digest", "name", "orientation")
+        return isinstance(other, Photo) and all(
+            getattr(self, n) == getattr(other, n) for n in names
+        )
 
     def to_original(self, xy: Floats) -> Floats:
         return rescale(xy, self.size, self.original_size)
@@ -67,8 +76,20 @@ class Photo(ReadOnly):
     @property
     def shrinking(self) -> Floats:
         """`to_working` as a 3×3 matrix."""
-        (x, y), (sx, sy) = self.to_working(np.zeros(2)), np.divide(self.size, self.original_size)
-        return np.array([[sx, 0, x], [0, sy, y], [0, 0, 1]])
+        return resizing(self.original_size, self.size)
+
+    @property
+    def stored_size(self) -> Size:
+        return self.original_size[::-1] if self.orientation in range(5, 9) else self.original_size
+
+    @property
+    def to_stored(self) -> Floats:
+        """From original pixels to the file's own, as a 3×3 matrix. COLMAP ignores EXIF."""
+        matrix = np.eye(3)
+        for axis, flipping in enumerate([(2, 3, 6, 7), (3, 4, 7, 8)]):
+            if self.orientation in flipping:
+                matrix[axis, [axis, 2]] = -1, self.original_size[axis] - 1
+        return matrix[[1, 0, 2]] if self.orientation in range(5, 9) else matrix
 
     @property
     def corners(self) -> Floats:
@@ -82,12 +103,19 @@ class Photo(ReadOnly):
         room = np.minimum(np.minimum(x, width - 1 - x), np.minimum(y, height - 1 - y))
         return np.asarray(room >= margin)
 
+    def allows(self, xy: Floats) -> Mask:
+        """Which points the mask leaves."""
+        if self.mask is None:
+            return np.ones(len(xy), bool)
+        column, row = np.rint(xy).clip(0, np.subtract(self.size, 1)).astype(int).T
+        return np.asarray(self.mask[row, column])
+
     def within(self, max_size: int | None) -> Photo:
-        """This photo with its longer side at most `max_size`."""
+        """This photo with its longer side at most `max_size`. A smaller copy has no mask."""
         size = fit_within(self.size, max_size)
         if size == self.size:
             return self
-        return Photo(shrink(self.pixels, size), self.original_size, self.name)
+        return replace(self, pixels=shrink(self.pixels, size), mask=None)
 
 
 PhotoSource = str | os.PathLike[str] | Array | Image.Image | Photo
@@ -96,6 +124,12 @@ PhotoSource = str | os.PathLike[str] | Array | Image.Image | Photo
 def rescale(xy: Floats, old: Size, new: Size) -> Floats:
     """Where points land when a photo is resized. Pixel centres lie on integers."""
     return xy if old == new else (xy + 0.5) * np.divide(new, old) - 0.5
+
+
+def resizing(old: Size, new: Size) -> Floats:
+    """`rescale` as a 3×3 matrix."""
+    (x, y), (sx, sy) = rescale(np.zeros(2), old, new), np.divide(new, old)
+    return np.array([[sx, 0, x], [0, sy, y], [0, 0, 1]])
 
 
 @fork_safe
@@ -156,7 +190,8 @@ def load_photo(source: PhotoSource, max_size: int | None = None) -> Photo:
             path and getattr(source, "tile", None) and not source.tell()
         ):  # not yet loaded or changed
             return load_photo(path, max_size)
-        return Photo(*from_pillow(source, max_size), Path(path).name)
+        pixels, size, orientation = from_pillow(source, max_size)
+        return Photo(pixels, size, Path(path).name, orientation)
     if not isinstance(source, str | os.PathLike):
         return _from_array(np.asarray(source)).within(max_size)
     try:
@@ -167,7 +202,8 @@ def load_photo(source: PhotoSource, max_size: int | None = None) -> Photo:
 
 
 def read_photo(file: BinaryIO, name: str, max_size: int | None = None) -> Photo:
-    return Photo(*decode(file, name, max_size), name)
+    pixels, size, orientation = decode(file, name, max_size)
+    return Photo(pixels, size, name, orientation)
 
 
 def _from_array(array: Array) -> Photo:
