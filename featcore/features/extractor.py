@@ -6,12 +6,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+
 from featcore.base.arrays import Floats
 from featcore.base.errors import InputError
 from featcore.base.parameters import Parameter, Parameters
 from featcore.base.runner import Runner
-from featcore.features.keypoints import Features
+from featcore.features.keypoints import Features, Keypoints
+from featcore.features.learned.weights import Weights
 from featcore.images.photo import Photo
+
+BEFORE_MASK = 50_000
+"""Keypoints to look for under a mask, so that the budget is not spent on those that it hides."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,15 @@ class Budget:
     """Whether to keep only the first keypoint at each position."""
     max_numbers: float = math.inf
     """In all of one photo's descriptors, where a server is shared."""
+
+    def spend(self, photo: Photo, found: Keypoints) -> Features:
+        """For keypoints that come with their descriptors in `native`. Their order stays."""
+        found = found.within_mask(photo)
+        found = found.distinct() if self.distinct else found
+        found = found[np.sort(np.argsort(-found.response, kind="stable")[: self.max_keypoints])]
+        assert found.native is not None
+        self.check(*found.native.shape)
+        return Features(photo, found, found.native)
 
     def check(self, count: int, length: int) -> None:
         """The largest window at the largest budget would take gigabytes to search."""
@@ -40,7 +55,7 @@ class Extractor(Parameters, ABC):
 
     @abstractmethod
     def extract(self, photo: Photo, budget: Budget) -> Features:
-        """At most the budget's keypoints, best first, with their descriptors."""
+        """At most the budget's keypoints, with their descriptors."""
 
     def extract_with(self, run: Runner, photo: Photo, budget: Budget) -> Features:
         """`extract` as stages. Override it where several extractors can share an early one."""
@@ -50,6 +65,11 @@ class Extractor(Parameters, ABC):
     def uses_all_cores(self) -> bool:
         """If not, two photos are best done in parallel."""
         return False
+
+    @property
+    def needs(self) -> tuple[Weights, ...]:
+        """The trained weights that it cannot run without."""
+        return ()
 
     def parameters(self) -> dict[str, Parameter]:
         return self.named(self.name)
@@ -61,3 +81,13 @@ class Extractor(Parameters, ABC):
     def correlation(self, distance: Floats) -> Floats | None:
         """The cross-correlation that a distance stands for, if it stands for one."""
         return None
+
+
+@dataclass(frozen=True)
+class NoExtractor(Extractor):
+    """For a matcher that finds its own points."""
+
+    name = "matches"
+
+    def extract(self, photo: Photo, budget: Budget) -> Features:
+        return Features.bare(photo, Keypoints.at(np.empty((0, 2))))

@@ -26,6 +26,8 @@ class Keypoints(ReadOnly):
     """Names the descriptor in `native`."""
     native: Array | None = None
     """SIFT and ORB describe as they detect; doing it apart would build their pyramid twice."""
+    index: Integers | None = None
+    """For a user's own: each one's row in their file."""
 
     def __len__(self) -> int:
         return len(self.xy)
@@ -36,6 +38,17 @@ class Keypoints(ReadOnly):
         }
         return replace(self, **columns)
 
+    @property
+    def numbers(self) -> Integers:
+        """What exports call them."""
+        return np.arange(len(self)) if self.index is None else self.index
+
+    @staticmethod
+    def at(xy: Floats, **more: Any) -> "Keypoints":
+        """Points of which little more than the position is known."""
+        ones = np.ones(len(xy))
+        return replace(Keypoints(xy.astype(float), ones, 0 * ones, ones), **more)
+
     @staticmethod
     def joined(parts: Sequence["Keypoints"]) -> "Keypoints":
         columns = ((each.xy, each.scale, each.angle, each.response) for each in parts)
@@ -44,6 +57,9 @@ class Keypoints(ReadOnly):
 
     def strongest(self, limit: int) -> Self:
         return self[np.argsort(-self.response, kind="stable")[:limit]]
+
+    def within_mask(self, photo: Photo) -> Self:
+        return self if photo.mask is None else self[photo.allows(self.xy)]
 
     def distinct(self) -> Self:
         """The first keypoint at each position. SIFT repeats a point for each of its directions."""
@@ -60,6 +76,11 @@ class Features(ReadOnly):
     """One row a keypoint: float32, or uint8 for bits packed eight to a byte."""
     dropped: int = 0
     """Keypoints left out because their patch crosses the photo's border."""
+
+    @classmethod
+    def bare(cls, photo: Photo, keypoints: Keypoints) -> Self:
+        """Without descriptors."""
+        return cls(photo, keypoints, np.empty((len(keypoints), 0), np.float32))
 
     def __len__(self) -> int:
         return len(self.keypoints)

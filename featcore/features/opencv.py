@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import cv2
 import numpy as np
@@ -30,6 +31,8 @@ LAYERS = 3
 
 ORB = Family("orb", unit_size=31.0)
 FAST = Family("fast", unit_size=7.0)
+UNKNOWN = Family("", unit_size=1.0)
+"""A user's own extractor. Its scales are put relative to its smallest."""
 
 
 def detect(detector: cv2.Feature2D, family: Family, grey: Array) -> Keypoints:
@@ -55,10 +58,16 @@ def describe(
     return descriptors
 
 
+def as_keypoints(found: Sequence[Any]) -> Keypoints | None:
+    """None unless they are OpenCV's."""
+    return _from_opencv(found, UNKNOWN) if isinstance(found[0], cv2.KeyPoint) else None
+
+
 def _from_opencv(found: Sequence[cv2.KeyPoint], family: Family) -> Keypoints:
+    sizes = np.array([point.size for point in found]).clip(1e-3)
     return Keypoints(
         xy=np.asarray(cv2.KeyPoint.convert(found), float).reshape(-1, 2) - family.offset,
-        scale=np.array([point.size for point in found]) / family.unit_size,
+        scale=sizes / (sizes.min(initial=1e9) if family is UNKNOWN else family.unit_size),
         angle=np.radians([point.angle for point in found]),
         response=np.array([point.response for point in found]),
     )

@@ -10,7 +10,7 @@ import numpy as np
 from featcore.base.arrays import Array, Floats
 from featcore.base.parameters import Parameter, Parameters, parameter
 from featcore.base.runner import Runner
-from featcore.features.extractor import Budget, Extractor
+from featcore.features.extractor import BEFORE_MASK, Budget, Extractor
 from featcore.features.keypoints import Features, Keypoints
 from featcore.images.photo import Photo
 
@@ -51,7 +51,7 @@ class Descriptor(Parameters, ABC):
     @property
     def length(self) -> int:
         """Of one row."""
-        nowhere = Keypoints(np.empty((0, 2)), np.empty(0), np.empty(0), np.empty(0))
+        nowhere = Keypoints.at(np.empty((0, 2)))
         return int(self.describe(Photo(np.zeros((1, 1), np.uint8), (1, 1)), nowhere).shape[1])
 
     def correlation(self, distance: Floats) -> Floats | None:
@@ -98,7 +98,10 @@ class Pairing(Extractor):
 
 def shortlist(photo: Photo, detector: Detector, count: int) -> Keypoints:
     """The best `count` keypoints, and spares to replace those that a descriptor cannot use."""
-    return detector.detect(photo, count if detector.describes_too else 2 * count)
+    wanted = count if detector.describes_too else 2 * count
+    if photo.mask is None:
+        return detector.detect(photo, wanted)
+    return detector.detect(photo, max(wanted, BEFORE_MASK)).within_mask(photo)[:wanted]
 
 
 def describe(photo: Photo, found: Keypoints, descriptor: Descriptor, budget: Budget) -> Features:

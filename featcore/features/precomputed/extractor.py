@@ -31,9 +31,8 @@ class PrecomputedExtractor(Extractor):
     """In original pixels, with their descriptors in `native`."""
 
     def extract(self, photo: Photo, budget: Budget) -> Features:
-        found = self.keypoints.distinct() if budget.distinct else self.keypoints
-        assert found.native is not None
-        return Features(photo, replace(found, xy=photo.to_working(found.xy)), found.native)
+        found = replace(self.keypoints, xy=photo.to_working(self.keypoints.xy))
+        return Budget(len(found), budget.distinct).spend(photo, found)
 
     def moved(self, homography: Floats) -> Self:
         xy = project(homography, self.keypoints.xy)
@@ -42,16 +41,18 @@ class PrecomputedExtractor(Extractor):
 
 def precomputed_extractors(raw: Sequence[RawFeatures], metric: str) -> list[PrecomputedExtractor]:
     """A's and B's, with their arrays checked and their descriptors in the metric's type."""
-    (xy_a, a), (xy_b, b) = (_checked(each, side) for side, each in zip("AB", raw, strict=True))
-    extractors = []
-    for xy, rows in zip((xy_a, xy_b), for_metric(a, b, metric), strict=True):
-        ones, rows = np.ones(len(xy)), rows.astype(np.float32) if rows.dtype.kind == "f" else rows
-        extractors.append(PrecomputedExtractor(Keypoints(xy, ones, 0 * ones, ones, native=rows)))
-    return extractors
+    (xy_a, a), (xy_b, b) = (checked(each, side) for side, each in zip("AB", raw, strict=True))
+    described = zip((xy_a, xy_b), for_metric(a, b, metric), strict=True)
+    return [PrecomputedExtractor(own_keypoints(*each)) for each in described]
 
 
-def _checked(raw: RawFeatures, side: str) -> tuple[Floats, Array]:
-    points, rows = _without_batch(raw.keypoints), _without_batch(raw.descriptors)
+def own_keypoints(xy: Floats, descriptors: Array) -> Keypoints:
+    rows = descriptors.astype(np.float32) if descriptors.dtype.kind == "f" else descriptors
+    return Keypoints.at(xy, native=rows, index=np.arange(len(xy)))
+
+
+def checked(raw: RawFeatures, side: str) -> tuple[Floats, Array]:
+    points, rows = without_batch(raw.keypoints), without_batch(raw.descriptors)
     if not points.size:
         raise InputError(f"The features of {side} are empty: they hold no keypoints.")
     if points.ndim == 2 and len(points) <= 3 and points.shape[1] > 7:
@@ -77,7 +78,7 @@ def _checked(raw: RawFeatures, side: str) -> tuple[Floats, Array]:
     return points[:, :2].astype(float), np.ascontiguousarray(rows)
 
 
-def _without_batch(array: Array) -> Array:
+def without_batch(array: Array) -> Array:
     """PyTorch's (1, N, D), and OpenCV's (N, 1, 2)."""
     if array.ndim == 3 and 1 in array.shape[:2]:
         return array[0] if len(array) == 1 else array[:, 0]
@@ -92,9 +93,13 @@ def _is_by_columns(rows: Array) -> bool:
     return bool(10 * columns.std() < across.std())
 
 
-def check_inside(xy: Floats, side: str, photo: Photo) -> None:
+def check_inside(xy: Floats, side: str, photo: Photo, slack: float = 0.0) -> None:
+    room = slack * max(photo.original_size)
+
     def outside(points: Array) -> Array:
-        return np.flatnonzero(((points < -0.5) | (points > photo.original_size)).any(axis=1))
+        return np.flatnonzero(
+            ((points < -0.5 - room) | (points - room > photo.original_size)).any(axis=1)
+        )
 
     if (bad := outside(xy)).size:
         hint = "" if outside(xy[:, ::-1]).size else " Are they (row, column)? They must be (x, y)."

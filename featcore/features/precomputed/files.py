@@ -1,25 +1,26 @@
-"""Reading features from `.npz`, CSV or COLMAP's text, for both photos or for one."""
+"""Reading features from `.npz`, CSV, COLMAP's text or hloc's HDF5, for both photos or for one."""
 
-import io
 import os
 import re
-import zipfile
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from featcore.base.archives import HDF5, ZIP, Hdf5, Npz
 from featcore.base.arrays import Array
 from featcore.base.delimited import Rows, as_text, csv_rows, is_number, read_columns
 from featcore.base.errors import InputError
-from featcore.base.files import MAX_MEGABYTES, read_array, read_bytes
+from featcore.base.files import Source, entry_for, read_source
 
 MAX_CSV_MEGABYTES = 25
 MAX_CELLS = 3_000_000
-_SIDE_NAMES = (("_a", "_b"), ("0", "1"), ("1", "2"), ("",))
+SIDE_NAMES = (("_a", "_b"), ("0", "1"), ("1", "2"), ("",))
+_SUFFIXES = (".npz", ".csv", ".txt")
 _PHOTO_COLUMNS = {"photo", "image", "side"}
 _OTHER_COLUMNS = {
     "",
@@ -46,20 +47,24 @@ class RawFeatures:
     """The names of the descriptor's columns, if it came from a table."""
     has_matches: bool = False
     """Whether its file holds matches too."""
+    ignores_exif: bool = False
+    """Whether the keypoints are in the photo as its file stores it, as COLMAP's and hloc's are."""
 
 
 _Path = str | os.PathLike[str]
 FeatureSource = _Path | Sequence[_Path] | Sequence[tuple[ArrayLike, ArrayLike]]
 
 
-def load_features(source: FeatureSource) -> list[RawFeatures]:
-    """A's features and B's, from one or two files, or from two pairs of arrays."""
+def load_features(source: FeatureSource, photos: Sequence[str] = ("", "")) -> list[RawFeatures]:
+    """A's features and B's, from one or two files, a folder, or two pairs of arrays."""
     parts = [source] if isinstance(source, str | os.PathLike) else list(source)
     paths = [each for each in parts if isinstance(each, str | os.PathLike)]
     if len(paths) == len(parts):
-        return read_features([(Path(path).name, read_bytes(path)) for path in paths])
+        if len(paths) == 1 and (folder := Path(paths[0])).is_dir():
+            paths = [_file_in(folder, each) for each in photos]
+        return read_features(list(map(read_source, paths)), photos)
     arrays = [
-        RawFeatures(_numbers(each[0]), _numbers(each[1]))
+        RawFeatures(as_numbers(each[0]), as_numbers(each[1]))
         for each in parts
         if isinstance(each, tuple | list) and len(each) == 2
     ]
@@ -71,7 +76,22 @@ def load_features(source: FeatureSource) -> list[RawFeatures]:
     return arrays
 
 
-def _numbers(values: ArrayLike) -> Array:
+def _file_in(folder: Path, photo: str) -> Path:
+    files = data_files(folder)
+    if (entry := entry_for(photo, files)) is None:
+        raise InputError(f"{folder} holds no features for {Path(photo).name}.")
+    return files[entry]
+
+
+def data_files(folder: Path) -> dict[str, Path]:
+    """By their paths in the folder, without the suffix."""
+    paths = (path for path in sorted(folder.rglob("[!.]*")) if path.suffix.lower() in _SUFFIXES)
+    return {path.relative_to(folder).with_suffix("").as_posix(): path for path in paths}
+
+
+def as_numbers(values: Any) -> Array:
+    """From lists, arrays, or PyTorch's tensors."""
+    values = values.detach().cpu() if hasattr(values, "detach") else values
     with suppress(ValueError):  # rows of unequal length
         if (array := np.asarray(values)).dtype.kind in "buif":
             return array
@@ -81,15 +101,12 @@ def _numbers(values: ArrayLike) -> Array:
     )
 
 
-def read_features(files: Sequence[tuple[str, bytes]]) -> list[RawFeatures]:
-    """A's features and B's, from files given as (name, content), A's first."""
-    found = []
+def read_features(files: Sequence[Source], photos: Sequence[str] = ("", "")) -> list[RawFeatures]:
+    """A's features and B's. A's file comes first; `photos` are their paths or names."""
+    found: list[RawFeatures] = []
     for name, content in files:
         try:
-            if not content.strip():
-                raise InputError("It is empty.")
-            photos = _from_npz(content) if content.startswith(b"PK") else _from_csv(content)
-            found += [replace(each, file=name) for each in photos]
+            found += [replace(each, file=name) for each in _from_file(content, photos)]
         except InputError as error:
             raise InputError(f"Cannot use the features in {name}. {error}") from error
     if len(found) != 2:
@@ -104,25 +121,31 @@ def read_features(files: Sequence[tuple[str, bytes]]) -> list[RawFeatures]:
     return [a, b]
 
 
-def _from_npz(content: bytes) -> list[RawFeatures]:
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if sum(each.file_size for each in archive.infolist()) > MAX_MEGABYTES * 10**6:
-                raise InputError(f"Unpacked, it is larger than {MAX_MEGABYTES} MB.")
-            members = {name.lower().removesuffix(".npy"): name for name in archive.namelist()}
-            for sides in _SIDE_NAMES:
-                wanted = [(f"keypoints{side}", f"descriptors{side}") for side in sides]
-                if all(name in members for names in wanted for name in names):
-                    has_matches = any(name.startswith("matches") for name in members)
-                    arrays = (
-                        [read_array(archive.read(members[each])) for each in names]
-                        for names in wanted
-                    )
-                    return [RawFeatures(xy, rows, has_matches=has_matches) for xy, rows in arrays]
-    except InputError:
-        raise
-    except Exception as error:  # zipfile and its decompressors share no exception type
-        raise InputError("The archive is damaged.") from error
+def hloc_features(file: Hdf5, photo: str) -> RawFeatures:
+    if (group := entry_for(photo, file.groups_with("keypoints"))) is None:
+        raise InputError(f"It has no keypoints for {Path(photo).name or 'a photo without a name'}.")
+    arrays = file.arrays(group)
+    xy, rows = (arrays.get(name, np.empty(0)) for name in ("keypoints", "descriptors"))
+    return RawFeatures(xy, rows, ignores_exif=True)
+
+
+def _from_file(content: bytes | Path, photos: Sequence[str]) -> list[RawFeatures]:
+    if isinstance(content, Path) or content.startswith(HDF5):
+        return [hloc_features(Hdf5(content), each) for each in photos]
+    if not content.strip():
+        raise InputError("It is empty.")
+    return _from_npz(Npz(content)) if content.startswith(ZIP) else _from_csv(content)
+
+
+def _from_npz(file: Npz) -> list[RawFeatures]:
+    members = file.names
+    for sides in SIDE_NAMES:
+        wanted = [(f"keypoints{side}", f"descriptors{side}") for side in sides]
+        if all(name in members for names in wanted for name in names):
+            has_matches = any(name.startswith("matches") for name in members)
+            return [
+                RawFeatures(file[xy], file[rows], has_matches=has_matches) for xy, rows in wanted
+            ]
     raise InputError(
         "It must hold keypoints_a, descriptors_a, keypoints_b and descriptors_b (or keypoints and "
         f"descriptors, for one photo), but holds: {', '.join(members)[:120]}."
@@ -130,7 +153,7 @@ def _from_npz(content: bytes) -> list[RawFeatures]:
 
 
 def _from_csv(content: bytes) -> list[RawFeatures]:
-    rows = _rows(content)
+    rows = limited_rows(content)
     if colmap := _from_colmap(rows):
         return [colmap]
     header, body = _table(rows)
@@ -167,7 +190,7 @@ def _from_colmap(rows: Rows) -> RawFeatures | None:
             f"Line 1 promises {rows[0][1][0][:20]} keypoints, but {len(rows) - 1} follow."
         )
     values = read_columns(rows[1:], range(132), 132)
-    return RawFeatures(values[:, :2] - 0.5, values[:, 4:])
+    return RawFeatures(values[:, :2] - 0.5, values[:, 4:], ignores_exif=True)
 
 
 def _table(rows: Rows) -> tuple[list[str], Rows]:
@@ -197,7 +220,7 @@ def _table(rows: Rows) -> tuple[list[str], Rows]:
     return header, rows[start:]
 
 
-def _rows(content: bytes) -> Rows:
+def limited_rows(content: bytes) -> Rows:
     text = as_text(content) if len(content) <= MAX_CSV_MEGABYTES * 10**6 else None
     if (
         text is None

@@ -1,0 +1,1 @@
+"""Networks from kornia, which `featcore[learned]` installs. Only running one imports torch."""

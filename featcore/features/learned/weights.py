@@ -1,0 +1,97 @@
+"""Trained weights: where they lie, and fetching them when asked to."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from featcore.base.errors import InputError
+
+INSTALL = 'Learned methods need PyTorch and kornia. In the clone, run: pip install ".[learned]"'
+HUB = "https://huggingface.co/kornia"
+
+_one_network = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Weights:
+    method: str
+    """The one that needs them."""
+    url: str
+    file: str
+    """As kornia names it in PyTorch's cache."""
+
+    @property
+    def path(self) -> Path:
+        """Under the authors' own name, if the user has put it there so."""
+        original = folder() / self.url.rpartition("/")[2]
+        return original if original.is_file() else folder() / self.file
+
+    @property
+    def obstacle(self) -> str:
+        """Why they cannot be used, if they cannot."""
+        if not is_installed():
+            return INSTALL
+        if not self.path.is_file():
+            return (
+                f"{self.file} is not in {folder()}. Download it with `featcore fetch "
+                f"{self.method}`, or name the folder that has it in FEATCORE_WEIGHTS."
+            )
+        return ""
+
+    def load_into(self, network: Any, renamed: Any = str) -> Any:
+        """The network, ready to run. `renamed` gives the network's name for each of the file's."""
+        try:
+            saved = read(self.path)
+            missing = network.load_state_dict({renamed(n): saved[n] for n in saved}, strict=False)[
+                0
+            ]
+        except Exception as error:  # a damaged file fails in many ways
+            raise InputError(f"{self.file} is damaged, or holds another network.") from error
+        if set(missing) & dict(network.named_parameters()).keys():
+            raise InputError(f"{self.file} holds another network's weights.")
+        return network.eval().to(device())
+
+
+def read(path: Path) -> Any:
+    """Tensors only: a pickle of anything else could run code."""
+    import torch
+
+    return torch.load(path, map_location="cpu", weights_only=True)
+
+
+def is_installed() -> bool:
+    return all(map(find_spec, ("torch", "kornia")))
+
+
+def folder() -> Path:
+    """By default PyTorch's own, which other programs that use kornia share."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "torch")
+    default = Path(os.environ.get("TORCH_HOME") or cache, "hub", "checkpoints")
+    return Path(os.environ.get("FEATCORE_WEIGHTS") or default).expanduser()
+
+
+def device() -> Any:
+    import torch
+
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+@contextmanager
+def running(weights: Weights) -> Iterator[None]:
+    """A network fills the cores and much of the memory, so only one runs at a time."""
+    if obstacle := weights.obstacle:
+        raise InputError(obstacle)
+    import torch
+
+    with _one_network, torch.inference_mode():
+        try:
+            yield
+        except RuntimeError as error:
+            if "memory" in str(error).lower():
+                raise MemoryError from error
+            raise
