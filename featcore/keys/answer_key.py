@@ -13,6 +13,7 @@ import numpy as np
 from featcore.base.arrays import Array, Floats, Integers, Mask, ReadOnly
 from featcore.images.photo import Photo
 from featcore.keys.anchors import Anchors
+from featcore.keys.cameras.camera import Cameras
 from featcore.keys.matrices import read_matrix, squared
 from featcore.keys.slips import Slip
 from featcore.keys.verdicts import Judgement, judgement
@@ -56,6 +57,8 @@ class AnswerKey(ReadOnly, ABC):
     """Where the key comes from, or why there is none, in a sentence fit to show."""
     evidence: tuple[str, ...] = ()
     """For an estimated key, what was found on the way."""
+    cameras: Cameras | None = None
+    """The true ones, if it knows them, by which a pose can be judged."""
 
     @property
     def exists(self) -> bool:

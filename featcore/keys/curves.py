@@ -8,6 +8,7 @@ import numpy as np
 from featcore.base.arrays import Floats
 from featcore.images.coordinates import project
 from featcore.images.photo import Photo
+from featcore.keys.cameras.camera import Cameras
 from featcore.keys.lens import Lens
 from featcore.matching.models import Fundamental
 
@@ -18,6 +19,12 @@ class Curves:
     """Between straightened points."""
     lens_a: Lens = field(default_factory=Lens)
     lens_b: Lens = field(default_factory=Lens)
+
+    @classmethod
+    def between(cls, cameras: Cameras, a: Photo, b: Photo) -> "Curves":
+        matrix = cameras[0].fundamental_to(cameras[1])
+        lenses = Lens.of(cameras[0], a.original_size), Lens.of(cameras[1], b.original_size)
+        return cls(Fundamental(matrix / np.abs(matrix).max()), *lenses)
 
     def nearest_allowed(self, xy_a: Floats, xy_b: Floats) -> Floats:
         straight = self.lens_a.straighten(xy_a), self.lens_b.straighten(xy_b)

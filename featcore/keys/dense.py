@@ -47,14 +47,7 @@ class DenseKey(AnswerKey):
         return np.where(np.isfinite(partner).all(axis=1, keepdims=True), partner, np.nan)
 
     def excuses(self, matches: Matches, rows: Integers, tolerance: float) -> Mask:
-        """A keypoint on a depth edge shows two surfaces, and its match may follow either."""
-        a, b = matches.a.photo, matches.b.photo
-        offsets = _DISC * (RADIUS * matches.a.keypoints.scale[rows])[:, None, None]
-        centres = a.to_original(matches.xy_a[rows])[:, None]
-        around = a.to_original(matches.xy_a[rows][:, None] + offsets)
-        moved = self.locate(around.reshape(-1, 2)).reshape(around.shape) - around + centres
-        miss = np.linalg.norm(b.to_working(moved) - matches.xy_b[rows][:, None], axis=2)
-        return np.asarray((miss <= tolerance).any(axis=1))
+        return follow_another_surface(self, matches, rows, tolerance)
 
     def swapped(self) -> Self:
         return self._swapped
@@ -99,3 +92,16 @@ def check_size(shape: tuple[int, ...], a: Photo) -> None:
                 *a.original_size, *shape[1::-1]
             )
         )
+
+
+def follow_another_surface(
+    key: AnswerKey, matches: Matches, rows: Integers, tolerance: float
+) -> Mask:
+    """A keypoint on a depth edge shows two surfaces, and its match may follow either."""
+    a, b = matches.a.photo, matches.b.photo
+    offsets = _DISC * (RADIUS * matches.a.keypoints.scale[rows])[:, None, None]
+    centres = a.to_original(matches.xy_a[rows])[:, None]
+    around = a.to_original(matches.xy_a[rows][:, None] + offsets)
+    moved = key.locate(around.reshape(-1, 2)).reshape(around.shape) - around + centres
+    miss = np.linalg.norm(b.to_working(moved) - matches.xy_b[rows][:, None], axis=2)
+    return np.asarray((miss <= tolerance).any(axis=1))

@@ -13,13 +13,14 @@ from featcore.base.errors import InputError
 from featcore.images.photo import Photo
 from featcore.keys.anchors import NO_ANCHORS, Anchors
 from featcore.keys.answer_key import AnswerKey, KeyInput
-from featcore.keys.cameras import cameras_of, lists_cameras, read_cameras
+from featcore.keys.cameras.camera import Cameras
+from featcore.keys.cameras.lists import cameras_in, lists_cameras
 from featcore.keys.curves import Curves
 from featcore.keys.estimation.scene import anchors_on
 from featcore.keys.lens import Lens
 from featcore.keys.matrices import FUNDAMENTAL_NAMES, HOMOGRAPHY_NAMES
 from featcore.keys.placing import check_places, place
-from featcore.keys.saved import saved_anchors, saved_curves, understood, write_saved
+from featcore.keys.saved import saved_anchors, saved_cameras, saved_curves, understood, write_saved
 from featcore.keys.slips import Slip, matrix_slips
 from featcore.keys.verdicts import Judgement, judgement
 from featcore.matching.matches import Matches
@@ -127,7 +128,8 @@ class EpipolarKey(AnswerKey):
     def prepared(self, a: Photo, b: Photo, line_only: bool = False) -> Self:
         if self.anchors is not None or line_only:
             return self if line_only == self.line_only else replace(self, line_only=line_only)
-        curves = Curves(self.curves.fundamental, Lens(a.original_size), Lens(b.original_size))
+        lenses = Lens(a.original_size), Lens(b.original_size)
+        curves = self.curves if self.cameras else Curves(self.curves.fundamental, *lenses)
         refined, anchors = anchors_on(curves, a, b, self.slack)
         if self.slack > 1 and len(anchors):
             reason = f"{self.reason} The photos refine its lines, which are rough."
@@ -143,7 +145,16 @@ class EpipolarKey(AnswerKey):
     def swapped(self) -> Self:
         anchors = None if self.anchors is None else self.anchors.swapped()
         curves, exceptions = self.curves.swapped(), self.exceptions.swapped()
-        return replace(self, curves=curves, anchors=anchors, exceptions=exceptions)
+        cameras = self.cameras and self.cameras[::-1]
+        return replace(self, curves=curves, anchors=anchors, exceptions=exceptions, cameras=cameras)
+
+    @classmethod
+    def from_cameras(cls, cameras: Cameras, a: Photo, b: Photo) -> Self:
+        cameras = cameras[0].for_photo(a), cameras[1].for_photo(b)
+        reason = (
+            f"Epipolar lines of calibrated cameras, {cameras[0].angle_to(cameras[1]):.1f}° apart."
+        )
+        return cls(Curves.between(cameras, a, b), cameras=cameras, reason=reason)
 
     @classmethod
     def read(cls, given: KeyInput) -> Self | None:
@@ -152,11 +163,16 @@ class EpipolarKey(AnswerKey):
             with understood():
                 saved = given.saved
                 anchors, exceptions = map(saved_anchors, (saved["anchors"], saved["exceptions"]))
-                return cls(saved_curves(saved["curves"]), anchors, exceptions)
+                cameras = saved_cameras(saved["cameras"]) if "cameras" in saved else None
+                curves = (
+                    Curves.between(cameras, given.a, given.b)
+                    if cameras
+                    else saved_curves(saved["curves"])
+                )
+                return cls(curves, anchors, exceptions, cameras=cameras)
         if lists_cameras(given.text):
-            a, b = cameras_of(read_cameras(given.text), given.a.name, given.b.name)
-            reason = f"Epipolar lines of calibrated cameras, {a.angle_to(b):.1f}° apart."
-            return cls(_straight(a.fundamental_to(b)), reason=reason)
+            cameras = cameras_in(given.text, given.a.name, given.b.name)
+            return cls.from_cameras(cameras, given.a, given.b)
         name, matrix = given.table
         if name in FUNDAMENTAL_NAMES or (
             name not in HOMOGRAPHY_NAMES and _looks_fundamental(matrix)
@@ -168,7 +184,8 @@ class EpipolarKey(AnswerKey):
         if self.anchors is None:
             return super().write()
         parts = {"anchors": self.anchors, "exceptions": self.exceptions}
-        return write_saved(self.summary(), curves=self.curves, **parts)
+        cameras = {"cameras": list(map(vars, self.cameras))} if self.cameras else {}
+        return write_saved(self.summary() | cameras, curves=self.curves, **parts)
 
     def summary(self) -> dict[str, Any]:
         return super().summary() | {"fundamental": self.fundamental.tolist()}

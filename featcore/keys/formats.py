@@ -17,12 +17,14 @@ from featcore.base.errors import InputError
 from featcore.base.files import read_array
 from featcore.images.photo import Photo
 from featcore.keys.answer_key import KeyInput
+from featcore.keys.cameras.lists import lists_cameras
 from featcore.keys.dense import check_size
 from featcore.keys.matlab import read_matlab
 from featcore.keys.matrices import choose_matrix
 from featcore.keys.saved import read_saved
 
 MAX_TEXT_BYTES = 200_000
+MAX_CAMERAS_BYTES = 10_000_000
 _PFM_HEADER = re.compile(rb"Pf\s+(\d{1,6})\s+(\d{1,6})\s+(-?)[\d.e+-]+\r?\s")
 _UNKNOWN_FLOW = 1e9
 
@@ -34,7 +36,8 @@ def decode_key(content: bytes, a: Photo, b: Photo) -> KeyInput:
             return read(content, blank)
     if saved := read_saved(content):
         return replace(blank, saved=saved)
-    text = as_text(content) if len(content) <= MAX_TEXT_BYTES else "\0"
+    limit = MAX_CAMERAS_BYTES if lists_cameras(as_text(content[:10_000])) else MAX_TEXT_BYTES
+    text = as_text(content) if len(content) <= limit else "\0"
     if not text.strip():
         raise InputError("It is empty.")
     if "\0" in text:

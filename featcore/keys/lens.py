@@ -1,12 +1,15 @@
 """Radial lens distortion, in the division model (Fitzgibbon, 2001)."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from featcore.base.arrays import Floats
+from featcore.images.coordinates import project
 from featcore.images.decoding import Size
+from featcore.keys.cameras.camera import Camera
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,16 @@ class Lens:
 
     size: Size = (1, 1)
     k: float = 0.0
+    camera: Camera | None = None
+    """If it is calibrated, it does the straightening, and k is only near to it."""
+
+    @classmethod
+    def of(cls, camera: Camera, size: Size) -> Self:
+        if not camera.distortion:
+            return cls(size)
+        lens, xy = cls(size, camera=camera), np.array([[0.2, 0.2], [0.8, 0.8]]) * size
+        bent, straight = lens._squared_radii(xy), lens._squared_radii(lens.straighten(xy))
+        return replace(lens, k=float(np.mean((np.sqrt(bent / straight) - 1) / bent)))
 
     @property
     def to_unit(self) -> Floats:
@@ -26,9 +39,13 @@ class Lens:
         return np.asarray(np.array([[1, 0, -x], [0, 1, -y], [0, 0, radius]]) / radius)
 
     def straighten(self, xy: Floats) -> Floats:
+        if self.camera:
+            return project(self.camera.intrinsics, self.camera.rays(xy))
         return self._scaled(xy, 1 / (1 + self.k * self._squared_radii(xy)).clip(0.1))
 
     def bend(self, xy: Floats) -> Floats:
+        if self.camera:
+            return self.camera.pixels(project(np.linalg.inv(self.camera.intrinsics), xy))
         root = np.sqrt((1 - 4 * self.k * self._squared_radii(xy)).clip(0))
         return self._scaled(xy, 2 / (1 + root))
 

@@ -126,7 +126,7 @@ def _settle(
 
 
 def _confident(found: Matches) -> Anchors:
-    rows = found.neighbours.mutual & (ratio(found) < RATIO_THRESHOLD)
+    rows = found.neighbours.mutual & ((ratio(found) < RATIO_THRESHOLD) | (not found.has_rivals))
     return Anchors(found.a.photo.to_original(found.xy_a), found.b.photo.to_original(found.xy_b))[
         rows
     ]

@@ -11,6 +11,7 @@ from featcore.base.arrays import Floats
 from featcore.base.delimited import as_text
 from featcore.base.errors import InputError
 from featcore.keys.anchors import Anchors
+from featcore.keys.cameras.camera import Camera, Cameras
 from featcore.keys.curves import Curves
 from featcore.keys.lens import Lens
 from featcore.matching.models import Fundamental
@@ -23,11 +24,13 @@ def write_saved(summary: dict[str, Any], **parts: Anchors | Curves) -> bytes:
     def plain(part: Anchors | Curves) -> dict[str, Any]:
         if isinstance(part, Anchors):
             return {"pixel": part.pixel, "points": np.hstack([part.xy_a, part.xy_b]).tolist()}
-        lenses = [vars(lens) for lens in (part.lens_a, part.lens_b)]
+        lenses = [{"size": lens.size, "k": lens.k} for lens in (part.lens_a, part.lens_b)]
         return {"matrix": part.fundamental.matrix.tolist(), "lenses": lenses}
 
     saved = {name: plain(part) for name, part in parts.items()}
-    return json.dumps({"featcore_key": FORMAT, **summary, **saved}).encode()
+    return json.dumps(
+        {"featcore_key": FORMAT, **summary, **saved}, default=np.ndarray.tolist
+    ).encode()
 
 
 def read_saved(content: bytes) -> dict[str, Any] | None:
@@ -66,6 +69,20 @@ def saved_curves(saved: dict[str, Any]) -> Curves:
 
     lens_a, lens_b = (lens(**each) for each in saved["lenses"])
     return Curves(Fundamental(_numbers(saved["matrix"]).reshape(3, 3)), lens_a, lens_b)
+
+
+def saved_cameras(saved: list[dict[str, Any]]) -> Cameras:
+    def camera(each: dict[str, Any]) -> Camera:
+        intrinsics, rotation = (_numbers(each[n]).reshape(3, 3) for n in ("intrinsics", "rotation"))
+        lens = tuple(_numbers(each["distortion"]).tolist())
+        if len(lens) not in ((4,) if each["is_fisheye"] else (0, 4, 8)):
+            raise ValueError("no lens")
+        size = each["size"] and (int(each["size"][0]), int(each["size"][1]))
+        translation = _numbers(each["translation"]).reshape(3)
+        return Camera(intrinsics, rotation, translation, lens, bool(each["is_fisheye"]), size)
+
+    a, b = map(camera, saved)
+    return a, b
 
 
 def _numbers(values: object) -> Floats:

@@ -1,39 +1,26 @@
-"""Calibrated cameras, as Middlebury's `*_par.txt` files list them."""
+"""Cameras in text: Middlebury's `*_par.txt`, and lists of pairs with poses, as SuperGlue's."""
 
+import csv
+from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import PurePath
 
 import numpy as np
 
 from featcore.base.arrays import Floats
 from featcore.base.delimited import is_number
 from featcore.base.errors import InputError
+from featcore.base.files import entry_for
+from featcore.keys.cameras.camera import Camera, Cameras
 
 NUMBERS = 21
+POSE_NUMBERS = 34  # K of each photo, and the 4×4 transform from A's camera to B's
 
 
-@dataclass(frozen=True, eq=False)
-class Camera:
-    """Projects a point X to K (R X + t)."""
-
-    intrinsics: Floats
-    rotation: Floats
-    translation: Floats
-
-    def angle_to(self, other: "Camera") -> float:
-        """Degrees between the directions in which the two cameras look."""
-        return float(np.degrees(np.arccos(np.clip(self.rotation[2] @ other.rotation[2], -1, 1))))
-
-    def fundamental_to(self, other: "Camera") -> Floats:
-        rotation = other.rotation @ self.rotation.T
-        baseline = other.translation - rotation @ self.translation
-        if np.linalg.norm(baseline) <= 1e-9 * np.linalg.norm(other.translation):
-            raise InputError(
-                "The two cameras stand in the same place, so they have no epipolar lines."
-            )
-        essential = np.cross(baseline, rotation, axisb=0, axisc=0)
-        to_ray, other_to_ray = np.linalg.pinv(self.intrinsics), np.linalg.pinv(other.intrinsics)
-        return np.asarray(other_to_ray.T @ essential @ to_ray)
+@dataclass(frozen=True)
+class ListedPair:
+    a: str
+    b: str
+    cameras: Cameras | None
 
 
 def lists_cameras(text: str) -> bool:
@@ -43,8 +30,37 @@ def lists_cameras(text: str) -> bool:
     )
 
 
+def lists_poses(text: str) -> bool:
+    return any(len(line.split()) >= POSE_NUMBERS + 2 for line in text.splitlines()[:5])
+
+
+def cameras_in(text: str, a: str, b: str) -> Cameras:
+    """Of the photos with these paths, from either kind of list."""
+    if not lists_poses(text):
+        return cameras_of(read_cameras(text), a, b)
+    posed = {(each.a, each.b): each.cameras for each in read_pairs(text) if each.cameras}
+    posed |= {(b, a): cameras[::-1] for (a, b), cameras in posed.items()}
+    first, second = (entry_for(each, sorted({name for name, _ in posed})) or "" for each in (a, b))
+    if (first, second) not in posed:
+        raise InputError(f"It has no pose for the pair {a} and {b}.")
+    return posed[first, second]
+
+
+def cameras_of(cameras: Mapping[str, Camera], a: str, b: str) -> Cameras:
+    def of(path: str) -> Camera:
+        if (entry := entry_for(path, cameras)) is None:
+            raise InputError(f"It has no camera for the photo {path or 'given as an array'}.")
+        return cameras[entry]
+
+    return of(a), of(b)
+
+
+def known_cameras(cameras: Mapping[str, Camera], a: str, b: str) -> Cameras | None:
+    return cameras_of(cameras, a, b) if entry_for(a, cameras) and entry_for(b, cameras) else None
+
+
 def read_cameras(text: str) -> dict[str, Camera]:
-    """Cameras by `photo_id`. Each line is a photo's name, then K, R and t row by row."""
+    """By the photo's name. Each line is that name, then K, R and t row by row."""
     cameras = {}
     for number, line in enumerate(text.splitlines(), 1):
         words = line.split()
@@ -56,20 +72,42 @@ def read_cameras(text: str) -> dict[str, Camera]:
             values = np.array(np.nan)
         if len(words) <= NUMBERS or is_number(words[-NUMBERS - 1]) or not np.isfinite(values).all():
             raise InputError(f"Line {number} must be a photo's name and {NUMBERS} numbers.")
-        camera = Camera(values[:9].reshape(3, 3), values[9:18].reshape(3, 3), values[18:])
-        if np.abs(camera.rotation).max() > 1.01 or abs(np.linalg.det(camera.rotation) - 1) > 0.01:
-            raise InputError(f"In line {number}, the numbers 10 to 18 are not a rotation.")
-        cameras[photo_id(" ".join(words[:-NUMBERS]))] = camera
+        parts = values[:9].reshape(3, 3), values[9:18].reshape(3, 3), values[18:]
+        cameras[" ".join(words[:-NUMBERS])] = _camera(number, *parts)
     return cameras
 
 
-def photo_id(name: str) -> str:
-    """Without the suffix, so that a photo converted to another format still finds its camera."""
-    return PurePath(name).stem.casefold()
+def read_pairs(text: str) -> list[ListedPair]:
+    """Two names a line. A pose may follow, after two quarter turns that SuperGlue alone needs."""
+    pairs: list[ListedPair] = []
+    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
+        if not line or line.startswith("#"):
+            continue
+        separator = next((each for each in "\t;," if each in line), " ")
+        cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True))
+        words = [cell.strip() for cell in cells if cell.strip()]
+        if not pairs and "." not in line:  # a spreadsheet's header
+            continue
+        try:
+            values = np.array([each.replace(",", ".") for each in words[2:]], float)
+        except ValueError:
+            values = np.empty(1)
+        if len(words) < 2 or len(values) not in (0, 2, POSE_NUMBERS, POSE_NUMBERS + 2):
+            raise InputError(
+                f"Line {number} must be two photos' names, and then nothing or {POSE_NUMBERS} "
+                "numbers of pose. Put a name that has spaces in quotes."
+            )
+        cameras = None
+        if len(values) >= POSE_NUMBERS:
+            (k_a, k_b), motion = values[-34:-16].reshape(2, 3, 3), values[-16:].reshape(4, 4)
+            origin = _camera(number, k_a, np.eye(3), np.zeros(3))
+            cameras = origin, _camera(number, k_b, motion[:3, :3], motion[:3, 3])
+        pairs.append(ListedPair(words[0], words[1], cameras))
+    return pairs
 
 
-def cameras_of(cameras: dict[str, Camera], *names: str) -> list[Camera]:
-    for name in names:
-        if photo_id(name) not in cameras:
-            raise InputError(f"It has no camera for the photo {name or 'given as an array'}.")
-    return [cameras[photo_id(name)] for name in names]
+def _camera(line: int, intrinsics: Floats, rotation: Floats, translation: Floats) -> Camera:
+    try:
+        return Camera(intrinsics, rotation, translation)
+    except InputError as error:
+        raise InputError(f"Line {line} is faulty. {error}") from error
