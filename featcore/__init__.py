@@ -3,6 +3,7 @@
 from featcore.base.errors import InputError
 from featcore.evaluation.advice import Goal, advise
 from featcore.evaluation.benchmark.folders import benchmark
+from featcore.evaluation.colmap import colmap_database
 from featcore.evaluation.match_pair import match_pair
 from featcore.evaluation.results import Result
 from featcore.images.photo import load_image, load_photo
@@ -18,6 +19,7 @@ __all__ = [
     "Warp",
     "advise",
     "benchmark",
+    "colmap_database",
     "load_image",
     "load_photo",
     "load_sample",

@@ -7,14 +7,14 @@ import streamlit as st
 from featcore.evaluation.benchmark.text import report_csv
 from featcore.lab.live.benchmark import benchmark_view
 from featcore.lab.ui import benchmarks, controls, live, session, sources, uploaders
-from featcore.lab.ui.catalogue import SETS
+from featcore.lab.ui.catalogue import PAIR_SOURCES, SETS
 from featcore.lab.ui.text import heading, plain
 
 heading(
     "Benchmark",
     "One pair can mislead. Run several methods over a set of pairs, or sweep one photo through a "
-    "growing change to see where each breaks. You get one threshold for the whole set, and a test "
-    "of it on scenes that had no say in it.",
+    "growing change to see where each breaks. You get one method and threshold to use, and a test "
+    "of them on scenes that had no say in it.",
 )
 choices = session.choices()
 with st.sidebar:
@@ -22,14 +22,14 @@ with st.sidebar:
     if choices["set"] == "samples":
         sources.several_samples()
     elif choices["set"] == "uploads":
-        label = "Photos; the first is matched with each other"
+        label = "Photos, and any cameras or list of pairs"
         uploaders.uploader("set", label, benchmarks.take_set, accept_multiple_files=True)
-        st.caption(f"{len(benchmarks.photo_set())} photos")
+        controls.control("pairs", PAIR_SOURCES.__getitem__)
     else:
         sources.photos()
         controls.control("change", str.capitalize)
     controls.methods_and_scores()
-    controls.goal(aims=("precision", "f1"))
+    controls.purpose()
     controls.budget()
 
 if st.button("Run the benchmark", type="primary", icon=":material/play_arrow:"):

@@ -16,6 +16,7 @@ with st.sidebar:
     sources.photos()
     controls.detector()
     controls.descriptor()
+    controls.stand_in_note()
     controls.descriptor_parameters()
     with st.expander("Detector parameters"):
         controls.detector_parameters()

@@ -17,6 +17,7 @@ heading(
 with st.sidebar:
     sources.photos()
     controls.detector()
+    controls.stand_in_note()
     controls.control("tolerance")
     with st.expander("Detector parameters"):
         controls.detector_parameters(with_threshold=False)
@@ -41,5 +42,7 @@ live.show(
     rerun_on_release=feature_stages.is_adaptive(pairing.detector),
 )
 with st.spinner("Comparing the detectors"):
-    comparison = feature_stages.repeatability_view(pair, choices.parameters, settings)
+    comparison = feature_stages.repeatability_view(
+        pair, choices.parameters, settings, session.learned_method()
+    )
 live.show_extra(comparison)

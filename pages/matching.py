@@ -32,3 +32,4 @@ live.show(stages.matching_view(evaluation, advice, code), (pair.a, pair.b), late
 with downloads:
     live.download("Offline lab (HTML)", later.html, "lab.html")
     live.download("Matches as CSV", later.csv, "matches.csv")
+live.download("Kept matches as a COLMAP database", later.colmap, "database.db")

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from featcore.lab.live.answer_key import clicking_view, clicks_panel
+from featcore.lab.live.answer_key import clicking_view, clicks_panel, region_view
 from featcore.lab.ui import controls, live, mismatches, session, sources, stages
 from featcore.lab.ui.text import heading
 
@@ -18,13 +18,15 @@ with st.sidebar:
     sources.answer_key()
     controls.budget()
 
-choices, pair = session.choices(), session.pair()
+choices, pair = session.choices(), session.whole_pair()
 if choices["key"] == "clicked":
     live.show(
         clicking_view(pair, session.clicks()),
         (pair.a, pair.b),
         lambda _: clicks_panel(pair, session.clicks()),
     )
+elif choices["check"] == "region":
+    live.show(region_view(pair, session.region_corners()), (pair.a, pair.b))
 else:
     if choices["key"] == "file":
         mismatches.ask_about_key()

@@ -15,6 +15,7 @@ from featcore.base.errors import InputError
 from featcore.base.parameters import spell
 from featcore.cli.benchmark import benchmark
 from featcore.cli.match import match
+from featcore.features.learned import weights
 from featcore.features.pairing import Pairing
 from featcore.features.table import DESCRIPTORS, DETECTORS
 from featcore.keys.mismatches import MismatchError
@@ -44,10 +45,17 @@ cli.add_command(benchmark)
 
 
 @cli.command()
-@click.argument("name", type=click.Choice(list(downloads.DATA_SETS)))
+@click.argument(
+    "name", type=click.Choice([*downloads.DATA_SETS, *(n for n in METHODS if METHODS[n].needs)])
+)
 def fetch(name: str) -> None:
-    """Download a sample data set into the cache, and print its folder."""
-    click.echo(downloads.fetch(name, progress=sys.stderr.isatty()))
+    """Download a sample data set or a learned method's weights, and print their folder."""
+    if name in downloads.DATA_SETS:
+        click.echo(downloads.fetch(name, sys.stderr.isatty()))
+    elif weights.is_installed():
+        click.echo(downloads.fetch_weights(METHODS[name].needs, sys.stderr.isatty()))
+    else:
+        raise InputError(weights.INSTALL)
 
 
 @cli.command()
@@ -56,7 +64,7 @@ def methods() -> None:
     for name, method in METHODS.items():
         parts = method.extractor
         pairing = f": {parts.detector_name}+{parts.name}" if isinstance(parts, Pairing) else ""
-        click.echo(f"{name:<16}{method.label}{pairing}")
+        click.echo(f"{name:<18}{method.label}{pairing}. {method.obstacle}".removesuffix(". "))
     click.echo(f"\nDetectors: {', '.join(DETECTORS)}\nDescriptors: {', '.join(DESCRIPTORS)}\n")
     for name, each in PARAMETERS.items():
         click.echo(f"{name}={spell(each.default)} ({each.allowed})\n    {each.help}")

@@ -13,10 +13,13 @@ from featcore.cli.outputs import check_outputs, write
 from featcore.cli.startup import import_ahead
 from featcore.evaluation.advice import Goal
 from featcore.evaluation.benchmark import folders
+from featcore.evaluation.benchmark.layouts import is_read
 from featcore.evaluation.benchmark.report import Report
-from featcore.evaluation.benchmark.sets import SWEEPS, is_read
+from featcore.evaluation.benchmark.sets import SWEEPS
 from featcore.evaluation.benchmark.text import readable_report, report_csv
+from featcore.evaluation.benchmark.trials import AIMS
 from featcore.evaluation.settings import Settings
+from featcore.features.metrics import METRICS
 from featcore.matching.scores import SCORES
 
 
@@ -26,10 +29,25 @@ from featcore.matching.scores import SCORES
     "--method",
     "methods",
     multiple=True,
-    default=["sift"],
     metavar="NAME",
-    help=f"Repeatable. {METHOD_HELP}",
+    help=f"Repeatable. {METHOD_HELP} [default: sift]",
 )
+@click.option(
+    "--pairs",
+    metavar="first|consecutive|all|FILE",
+    help="Which photos to match. A file has two names a line, and any pose. [default: first]",
+)
+@click.option("--key", metavar="PATH", help="The cameras, if they are not beside the photos.")
+@click.option("--depth", metavar="FOLDER", help="Depth maps, named after their photos.")
+@click.option("--features", metavar="PATH", help="Your own: hloc's .h5, or a file for each photo.")
+@click.option(
+    "--matches",
+    multiple=True,
+    metavar="PATH",
+    help="Your own: hloc's two .h5 files, or a folder with an A_B.npz or .csv for each pair.",
+)
+@click.option("--metric", type=click.Choice(METRICS), default="auto", help="For --features.")
+@click.option("--mask", metavar="PATH", help="For every photo, or a folder with one for each.")
 @click.option(
     "--score",
     "scores",
@@ -46,21 +64,24 @@ from featcore.matching.scores import SCORES
 @options_for(Settings, without=["score"])
 @click.option(
     "--aim",
-    type=click.Choice(["precision", "f1"]),
-    default="precision",
-    help="Of the recommended threshold.",
+    type=click.Choice(list(AIMS)),
+    help="Of the recommendation. [default: pose with cameras, else precision]",
 )
 @options_for(Goal, without=["aim"])
 @shared_options
 def benchmark(folder: str, as_json: bool, csv: Path | None, **options: Any) -> None:
     """Run methods and scores over a folder of pairs.
 
-    FOLDER is an Oxford or HPatches sequence, a Middlebury ring, any photos (the first is matched
-    with each of the others, by estimated keys), or a folder of such folders.
+    FOLDER is an Oxford or HPatches sequence, photos with a COLMAP model or Middlebury's cameras,
+    any photos (whose keys are estimated), or a folder of such folders.
     """
-    inside = (path for pattern in ("*", "*/*") for path in Path(folder).glob(pattern))
-    check_outputs([csv], [folder, *filter(is_read, inside)] if csv else [])
-    goal, parameters = Goal(options.pop("aim"), options.pop("target")), take_parameters(options)
+    inside = (path for pattern in ("*", "*/*", "*/*/*") for path in Path(folder).glob(pattern))
+    named = [options[each] for each in ("pairs", "key", "features", "mask")]
+    check_outputs(
+        [csv], [folder, *named, *options["matches"], *filter(is_read, inside)] if csv else []
+    )
+    goal = Goal("f1" if options["aim"] == "f1" else "precision", options.pop("target"))
+    parameters, options["methods"] = take_parameters(options), options["methods"] or None
     import_ahead()
     use_one_heap()
     cv2.setNumThreads(1)  # a photo on each core is quicker than each photo on all cores
@@ -77,6 +98,9 @@ def benchmark(folder: str, as_json: bool, csv: Path | None, **options: Any) -> N
 def _show(report: Report, goal: Goal, as_json: bool, csv: Path | None) -> None:
     for failure in report.failures:
         click.echo(f"Left out {failure.sequence} {failure.image or ''}: {failure.reason}", err=True)
+    for each in report.pairs:
+        if each["warning"] and not each["keypoints_a"]:
+            click.echo(f"Failed {each['sequence']} {each['image']}: {each['warning']}", err=True)
     if csv:
         write(csv, report_csv(report))
     click.echo(

@@ -1,7 +1,6 @@
 """`featcore match`"""
 
 import json
-from pathlib import Path
 from typing import Any
 
 import click
@@ -11,6 +10,7 @@ from featcore.cli.options import METHOD_HELP, OUTPUT, options_for, shared_option
 from featcore.cli.outputs import check_outputs, write
 from featcore.cli.startup import import_ahead
 from featcore.evaluation.advice import Goal, advise
+from featcore.evaluation.colmap import colmap_database
 from featcore.evaluation.diagnosis import diagnose
 from featcore.evaluation.exports import matches_csv, readable_diagnosis, readable_summary
 from featcore.evaluation.match_pair import match_pair
@@ -25,23 +25,35 @@ from featcore.matching.scores import SCORES
 @click.option("--method", default="sift", show_default=True, metavar="NAME", help=METHOD_HELP)
 @click.option(
     "--key",
-    metavar="FILE",
-    help="The answer key: a matrix, point pairs, cameras, a disparity or flow map, or none. "
+    metavar="PATH",
+    help="The answer key: a matrix, point pairs, cameras, a COLMAP model's folder, a disparity or "
+    "flow map, or none. "
     "Without it, the key is estimated; the words flat and depth say which kind of scene it is.",
 )
 @click.option("--invert-key", is_flag=True, help="The key leads from B to A.")
+@click.option("--depth", metavar="PATH", help="With cameras: A's depth map, or a folder of maps.")
 @click.option(
     "--features",
     multiple=True,
     metavar="FILE",
-    help="Your own keypoints and descriptors: .npz, CSV or COLMAP text, in one file or two.",
+    help="Your own keypoints and descriptors: .npz, CSV, .h5 or COLMAP text, in one file or two.",
 )
-@click.option("--swap-features", is_flag=True, help="The features are B's and then A's.")
+@click.option(
+    "--matches",
+    multiple=True,
+    metavar="FILE",
+    help="Your own matches: .npz or CSV; or, given twice, hloc's matches and features.",
+)
+@click.option("--swap-features", is_flag=True, help="Your features or matches have B's part first.")
+@click.option(
+    "--mask-a", metavar="FILE", help="Black where A may have no keypoints; or x,y,x,y,..."
+)
+@click.option("--mask-b", metavar="FILE", help="The same for B.")
 @click.option("--metric", type=click.Choice(METRICS), default="auto", help="For --features.")
 @click.option(
     "--score",
     type=click.Choice(list(SCORES), case_sensitive=False),
-    help="What the threshold cuts. Lower is better. [default: ratio]",
+    help="What the threshold cuts. [default: ratio, or a matcher's confidence]",
 )
 @options_for(Settings, without=["score"])
 @options_for(Goal)
@@ -50,11 +62,17 @@ from featcore.matching.scores import SCORES
 )
 @shared_options
 @click.option("--html", type=OUTPUT, metavar="FILE", help="Write the lab as one offline page.")
-def match(
-    a: str, b: str, why: bool, as_json: bool, csv: Path | None, html: Path | None, **options: Any
-) -> None:
+@click.option(
+    "--colmap", type=OUTPUT, metavar="FILE", help="Write the kept matches as a new COLMAP database."
+)
+def match(a: str, b: str, why: bool, as_json: bool, **options: Any) -> None:
     """Match photo A to photo B, and count the correct and incorrect matches."""
-    check_outputs([csv, html], inputs=(a, b, options["key"], *options["features"]))
+    csv, html, colmap = map(options.pop, ("csv", "html", "colmap"))
+    inputs = [options[each] for each in ("key", "depth", "mask_a", "mask_b")]
+    check_outputs([csv, html, colmap], (a, b, *inputs, *options["features"], *options["matches"]))
+    if colmap and colmap.is_file() and colmap.stat().st_size:  # it may hold hours of work
+        raise InputError(f"{colmap} exists. Choose a new name for the database.")
+    options["matches"] = options["matches"] or None
     goal = Goal(options.pop("aim"), options.pop("target"))
     if options["key"] != "none":
         import_ahead()
@@ -65,6 +83,8 @@ def match(
         raise InputError(evaluation.problem)
     if csv:
         write(csv, matches_csv(result))
+    if colmap:
+        write(colmap, colmap_database(result))
     if html:
         from featcore.lab.live.offline import offline_lab  # slow to import
 

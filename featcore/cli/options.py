@@ -40,7 +40,9 @@ def options_for(kind: type[Parameters], without: Iterable[str] = ()) -> Decorato
 def shared_options(command: Command) -> Command:
     options = [
         click.option(
-            "--threshold", type=float, help="Keep matches that score below it. [ratio: 0.75]"
+            "--threshold",
+            type=float,
+            help="Keep matches that score below it, or above by a confidence. [ratio: 0.75]",
         ),
         click.option(
             "--set",

@@ -25,8 +25,8 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path | 
                 output.open("ab").close()
 
 
-def write(path: Path, text: str) -> None:
-    content = text.encode(errors="replace")
+def write(path: Path, given: str | bytes) -> None:
+    content = given.encode(errors="replace") if isinstance(given, str) else given
     with _writing(path):
         if _is_stream(path):
             path.write_bytes(content)
@@ -44,7 +44,7 @@ def _identity(path: str | Path) -> object:
     """The same for every name of a file, hard links included."""
     try:
         status = Path(path).stat()
-    except OSError:
+    except (OSError, ValueError):
         return os.path.realpath(path)
     return status.st_dev, status.st_ino
 

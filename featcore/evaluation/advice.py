@@ -26,6 +26,7 @@ COVERED = (5, 95)  # percentiles of the resampled advice
 _ANY_SCALE = np.array(
     [float(f"{digits}e{power}") for power in range(-5, 4) for digits in range(10, 100)]
 )
+_ANY_CONFIDENCE = np.concatenate([_ANY_SCALE[::-1], [0], -_ANY_SCALE])
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ class Advice:
 
 @dataclass(frozen=True, eq=False)
 class Tally(ReadOnly):
-    """Kept matches at round thresholds. Tallies of one score add up, across pairs."""
+    """Kept matches at round thresholds, strictest first. Those of one score add up across pairs."""
 
     thresholds: Floats
     correct: Integers
@@ -107,7 +108,7 @@ class Tally(ReadOnly):
 
     def rates(self, threshold: float) -> tuple[float, float]:
         """Precision and recall at one of the thresholds."""
-        at = np.searchsorted(self.thresholds, threshold)
+        at = np.abs(self.thresholds - threshold).argmin()
         correct = self.correct[at]
         return float(fraction(correct, correct + self.incorrect[at])), float(
             fraction(correct, self.all_correct)
@@ -116,9 +117,9 @@ class Tally(ReadOnly):
 
 def tally(evaluation: Evaluation, across_pairs: bool = False) -> Tally:
     ranking, scale = evaluation.ranking, evaluation.scale
-    thresholds = (np.arange(1, round(scale.top / scale.step) + 1) * scale.step).round(12)
+    thresholds = scale.thresholds
     if across_pairs and SCORES[evaluation.settings.score].scale is None:
-        thresholds = _ANY_SCALE
+        thresholds = _ANY_SCALE if scale.keeps == "below" else _ANY_CONFIDENCE
     cuts = ranking.cuts_at(thresholds)
     return Tally(
         thresholds, ranking.kept_correct[cuts], ranking.kept_incorrect[cuts], ranking.correct
@@ -185,7 +186,7 @@ def advise_on(counts: Tally, goal: Goal) -> Advice:
 
 def fit_errors(evaluation: Evaluation, fitter: Fitter) -> tuple[Floats, Floats]:
     """Some thresholds, and each one's fit's error against the key; NaN where there is no fit."""
-    thresholds = _fit_thresholds(evaluation)
+    thresholds = fit_thresholds(evaluation)
     return thresholds, np.array([fit_kept(evaluation, each, fitter).error for each in thresholds])
 
 
@@ -211,8 +212,8 @@ def _best_step(correct: Integers, incorrect: Integers, all_correct: int, goal: G
     return np.where(reaches.any(axis=-1), (correct * reaches).argmax(axis=-1), -1)
 
 
-def _fit_thresholds(evaluation: Evaluation) -> Floats:
-    """From where a fit first has enough to work on, up to the top."""
+def fit_thresholds(evaluation: Evaluation) -> Floats:
+    """From where a fit first has enough to work on, to the loosest."""
     counts = tally(evaluation)
     first = min(int(np.searchsorted(counts.correct, MIN_CORRECT // 2)), len(counts.thresholds) - 1)
     steps = np.linspace(first, len(counts.thresholds) - 1, FIT_THRESHOLDS).round().astype(int)

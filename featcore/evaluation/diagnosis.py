@@ -81,9 +81,12 @@ def diagnose(evaluation: Evaluation) -> Diagnosis:
         Cause.NOT_DETECTED,
     )
 
-    funnel = {"Keypoints in A": len(matches), "Judged by the key": int(is_judged.sum())}
+    funnel = {"Keypoints in A": len(matches)}
+    if not matches.exists.all():
+        funnel["Given a match"] = int(matches.exists.sum())
+    funnel["Judged by the key"] = int(is_judged.sum())
     weakest = None
-    if names_places:
+    if names_places and matches.has_rivals:
         is_placed = is_judged & judgement.is_located
         is_inside = is_placed & ~judgement.outside
         inside, detected = int(is_inside.sum()), int((has_partner & is_inside).sum())

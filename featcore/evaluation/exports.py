@@ -37,14 +37,18 @@ def matches_csv(result: Result) -> str:
         "y_b": numbers(xy_b[:, 1], 3),
         "d1": numbers(matches.neighbours.d1),
         "d2": numbers(matches.neighbours.d2),
-        "ratio": numbers(ratio(matches)),
+        "ratio": numbers(np.where(matches.has_rivals, ratio(matches), np.nan)),
         "score": numbers(evaluation.scores),
         "mutual": matches.neighbours.mutual[rows].astype(int).tolist(),
         "kept": np.isin(rows, evaluation.ranking.kept_rows(result.threshold)).astype(int).tolist(),
         "verdict": [Verdict(code).name.lower() for code in judgement.verdict[rows].tolist()],
         "error": numbers(error, 3),
         "working_error": numbers(judgement.error, 3),  # what the tolerance is held against
+        "index_a": matches.a.keypoints.numbers[rows].tolist(),
+        "index_b": matches.b.keypoints.numbers[matches.neighbours.nearest[rows]].tolist(),
     }
+    if matches.confidence is not None:
+        columns["confidence"] = numbers(matches.confidence)
     return as_csv([list(columns), *zip(*columns.values(), strict=True)])
 
 
@@ -72,7 +76,7 @@ def readable_summary(result: Result) -> str:
         "Keypoints": f"{len(a)} in A, {len(b)} in B",
         "Answer key": f"{result.key.kind}. {result.key.reason}",
         "Trust": result.key.trust,
-        "Threshold": f"{settings.score} < {result.threshold:g}",
+        "Threshold": f"{settings.score} {'><'[evaluation.scale.sign > 0]} {result.threshold:g}",
         "Other filters": settings.filters,
         "Kept": f"{result.kept}: {result.kept_correct} correct, "
         f"{result.kept_incorrect} incorrect, {result.kept_unjudged} unjudged",
@@ -88,6 +92,8 @@ def readable_summary(result: Result) -> str:
             "ROC AUC": decimal(result.roc_auc),
             "Average precision": decimal(result.average_precision),
         }
+    if result.pose:
+        lines["Pose error"] = str(result.pose)
     return "\n".join(f"{label:<19}{text}" for label, text in lines.items())
 
 

@@ -22,10 +22,10 @@ class Filter:
 
 @dataclass(frozen=True)
 class Step:
-    """What raising the threshold from `low` to `high` adds, and where that leaves the counts."""
+    """What loosening the threshold from `start` to `end` adds, and the counts after that."""
 
-    low: float
-    high: float
+    start: float
+    end: float
     added_correct: int
     added_incorrect: int
     kept: int
@@ -57,7 +57,7 @@ def rival_filters(evaluation: Evaluation) -> list[Filter]:
     checked = variant(own, mutual=True)
     filters.append(Filter("Cross-check alone", checked, np.full_like(every_cut, every_cut[-1])))
     filters.append(Filter(f"{label} and cross-check", checked, every_cut))
-    if ratio_cut < 1:
+    if ratio_cut < 1 and evaluation.matches.has_rivals:
         with_cut = variant(own, ratio_cut=ratio_cut)
         filters.append(Filter(f"{label} and ratio below {ratio_cut:g}", with_cut, every_cut))
     return filters
@@ -66,14 +66,15 @@ def rival_filters(evaluation: Evaluation) -> list[Filter]:
 def threshold_steps(evaluation: Evaluation) -> list[Step]:
     """Round thresholds across the scale, the default among them."""
     ranking, scale = evaluation.ranking, evaluation.scale
-    round_values = np.arange(0, scale.top, round_step(scale.top / 6)).round(12).tolist()
+    spacing = round_step((scale.top - scale.bottom) / 6)
+    round_values = np.arange(scale.bottom, scale.top, spacing).round(12).tolist()
     steps = []
-    for low, high in pairwise(sorted({*round_values, scale.default, scale.top})):
-        before, after = ranking.cut(low), ranking.cut(high)
+    for start, end in pairwise(sorted({*round_values, scale.default, scale.top})[:: scale.sign]):
+        before, after = ranking.cut(start), ranking.cut(end)
         steps.append(
             Step(
-                low,
-                high,
+                start,
+                end,
                 added_correct=int(ranking.kept_correct[after] - ranking.kept_correct[before]),
                 added_incorrect=int(ranking.kept_incorrect[after] - ranking.kept_incorrect[before]),
                 kept=int(ranking.kept[after]),

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 from featcore.base.forks import fork_safe
 from featcore.base.runner import Memo, Runner
 from featcore.base.threads import both, parallel_map
-from featcore.evaluation.own_features import own_method
+from featcore.evaluation.own_methods import OwnFiles
 from featcore.evaluation.pipeline import evaluate, find_matches
 from featcore.evaluation.results import Result
 from featcore.evaluation.settings import Settings
-from featcore.features.precomputed.files import FeatureSource, load_features
+from featcore.features.precomputed.files import FeatureSource
+from featcore.images.masks import MaskSource, masked
 from featcore.images.photo import PhotoSource, load_photo
 from featcore.keys.pairs import Pair
 from featcore.keys.sources import KeySource, choose_key, is_estimated
-from featcore.matching.methods import choose_methods
+from featcore.matching.given.files import MatchSource
+from featcore.matching.methods import MethodSource, choose_methods
 
 
 @fork_safe
@@ -27,11 +31,15 @@ def match_pair(
     key: KeySource = None,
     invert_key: bool = False,
     mismatch: str = "refuse",
-    method: str = "sift",
+    depth: str | os.PathLike[str] | None = None,
+    method: MethodSource = "sift",
     parameters: Mapping[str, object] | None = None,
     features: FeatureSource | None = None,
+    matches: MatchSource | None = None,
     swap_features: bool = False,
     metric: str = "auto",
+    mask_a: MaskSource = None,
+    mask_b: MaskSource = None,
     score: str | None = None,
     threshold: float | None = None,
     mutual: bool = Settings.mutual,
@@ -50,30 +58,42 @@ def match_pair(
     a, b : path, PIL image, Photo, or ndarray of shape (H, W), (H, W, 3) or (H, W, 4)
         The photos. Colours are in RGB order.
     key : path, array_like, AnswerKey or {"flat", "depth", "none"}, optional
-        Says which matches are correct, in pixels of the original photos: a key file, a (3, 3)
-        homography or fundamental matrix, (N, 4) point pairs, or A's (H, W) disparity or (H, W, 2)
-        flow. By default it is estimated from the photos; "flat" and "depth" say what kind of
-        scene to expect. "none" judges nothing.
+        Says which matches are correct, in pixels of the original photos: a key file, the folder of
+        a COLMAP model, a (3, 3) homography or fundamental matrix, (N, 4) point pairs, or A's (H, W)
+        disparity or (H, W, 2) flow. By default it is estimated from the photos; "flat" and "depth"
+        say what kind of scene to expect. "none" judges nothing.
     invert_key : bool
         Whether the key leads from B to A.
     mismatch : {"refuse", "mend", "ignore"}
         What to do if the key or your features contradict the photos: raise `InputError`, apply the
         usual slip that fits (such as a transposed matrix), or go on regardless.
-    method : str
-        A name that ``featcore methods`` lists, or "detector+descriptor".
+    depth : path, optional
+        A's depth map, or a folder of maps named after their photos. With cameras, a dense key.
+    method : str, cv2.Feature2D or function
+        A name that ``featcore methods`` lists, "detector+descriptor", or your own code. A function
+        is given RGB working copies, and answers in their pixels: of one photo, with (keypoints,
+        descriptors); of two, with arrays as for `matches`.
     parameters : dict, optional
         Changes to the method, such as ``{"sift.threshold": 0.02}``.
     features : path, two paths, or two (keypoints, descriptors) pairs, optional
-        Your own features, which replace the method: one ``.npz`` or CSV file for both photos, or
-        A's and then B's. Keypoints are (N, 2) as (x, y) in original pixels; descriptors are (N, D).
+        Your own features, which replace the method: one file for both photos, or A's and then B's.
+        Keypoints are (N, 2) as (x, y) in original pixels; descriptors are (N, D).
+    matches : path, two paths, dict or tuple of arrays, optional
+        Your own matches, which replace the method: ``.npz``, CSV or hloc's two ``.h5``; a dict
+        of "keypoints0", "keypoints1" and perhaps "matches0" and "confidence"; or (points_a,
+        points_b, confidence), whose last part may be left out. Points are in original pixels.
     swap_features : bool
-        Whether your features are B's and then A's.
+        Whether your features or matches have B's part first.
     metric : {"auto", "euclidean", "hamming"}
         How to compare your own descriptors.
-    score : {"ratio", "distance", "relative", "fginn", "consistency"}, optional
-        What the threshold cuts; lower is better. By default, the ratio.
+    mask_a, mask_b : path, ndarray or str, optional
+        Where keypoints may lie: a picture of the photo's shape that is 0 elsewhere, or a polygon
+        in original pixels, as "x,y,x,y,x,y".
+    score : {"ratio", "distance", "relative", "fginn", "consistency", "confidence"}, optional
+        What the threshold cuts. By default the ratio, or a matcher's own confidence.
     threshold : float, optional
-        Matches that score below it are kept. Each score has a default; the ratio's is 0.75.
+        Matches that score below it are kept, or by a confidence, above it. Each score has a
+        default; the ratio's is 0.75.
     mutual : bool
         The cross-check: keep a match only if each point is the other's nearest neighbour.
     ratio_cut : float
@@ -112,9 +132,9 @@ def match_pair(
     >>> xy_a.shape == (result.kept, 2)
     True
     """
-    (chosen,) = choose_methods([method], parameters or {})
+    (chosen,) = choose_methods([method], parameters or {}, metric)
     settings = Settings(
-        score=score or chosen.matcher.scores[0],
+        score=score or Settings.score,
         mutual=mutual,
         ratio_cut=ratio_cut,
         overlap_only=overlap_only,
@@ -125,15 +145,33 @@ def match_pair(
         line_only=line_only,
     )
     photo_a, photo_b = parallel_map(lambda source: load_photo(source, settings.max_size), (a, b))
-    raw, run = load_features(features) if features else None, Runner(Memo(), parallel=True)
-    get_key = partial(choose_key, key, photo_a, photo_b, settings.line_only, invert_key, mismatch)
-    get_matches = partial(find_matches, run, photo_a, photo_b, chosen, settings)
-    if raw:
+    paths = [
+        os.fspath(each) if isinstance(each, str | os.PathLike) else photo.name
+        for each, photo in ((a, photo_a), (b, photo_b))
+    ]
+    own, run = (
+        OwnFiles(features, matches, metric, swap_features).read(paths),
+        Runner(Memo(), parallel=True),
+    )
+    masked_a, masked_b = masked(photo_a, mask_a), masked(photo_b, mask_b)
+    get_key = partial(
+        choose_key,
+        key,
+        photo_a,
+        photo_b,
+        settings.line_only,
+        invert_key,
+        mismatch,
+        depth=depth,
+        paths=paths,
+    )
+    get_matches = partial(find_matches, run, masked_a, masked_b, chosen, settings)
+    if own:
         answer_key = get_key()
+        chosen = own(Pair(photo_a, photo_b, answer_key), mismatch=mismatch)
     elif is_estimated(key):  # much of that uses one core, so the matches are found meanwhile
         answer_key, _ = both(get_key, get_matches)
     else:
         answer_key = get_key(found=get_matches())
-    pair = Pair(photo_a, photo_b, answer_key)
-    chosen = own_method(raw, pair, metric, mismatch, swap_features) if raw else chosen
-    return evaluate(run, pair, chosen, settings).at(threshold)
+    settings = settings if score else replace(settings, score=chosen.matcher.scores[0])
+    return evaluate(run, Pair(masked_a, masked_b, answer_key), chosen, settings).at(threshold)

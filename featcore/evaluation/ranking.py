@@ -7,11 +7,12 @@ import numpy as np
 
 from featcore.base.arrays import Floats, Integers, Mask, ReadOnly, fraction
 from featcore.keys.verdicts import Verdict
+from featcore.matching.scores import Scale
 
 
 @dataclass(frozen=True, eq=False)
 class Ranking(ReadOnly):
-    """Matches in order of score. Entry k of each count or rate is for a cut after the first k."""
+    """Matches, best first. Entry k of each count or rate is for a cut after the first k."""
 
     rows: Integers
     """Which keypoint of A each match belongs to."""
@@ -19,17 +20,16 @@ class Ranking(ReadOnly):
     verdicts: Integers
     passes: Mask
     """Whether the match passes the filters that do not slide, such as the cross-check."""
-    top: float
-    """The threshold from which the cut keeps everything."""
+    scale: Scale
 
     def cut(self, threshold: float) -> int:
-        """How many matches score below the threshold."""
+        """How many matches pass the threshold."""
         return int(self.cuts_at(np.array(threshold)))
 
     def cuts_at(self, thresholds: Floats) -> Integers:
-        return np.where(
-            thresholds >= self.top, len(self.scores), self.scores.searchsorted(thresholds)
-        )
+        sign = self.scale.sign
+        cuts = (sign * self.scores).searchsorted(sign * thresholds)
+        return np.where(sign * thresholds >= sign * self.scale.loosest, len(self.scores), cuts)
 
     def cut_keeping(self, counts: Integers) -> Integers:
         """The cuts that keep these numbers of matches, or as many as there are."""
@@ -107,15 +107,16 @@ class Ranking(ReadOnly):
     def _judged(self) -> tuple[Mask, Floats]:
         """Truth and confidence. Matches that a filter rejects rank last, tied."""
         judged = self.verdicts != Verdict.UNJUDGED
-        scores = np.where(self.passes, self.scores, 2 * self.scores.max() + 1)
+        scores = self.scale.sign * self.scores
+        scores = np.where(self.passes, scores, 2 * abs(scores.max()) + 1)
         return self.verdicts[judged] == Verdict.CORRECT, -scores[judged]
 
 
-def rank(scores: Floats, verdicts: Integers, counted: Mask, passes: Mask, top: float) -> Ranking:
+def rank(scores: Floats, verdicts: Integers, counted: Mask, passes: Mask, scale: Scale) -> Ranking:
     """Sort the `counted` matches by score."""
     rows = np.flatnonzero(counted)
-    rows = rows[np.argsort(scores[rows], kind="stable")]
-    return Ranking(rows, scores[rows], verdicts[rows], passes[rows], top)
+    rows = rows[np.argsort(scale.sign * scores[rows], kind="stable")]
+    return Ranking(rows, scores[rows], verdicts[rows], passes[rows], scale)
 
 
 def _running_count(flags: Mask) -> Integers:

@@ -1,7 +1,8 @@
 """Matches scored and judged: everything that a threshold can then be applied to for free."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,10 @@ import numpy as np
 from featcore.base.arrays import Floats, ReadOnly, defined
 from featcore.base.errors import InputError
 from featcore.base.forks import fork_safe
+from featcore.evaluation.pose import PoseError, pose_error
 from featcore.evaluation.ranking import Ranking, rank
 from featcore.evaluation.settings import Settings
+from featcore.features.extractor import NoExtractor
 from featcore.features.metrics import metric_of
 from featcore.keys.answer_key import AnswerKey
 from featcore.keys.pairs import Pair
@@ -37,9 +40,9 @@ class Evaluation(ReadOnly):
         matches, settings, judgement = self.matches, self.settings, self.judgement
         counted = matches.exists & ~judgement.outside if settings.overlap_only else matches.exists
         passes = matches.neighbours.mutual if settings.mutual else np.ones(len(matches), bool)
-        if settings.ratio_cut < 1:
+        if settings.ratio_cut < 1 and matches.has_rivals:
             passes = passes & (ratio(matches) < settings.ratio_cut)
-        ranking = rank(self.scores, judgement.verdict, counted, passes, self.scale.top)
+        ranking = rank(self.scores, judgement.verdict, counted, passes, self.scale)
         object.__setattr__(self, "ranking", ranking)
 
     @property
@@ -51,6 +54,8 @@ class Evaluation(ReadOnly):
         """Why there is nothing to match, if that is so."""
         for side, features in (("A", self.matches.a), ("B", self.matches.b)):
             if not len(features):
+                if isinstance(self.method.extractor, NoExtractor):
+                    return f"{self.method.label}: there are none between these photos."
                 name = f" ({features.photo.name})" if features.photo.name else ""
                 return (
                     f"{self.method.label} finds no usable keypoints in photo {side}{name}: "
@@ -60,7 +65,12 @@ class Evaluation(ReadOnly):
 
     @property
     def warning(self) -> str | None:
-        return self.problem or self.method.warning or None
+        return self.method.warning or self.problem
+
+    def pose_at(self, threshold: float) -> PoseError | None:
+        """None unless the key knows the cameras."""
+        rows, cameras = self.ranking.kept_rows(threshold), self.key.cameras
+        return pose_error(self.matches, rows, cameras) if cameras else None
 
     @fork_safe
     def at(self, threshold: float | None = None) -> "Result":
@@ -103,6 +113,8 @@ class Result:
     precision, recall, roc_auc, average_precision : float or None
     kept_points : two (kept, 2) ndarrays
         (x, y) in original pixels of A and of B, best first.
+    pose : PoseError or None
+        With cameras, the ``rotation`` and ``translation`` error of the kept matches, in degrees.
     key : AnswerKey
     evaluation : Evaluation
         Every match with its score and verdict. ``evaluation.at(threshold)`` gives the result at
@@ -141,6 +153,11 @@ class Result:
     def average_precision(self) -> float | None:
         return self.evaluation.ranking.average_precision
 
+    @cached_property
+    @fork_safe
+    def pose(self) -> PoseError | None:
+        return self.evaluation.pose_at(self.threshold)
+
     @property
     def key(self) -> AnswerKey:
         return self.evaluation.key
@@ -157,16 +174,17 @@ class Result:
     @fork_safe
     def summary(self) -> dict[str, Any]:
         """What `featcore match --json` prints."""
-        evaluation = self.evaluation
+        evaluation, matches = self.evaluation, self.evaluation.matches
         return {
             "method": evaluation.method.name,
-            "metric": metric_of(evaluation.matches.a.descriptors),
+            "metric": metric_of(matches.a.descriptors) if matches.has_rivals else None,
             **vars(evaluation.settings),
-            **{name: value for name, value in vars(self).items() if name != "evaluation"},
+            **{each.name: getattr(self, each.name) for each in fields(self)[1:]},
+            **(self.pose.summary() if self.pose else {}),
             "roc_auc": self.roc_auc,
             "average_precision": self.average_precision,
-            "dropped_a": evaluation.matches.a.dropped,
-            "dropped_b": evaluation.matches.b.dropped,
+            "dropped_a": matches.a.dropped,
+            "dropped_b": matches.b.dropped,
             "key": self.key.summary(),
             "warning": evaluation.warning,
         }
@@ -174,13 +192,20 @@ class Result:
     def __repr__(self) -> str:
         return f"Result({self.summary()})"
 
+    def _repr_html_(self) -> str | None:
+        """A notebook shows the live lab."""
+        from featcore.lab.live.offline import notebook_frame  # slow to import
+
+        return None if self.evaluation.problem else notebook_frame(self)
+
 
 def check_threshold(raw: float | str, score: str) -> float:
     try:
         threshold = float(raw)
     except (TypeError, ValueError):
         threshold = math.nan
-    if not 0 <= threshold < math.inf:
+    is_signed = SCORES[score].keeps == "above"  # a confidence may be a logarithm
+    if not math.isfinite(threshold) or (threshold < 0 and not is_signed):
         raise InputError(f"threshold must be a number, 0 or more, not {str(raw)[:40]!r}.")
     if (scale := SCORES[score].scale) and threshold > scale.top:
         raise InputError(f"The threshold of {score} is at most {scale.top:g}, not {threshold:g}.")

@@ -9,7 +9,10 @@ from featcore.matching.scores import SCORES
 @dataclass(frozen=True)
 class Settings(Parameters):
     score: str = parameter(
-        "ratio", "Score", "What the threshold cuts. Lower is better.", choices=tuple(SCORES)
+        "ratio",
+        "Score",
+        "What the threshold cuts. Lower is better, except for a confidence.",
+        choices=tuple(SCORES),
     )
     mutual: bool = parameter(
         False, "Cross-check", "Keep a match only if each point is the other's nearest neighbour."

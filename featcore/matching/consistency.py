@@ -30,8 +30,8 @@ def inconsistency(matches: Matches, ratio: Floats) -> Floats | None:
         return None
     pixels, reach = _residuals(matches, np.arange(len(matches)), seeds)
     relaxed = pixels / (1 + RELIEF * reach)
-    likely = np.flatnonzero((pixels < AGREED) | ((relaxed < AGREED - 1) & (ratio < SEED_RATIO)))
-    likely = _separate(matches, likely[np.argsort((relaxed * ratio)[likely], kind="stable")])
+    rows = np.flatnonzero((pixels < AGREED) | ((relaxed < AGREED - 1) & (ratio < SEED_RATIO)))
+    likely = _separate(matches, rows[np.argsort((relaxed * ratio)[rows], kind="stable")])
     xy_a, xy_b = matches.xy_a, matches.xy_b
     if lines := solve(xy_a[likely], xy_b[likely], Fitter("fundamental", inlier_distance=1)):
         # Such a match ranks a pixel behind one that its neighbours vouch for.

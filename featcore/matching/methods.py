@@ -1,14 +1,24 @@
 """The method table. Controls, CLI options, links and contract tests all derive from it."""
 
-from collections.abc import Iterable, Mapping
+import inspect
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
+
+import cv2
 
 from featcore.base.errors import InputError
 from featcore.base.parameters import Parameter
-from featcore.features.extractor import Extractor
+from featcore.features.custom import FunctionExtractor, OpenCvExtractor
+from featcore.features.extractor import Extractor, NoExtractor
+from featcore.features.learned.networks import Aliked, UprightAliked, Xfeat
+from featcore.features.learned.weights import Weights
 from featcore.features.table import DESCRIPTORS, DETECTORS, pairing
+from featcore.matching.given.matchers import FunctionMatcher
+from featcore.matching.lightglue import LightGlue
 from featcore.matching.matcher import Matcher, NearestNeighbourMatcher
+
+MethodSource = str | cv2.Feature2D | Callable[..., Any]
 
 
 @dataclass(frozen=True)
@@ -31,6 +41,15 @@ class Method:
     def extractors(self) -> tuple[Extractor, Extractor]:
         return self.extractor, self.extractor_b or self.extractor
 
+    @property
+    def needs(self) -> tuple[Weights, ...]:
+        return *self.extractor.needs, *self.matcher.needs
+
+    @property
+    def obstacle(self) -> str:
+        """Why it cannot run on this computer, if it cannot."""
+        return next((each.obstacle for each in self.needs if each.obstacle), "")
+
     def swapped(self) -> Self:
         b, a = self.extractors
         return replace(self, extractor=a, extractor_b=b) if self.extractor_b else self
@@ -51,6 +70,9 @@ METHODS: dict[str, Method] = {
     "harris-mops": Method("Harris + MOPS", pairing("harris", "mops")),
     "mops": Method("Multi-scale MOPS", pairing("multiscale", "mops")),
     "harris-sift": Method("Harris + SIFT", pairing("harris", "sift")),
+    "aliked": Method("ALIKED", Aliked()),
+    "xfeat": Method("XFeat", Xfeat()),
+    "aliked-lightglue": Method("ALIKED + LightGlue", UprightAliked(), LightGlue()),
 }
 
 # Any pairing also goes by "detector+descriptor".
@@ -99,10 +121,37 @@ def choose_method(name: str, parameters: Mapping[str, object] | None = None) -> 
     )
 
 
-def choose_methods(names: Iterable[str], parameters: Mapping[str, object]) -> tuple[Method, ...]:
-    """Like `choose_method`, but a parameter that none of them has is an error."""
-    methods = tuple(dict.fromkeys(choose_method(name, parameters) for name in names))
+def choose_methods(
+    wanted: Iterable[MethodSource] | Mapping[str, MethodSource],
+    parameters: Mapping[str, object],
+    metric: str = "auto",
+) -> tuple[Method, ...]:
+    """Ready to run, under distinct names. A parameter that none of them has is an error."""
+    sources = wanted.items() if isinstance(wanted, Mapping) else [("", each) for each in wanted]
+    methods: dict[str, Method] = {}
+    for name, source in dict.fromkeys(sources):
+        is_ours = isinstance(source, str)
+        method = choose_method(str(source), parameters) if is_ours else _custom(source, metric)
+        if method.obstacle:
+            raise InputError(method.obstacle)
+        name = name or method.name
+        name += f" {len(methods) + 1}" * (name in methods and not is_ours)
+        methods[name] = replace(method, name=name, label=method.label or name)
     for name in parameters:
-        if not any(name in method.parameters() for method in methods):
+        if not any(name in method.parameters() for method in methods.values()):
             raise InputError(f"The chosen method has no parameter {name}.")
-    return methods
+    return tuple(methods.values())
+
+
+def _custom(code: object, metric: str) -> Method:
+    name = getattr(code, "__name__", type(code).__name__)
+    if isinstance(code, cv2.Feature2D):
+        return Method("", OpenCvExtractor(code), name=name)
+    if callable(code):
+        taken = inspect.signature(code).parameters.values()
+        needed = [p for p in taken if p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD]
+        if len(needed) == 1:
+            return Method("", FunctionExtractor(code, metric), name=name)
+        if len(needed) == 2:
+            return Method("", NoExtractor(), FunctionMatcher(code), name=name)
+    raise InputError("A method is a name, a cv2.Feature2D, or a function of one photo or of two.")

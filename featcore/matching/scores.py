@@ -1,8 +1,12 @@
-"""The score table: ways to rank matches. Lower is better, and `score < threshold` is kept."""
+"""The score table: ways to rank matches.
+
+`score < threshold` is kept, except by a confidence, which keeps `score > threshold`.
+"""
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -17,11 +21,29 @@ FGINN_RADIUS = 10.0
 
 @dataclass(frozen=True)
 class Scale:
-    """The thresholds that a score offers, from 0 to `top`. The top keeps every match."""
+    """The thresholds that a score offers, from `bottom` to `top`."""
 
     top: float
     step: float
     default: float
+    bottom: float = 0.0
+    keeps: Literal["below", "above"] = "below"
+
+    @property
+    def sign(self) -> int:
+        """Times this, lower is better."""
+        return 1 if self.keeps == "below" else -1
+
+    @property
+    def loosest(self) -> float:
+        """The end that keeps every match."""
+        return self.top if self.keeps == "below" else self.bottom
+
+    @property
+    def thresholds(self) -> Floats:
+        """Every step that can keep a match, strictest first."""
+        steps = np.arange(round(self.bottom / self.step), round(self.top / self.step) + 1)
+        return np.asarray((steps * self.step).round(12)[:: self.sign][1:])
 
 
 @dataclass(frozen=True)
@@ -31,7 +53,8 @@ class Score:
     """What the score is, short enough for an axis title."""
     compute: Callable[[Matches], Floats]
     scale: Scale | None
-    """None where the useful range depends on the descriptor, and so comes from the matches."""
+    """None where the useful range depends on the method, and so comes from the matches."""
+    keeps: Literal["below", "above"] = "below"
 
     @property
     def noun(self) -> str:
@@ -74,14 +97,27 @@ def fginn(matches: Matches) -> Floats:
     return _divide(found.d1, rival).clip(max=1)
 
 
+def confidence(matches: Matches) -> Floats:
+    return np.ones(len(matches)) if matches.confidence is None else matches.confidence
+
+
 def consistency(matches: Matches) -> Floats:
     """r ÷ (1 + r), where r is the disagreement in pixels plus the ratio.
 
     Failing that, the ratio.
     """
-    ratios = ratio(matches)
-    pixels = inconsistency(matches, ratios)
-    return ratios if pixels is None else (pixels + ratios) / (1 + pixels + ratios)
+    scores, rows = np.ones(len(matches)), np.flatnonzero(matches.exists)
+    found = matches if len(rows) == len(matches) else matches.only(rows)
+    ratios = ratio(found) if found.has_rivals else _rank_as_ratio(found)
+    pixels = inconsistency(found, ratios)
+    scores[rows] = ratios if pixels is None else (pixels + ratios) / (1 + pixels + ratios)
+    return scores
+
+
+def _rank_as_ratio(matches: Matches) -> Floats:
+    """A matcher's own choices all count as confident, in the order that it gives them."""
+    doubt = matches.neighbours.d1 if matches.confidence is None else -matches.confidence
+    return np.asarray(RATIO_THRESHOLD * np.sort(doubt).searchsorted(doubt) / max(len(doubt), 1))
 
 
 SCORES = {
@@ -99,28 +135,33 @@ SCORES = {
     "consistency": Score(
         "Consistency", "Disagreement with neighbouring matches", consistency, Scale(1, 0.005, 0.8)
     ),
+    "confidence": Score("Confidence", "The matcher’s confidence", confidence, None, "above"),
 }
 
 
 def score_matches(matches: Matches, name: str) -> Scores:
     values = SCORES[name].compute(matches)
-    return Scores(values, _scale_of(SCORES[name], values, matches))
+    return Scores(values, SCORES[name].scale or _scale_of(SCORES[name], values, matches))
 
 
 def _scale_of(score: Score, values: Floats, matches: Matches) -> Scale:
-    """A score's own scale, or one that spans its values.
+    """A scale that spans the values.
 
     No fixed distance suits every descriptor, so the default is the step nearest to the cut that
-    keeps as many matches as the default ratio does.
+    keeps as many matches as the default ratio does. A matcher's own choices start all kept.
     """
-    if score.scale:
-        return score.scale
     ordered = np.sort(values[matches.exists])
-    highest = float(ordered.max(initial=0)) or 1.0
-    step = round_step(highest / 200)
+    lowest, highest = float(ordered.min(initial=0)), float(ordered.max(initial=0))
+    if score.keeps == "above" and lowest >= 0 and highest <= 1:
+        return Scale(1, 0.005, 0, keeps="above")
+    highest = highest if highest > lowest else 1.0
+    step = round_step((highest - lowest) / 200)
     top = round((highest // (10 * step) + 1) * 10 * step, 12)
+    scale = Scale(top, step, top, round(lowest // (10 * step) * 10 * step, 12), score.keeps)
+    if not matches.has_rivals:
+        return replace(scale, default=scale.loosest)
     cut = np.append(ordered, top)[np.count_nonzero(ratio(matches) < RATIO_THRESHOLD)]
-    return Scale(top, step, round(max(round(cut / step), 1) * step, 12))
+    return replace(scale, default=round(max(round(cut / step), 1) * step, 12))
 
 
 def round_step(roughly: float) -> float:

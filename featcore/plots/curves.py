@@ -55,7 +55,7 @@ def _line(curve: Curve, x: Floats, y: Floats) -> dict[str, Any]:
         "name": curve.label,
         "x": x[cuts],
         "y": y[cuts],
-        "customdata": np.append(ranking.scores, ranking.top)[cuts],
+        "customdata": np.append(ranking.scores, ranking.scale.loosest)[cuts],
         "hovertemplate": "%{x:.3f}, %{y:.3f} at threshold %{customdata:.3g}",
         "line": {"color": curve.colour, "dash": curve.dash, "width": 2.2},
     }

@@ -27,7 +27,8 @@ class Bars:
 def split_histogram(evaluation: Evaluation) -> Figure:
     """The scores of the correct, the incorrect and the unjudged matches."""
     scale = evaluation.scale
-    edges = np.linspace(0, scale.top, round(scale.top / scale.step / STEPS_PER_BIN) + 1).round(12)
+    bins = round(len(scale.thresholds) / STEPS_PER_BIN)
+    edges = np.linspace(scale.bottom, scale.top, bins + 1).round(12)
     is_judged = evaluation.ranking.correct + evaluation.ranking.incorrect > 0
     bars = [
         Bars(
@@ -39,7 +40,7 @@ def split_histogram(evaluation: Evaluation) -> Figure:
         )
         for verdict in Verdict
     ]
-    x = axis(SCORES[evaluation.settings.score].axis, 0, scale.top, zeroline=False)
+    x = axis(SCORES[evaluation.settings.score].axis, scale.bottom, scale.top, zeroline=False)
     return mirrored(bars, edges, x, "Matches")
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from featcore.base.arrays import Floats
-from featcore.matching.scores import SCORES
-from featcore.plots.style import DASHES, PALETTE, Figure, axis, figure
+from featcore.matching.scores import SCORES, Scale
+from featcore.plots.style import DASHES, PALETTE, SYMBOLS, Figure, axis, figure
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,11 @@ class Pen:
     label: str
     colour: str
     dash: str
+
+    @property
+    def glyph(self) -> str:
+        """Its marker, for a legend."""
+        return "●■◆▲✚★"[DASHES.index(self.dash)]
 
 
 def pens(labels: Iterable[str]) -> list[Pen]:
@@ -46,13 +51,15 @@ def count_lines(
     return _lines(x, counts, x_title, axis(y_title, -0.03 * most, 1.05 * most))
 
 
-def error_by_threshold(thresholds: Floats, errors: Floats, x_title: str, top: float) -> Figure:
+def error_by_threshold(
+    thresholds: Floats, errors: Floats, x_title: str, y_title: str, scale: Scale
+) -> Figure:
     """On a logarithmic scale, since a fit that fails is wrong by orders of magnitude."""
     decades = np.log10(errors[errors > 0])
     low, high = (decades.min() - 0.2, decades.max() + 0.2) if len(decades) else (-1, 1)
-    y = axis("Error of the fit (px)", low, high, type="log", nticks=6, minorloglabels="complete")
+    y = axis(y_title, low, high, type="log", nticks=6, minorloglabels="complete")
     plot = _lines(thresholds, {pens(["Error"])[0]: errors}, x_title, y)
-    plot["layout"]["xaxis"]["range"] = [0, top]
+    plot["layout"]["xaxis"]["range"] = [scale.bottom, scale.top]
     return plot
 
 
@@ -74,3 +81,22 @@ def _lines(x: ArrayLike, rates: Mapping[Pen, ArrayLike], x_title: str, y: dict[s
     room = 0.02 * np.ptp(x) or 1
     across = axis(x_title, x.min() - room, x.max() + room, zeroline=False)
     return figure(traces, across, y)
+
+
+def quality_by_time(points: Mapping[Pen, tuple[float, float]], y_title: str) -> Figure:
+    """Each point is (seconds, quality). Up and to the left is better."""
+    traces = [
+        {
+            "type": "scatter",
+            "mode": "markers",
+            "name": pen.label,
+            "x": [1000 * seconds],
+            "y": [quality],
+            "marker": {"color": pen.colour, "size": 11, "symbol": SYMBOLS[DASHES.index(pen.dash)]},
+        }
+        for pen, (seconds, quality) in points.items()
+    ]
+    seconds, qualities = np.array(list(points.values())).T
+    room = 0.15 * np.ptp(qualities) or 0.1 * qualities.max() or 1
+    x = axis("Time for a pair (ms)", 0, 1100 * seconds.max())
+    return figure(traces, x, axis(y_title, qualities.min() - room, qualities.max() + room))

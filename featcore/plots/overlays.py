@@ -79,3 +79,10 @@ def _landing(pair: Pair) -> tuple[Floats, Mask]:
     pixels = np.dstack(np.meshgrid(np.arange(width), np.arange(height))) / stride
     landing = sample(coarse.reshape(*x.shape, 2).clip(-1e6, 1e6).astype(np.float32), pixels)
     return landing, pair.b.contains(landing.reshape(-1, 2), margin=-0.5).reshape(height, width)
+
+
+def dimmed(photo: Photo) -> Array:
+    """Its pixels, dark where its mask allows no keypoint."""
+    if photo.mask is None:
+        return photo.pixels
+    return np.where(photo.mask[..., None], photo.rgb, photo.rgb // 3)

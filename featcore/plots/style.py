@@ -13,7 +13,9 @@ COLOURS = {
 }
 # For methods. No blue and no orange: those mean correct and incorrect.
 PALETTE = ("#9460e8", "#12a594", "#e0479e", "#8a9a16", "#d64545", "#a9795a", "#6b7a99", "#3fb950")
-DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
+DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
+SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "star")
+"""One for each dash."""
 GRID = "rgba(128, 136, 150, 0.2)"
 RULE = "rgba(128, 136, 150, 0.7)"
 

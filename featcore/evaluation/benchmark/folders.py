@@ -4,15 +4,21 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
 
 from featcore.base.errors import InputError
 from featcore.base.threads import CORES
 from featcore.evaluation.benchmark import running
+from featcore.evaluation.benchmark.layouts import find_sequences
 from featcore.evaluation.benchmark.report import Report
-from featcore.evaluation.benchmark.sets import find_sequences, sweep_sequence
+from featcore.evaluation.benchmark.sets import sweep_sequence, usual_aim
+from featcore.evaluation.benchmark.trials import AIMS
+from featcore.evaluation.own_methods import OwnFiles
 from featcore.evaluation.results import check_threshold
 from featcore.evaluation.settings import Settings
-from featcore.matching.methods import choose_methods
+from featcore.images.masks import MaskSource
+from featcore.matching.methods import MethodSource, choose_methods
 
 
 class Interrupted(KeyboardInterrupt):
@@ -25,7 +31,16 @@ class Interrupted(KeyboardInterrupt):
 def benchmark(
     folder: str | os.PathLike[str],
     *,
-    methods: Iterable[str] = ("sift",),
+    pairs: str | os.PathLike[str] | None = None,
+    key: str | os.PathLike[str] | None = None,
+    depth: str | os.PathLike[str] | None = None,
+    methods: MethodSource | Iterable[MethodSource] | Mapping[str, MethodSource] | None = None,
+    method: MethodSource | None = None,
+    features: str | os.PathLike[str] | None = None,
+    matches: str | os.PathLike[str] | None = None,
+    metric: str = "auto",
+    mask: MaskSource = None,
+    aim: str | None = None,
     parameters: Mapping[str, object] | None = None,
     scores: Iterable[str] = ("ratio",),
     threshold: float | None = None,
@@ -46,24 +61,40 @@ def benchmark(
     Parameters
     ----------
     folder : path
-        An Oxford or HPatches sequence, a Middlebury ring, any photos, or a folder of such folders.
-        With `sweep`, one photo.
-    methods, scores : list of str
-        Names as for `match_pair`. Every method is ranked by every score.
+        An Oxford or HPatches sequence, photos with a COLMAP model or Middlebury's cameras, any
+        photos, or a folder of such folders. With `sweep`, one photo.
+    pairs : {"first", "consecutive", "all"} or path, optional
+        Which photos to match: by default, the first with each other. A file names two a line,
+        perhaps with their pose as SuperGlue lists it.
+    key, depth : path, optional
+        The cameras, if they are not beside the photos; and a folder of depth maps.
+    methods, scores : list
+        As for `match_pair`; by default SIFT. Every method is ranked by every score that it offers.
+        A dict gives methods your own names.
+    method : str, cv2.Feature2D or function, optional
+        One method, in place of a list.
+    features, matches : path, optional
+        Your own, as further methods: hloc's ``.h5`` files, or a folder with a file named after each
+        photo, or after each pair as ``a_b.npz``.
+    mask : path, ndarray or str, optional
+        As `mask_a` of `match_pair`, for every photo; or a folder with one named after each.
+    aim : {"pose", "homography", "precision", "f1"}, optional
+        What the recommendation is for. By default pose if there are cameras, and else precision.
     sweep : {"rotation", "scale", "viewpoint", "blur", "noise", "light"}, optional
         Match the photo with copies of itself that are changed more and more in this way.
     jobs : int
         How many pairs to run at once. -1 is one on each core, -2 leaves one core free, and so on.
     parameters, threshold, mutual, ratio_cut, overlap_only, tolerance
         As for `match_pair`.
-    max_keypoints, max_size, distinct, line_only, mismatch
+    max_keypoints, max_size, distinct, line_only, mismatch, metric
         As for `match_pair`. A pair that is refused is listed among the failures.
 
     Returns
     -------
     report : Report
         ``pairs`` has a dict for each pair, method and score, ``failures`` lists the pairs that
-        could not be run, and ``overall()`` gives means and advice for each method and score.
+        could not be judged, ``overall()`` gives means and advice for each method and score, and
+        ``recommendation()`` the one answer.
 
     Examples
     --------
@@ -86,22 +117,35 @@ def benchmark(
         distinct=distinct,
         line_only=line_only,
     )
+    own = _own_files(features, matches, metric)
+    wanted = method if methods is None else methods
+    wanted = ([] if own else ["sift"]) if wanted is None else wanted
+    if aim not in (None, *AIMS):
+        raise InputError(f"aim must be one of {', '.join(AIMS)}, not {aim!r}.")
+    if sweep and (pairs or own or key):
+        raise InputError("A sweep makes its own pairs, so it takes no pairs, key or own files.")
     plan = running.Plan(
-        choose_methods(_names(methods), parameters or {}),
-        tuple(dict.fromkeys(Settings(score).score for score in _names(scores))),
+        choose_methods(_several(wanted), parameters or {}, metric),
+        tuple(dict.fromkeys(Settings(score).score for score in _several(scores))),
         settings,
         threshold,
         mismatch=mismatch,
+        own=own,
+        mask=mask,
+        depth=depth,
     )
     if not isinstance(jobs, int) or jobs == 0:
         raise InputError(f"jobs must be a whole number other than 0, not {jobs!r}.")
-    if not (plan.methods and plan.scores):
+    if not ((plan.methods or own) and plan.scores):
         raise InputError("Choose at least one method and one score.")
     if threshold is not None:
-        for score in plan.scores:
-            check_threshold(threshold, score)
-    sequences = [sweep_sequence(folder, sweep)] if sweep else find_sequences(folder)
-    report, total = Report(), running.count_pairs(sequences)
+        for each in (*plan.methods, *(files.stand_in for files in own)):
+            for score in plan.scores:
+                check_threshold(threshold, each.offered(score))
+    sequences = [sweep_sequence(folder, sweep)] if sweep else find_sequences(folder, pairs, key)
+    sequences = [running.with_cameras_checked(each, plan) for each in sequences]
+    plan = replace(plan, aim=aim or usual_aim(sequences))
+    report, total = Report(plan), running.count_pairs(sequences)
     outcomes = running.run(sequences, plan, jobs if jobs > 0 else max(CORES + 1 + jobs, 1))
     try:
         for outcome in tqdm(outcomes, total=total, unit="pair", leave=False, disable=None):
@@ -110,8 +154,21 @@ def benchmark(
         raise Interrupted(report) from None
     if not report.pairs:
         raise InputError(f"No pair could be run. {report.failures[0].reason}")
+    for files in own:  # a file that serves no pair at all is a mistake, not a result
+        rows = [each for each in report.pairs if each["method"] == files.stand_in.name]
+        if not any(each["keypoints_a"] for each in rows):
+            raise InputError(rows[0]["warning"])
     return report
 
 
-def _names(names: Iterable[str]) -> Iterable[str]:
-    return [names] if isinstance(names, str) else names
+def _several(things: Any) -> Any:
+    return things if isinstance(things, Iterable) and not isinstance(things, str) else [things]
+
+
+def _own_files(features: Any, matches: Any, metric: str) -> tuple[OwnFiles, ...]:
+    """hloc's features only serve its matches, where both are given."""
+    is_hloc = any(str(each).lower().endswith((".h5", ".hdf5")) for each in _several(matches))
+    if features and is_hloc:
+        return (OwnFiles(features, matches),)
+    both = OwnFiles(features, metric=metric), OwnFiles(matches=matches or None)
+    return tuple(each for each in both if each.features or each.matches)

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
+from itertools import chain
 from operator import add
 from typing import Any
 
@@ -11,7 +12,11 @@ import numpy as np
 
 from featcore.base.arrays import defined
 from featcore.evaluation.advice import MIN_CORRECT, Goal, advise_on
-from featcore.evaluation.benchmark.running import PIXELS, Failure, Outcome, Row
+from featcore.evaluation.benchmark.plain_code import plain_code
+from featcore.evaluation.benchmark.recommendation import recommend
+from featcore.evaluation.benchmark.running import PIXELS, Failure, Outcome, Plan, Row
+from featcore.evaluation.pose import LIMITS, error_auc
+from featcore.matching.methods import choose_method
 
 MEANS = (
     "repeatability",
@@ -23,21 +28,28 @@ MEANS = (
     "seconds",
 )
 
+CHANCE_AUC = 0.5
+
 Summary = dict[str, Any]
 
 
 @dataclass
 class Report:
+    plan: Plan
     pairs: list[Summary] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
     _rows: dict[tuple[str, str], list[Row]] = field(default_factory=lambda: defaultdict(list))
     """By method and score."""
+    _textbook: list[Row] = field(default_factory=list)
 
     def add(self, outcome: Outcome) -> None:
         if isinstance(outcome, Failure):
             self.failures.append(outcome)
             return
         for row in outcome:
+            if not row.is_asked_for:
+                self._textbook.append(row)
+                continue
             self.pairs.append(row.summary)
             self._rows[row.summary["method"], row.summary["score"]].append(row)
 
@@ -56,9 +68,21 @@ class Report:
             for (method, score), rows in self._rows.items()
         ]
 
+    def recommendation(self, target: float = Goal.target) -> Summary | None:
+        """A method, score, threshold and cross-check for the aim. None if no pair can judge it."""
+        found = recommend(chain(*self._rows.values(), self._textbook), self.plan.aim, target)
+        if found is None:
+            return None
+        known = {each.name: each for each in (choose_method("sift"), *self.plan.methods)}
+        method, is_plain = known.get(found["method"]), self.plan.mask is None
+        settings = replace(self.plan.settings, score=found["score"], mutual=found["mutual"])
+        code = plain_code(method, settings, found["threshold"]) if method and is_plain else None
+        return found | {"code": code}
+
     def summary(self, goal: Goal) -> Summary:
         """What `featcore benchmark --json` prints."""
         return {
+            "recommendation": self.recommendation(goal.target),
             "overall": self.overall(goal),
             "failures": list(map(vars, self.failures)),
             "pairs": self.pairs,
@@ -74,18 +98,33 @@ def mean(values: Iterable[float | None]) -> float | None:
 def breaking_point(pairs: list[Summary]) -> Summary | None:
     """The first pair on which the kept matches are too few, or mostly wrong."""
     broken = (
-        each for each in pairs if each["kept_correct"] < MIN_CORRECT or each["precision"] < 0.5
+        each
+        for each in pairs
+        if each["kept_correct"] < MIN_CORRECT or (each["precision"] or 0) < 0.5
     )
     return next(broken, None)
+
+
+def _counted(pair: Summary, name: str) -> float | None:
+    """Where a method's failure leaves a rate undefined, it counts as the worst."""
+    value: float | None = pair[name]
+    if name == "repeatability":
+        return value if pair["keypoints_a"] and pair["keypoints_b"] else 0
+    if name == "roc_auc" and value is None:
+        return 1 if pair["correct"] else CHANCE_AUC
+    return value or 0
 
 
 def _means(rows: list[Row]) -> Summary:
     pairs = [row.summary for row in rows]
     errors = (row.summary["corner_error"] for row in rows if row.is_planar)
     corners = [np.inf if error is None else error for error in errors]  # a failed fit is wrong
+    angles = (each["pose_error"] for each in pairs if "pose_error" in each)
+    poses = [np.inf if angle is None else angle for angle in angles]
     return {
         "pairs": len(pairs),
-        **{name: mean(each[name] for each in pairs) for name in MEANS},
+        **{name: mean(_counted(each, name) for each in pairs) for name in MEANS},
+        "pose_auc": {str(n): error_auc(poses, n) for n in LIMITS} if poses else None,
         "matching_accuracy": np.mean(
             [each["matching_accuracy"] for each in pairs], axis=0
         ).tolist(),

@@ -1,24 +1,28 @@
-"""Sets of pairs: from the folders of public data sets, from anyone's photos, or from warps."""
+"""Sets of pairs, and the ways to choose them from a list of photos."""
 
-import os
-import re
-from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
+from itertools import combinations, pairwise
+from typing import TypeVar
 
-from featcore.base.delimited import as_text
 from featcore.base.errors import InputError
-from featcore.base.files import read_bytes
-from featcore.images.photo import PhotoSource
+from featcore.images.photo import Photo, PhotoSource
 from featcore.images.warps import Warp
-from featcore.keys.cameras import photo_id, read_cameras
+from featcore.keys.answer_key import AnswerKey
+from featcore.keys.cameras.camera import Camera, Cameras
+from featcore.keys.epipolar import EpipolarKey
 from featcore.keys.sources import KeySource
 
-_PHOTO_SUFFIX = re.compile(r"\.(jpe?g|png|webp|avif|hei[cf]|tiff?|bmp|p[pgn]m|gif)", re.IGNORECASE)
-_USUAL_PREFIXES = ("", "img")
-_CAMERAS = "_par.txt"
-MAX_ANGLE = 50.0
-_MATRIX_NAME = re.compile(r"H_?1(?:to|_)(\d+)p?(?:\.\w+)?", re.IGNORECASE)  # H1to2p, H_1_2
+Item = TypeVar("Item")
+
+PAIR_CHOICES = {
+    "first": "The first with each other",
+    "consecutive": "Each with the next",
+    "all": "Each with every other",
+}
+MAX_PAIRS = 100_000
+ANGLE = "Angle between the cameras (°)"
 
 # Name: the parameter of `Warp` that changes, and its values from mild to harsh.
 SWEEPS: dict[str, tuple[str, tuple[float, ...]]] = {
@@ -32,142 +36,86 @@ SWEEPS: dict[str, tuple[str, tuple[float, ...]]] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
-    """One photo B, to be matched against its sequence's photo A."""
+class View:
+    """A photo of a set. Pairs that hold the same view share its features."""
 
-    image: int | str
+    label: int | str
     source: PhotoSource | Warp
-    key: KeySource
+    """A warp is of the pair's photo A."""
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    a: View
+    b: View
+    key: KeySource | Callable[[Photo, Photo], AnswerKey]
     step: float
     """Its place along the sequence's axis."""
+    is_vouched_for: bool = False
+    """Whether its cameras are checked on an easier pair. Here, repeats could mislead a check."""
 
 
 @dataclass(frozen=True, eq=False)
 class Sequence:
     name: str
-    reference: PhotoSource
     cases: tuple[Case, ...]
     axis: str = "Photo"
     problem: str = ""
     """Why the sequence cannot be run, if it cannot."""
 
 
-def find_sequences(folder: str | os.PathLike[str]) -> list[Sequence]:
-    """The folder's own sequence, and that of each folder in it."""
-    root = Path(folder)
-    if not root.is_dir():
-        raise InputError(f"{folder} is not a folder.")
-    sequences = []
-    for each in (root, *filter(Path.is_dir, _listing(root))):
-        try:
-            sequences += _in_folder(each)
-        except InputError as error:
-            sequences.append(Sequence(each.name, each, (), problem=str(error)))
-    if not sequences:
-        raise InputError(f"{folder} holds no two photos, and nor does any folder in it.")
-    return sequences
+def choose_pairs(items: list[Item], choice: str) -> list[tuple[Item, Item]]:
+    if choice == "all":
+        if len(items) * (len(items) - 1) > 2 * MAX_PAIRS:
+            raise InputError(
+                f"{len(items)} photos make over {MAX_PAIRS:,} pairs. List some in a file."
+            )
+        return list(combinations(items, 2))
+    return list(pairwise(items)) if choice == "consecutive" else [(items[0], b) for b in items[1:]]
 
 
-def is_read(path: Path) -> bool:
-    """Whether a benchmark would take this file for a photo or a key."""
-    is_key = _MATRIX_NAME.fullmatch(path.name) or path.name.lower().endswith(_CAMERAS)
-    return bool(is_key or _PHOTO_SUFFIX.fullmatch(path.suffix))
+def photo_sequence(name: str, views: list[View], choice: str = "first") -> Sequence:
+    """With estimated keys."""
+    return numbered_sequence(name, dict(enumerate(views, 1)), choice, lambda a, b: None)
 
 
-def photo_sequence(name: str, photos: dict[str, PhotoSource]) -> Sequence:
-    """The first photo against each of the others, with estimated keys."""
-    (_, first), *others = photos.items()
-    cases = (Case(label, photo, None, number) for number, (label, photo) in enumerate(others, 2))
-    return Sequence(name, first, tuple(cases))
+def numbered_sequence(
+    name: str,
+    views: dict[int, View],
+    choice: str,
+    key: Callable[[int, int], KeySource | Callable[[Photo, Photo], AnswerKey]],
+) -> Sequence:
+    """`key` is given the numbers of two views."""
+    is_by_gap = choice == "all"
+    pairs = choose_pairs(list(views), choice)
+    cases = (Case(views[a], views[b], key(a, b), b - a * is_by_gap) for a, b in pairs)
+    return Sequence(name, tuple(cases), "Photos apart" if is_by_gap else "Photo")
+
+
+def posed_case(a: View, b: View, cameras: Cameras) -> Case:
+    angle = round(cameras[0].angle_to(cameras[1]), 1)
+    return Case(a, b, partial(EpipolarKey.from_cameras, cameras), angle, is_vouched_for=True)
+
+
+def posed_sequence(name: str, views: list[tuple[View, Camera]], choice: str) -> Sequence:
+    pairs = choose_pairs(views, choice)
+    cases = (posed_case(a, b, (one, other)) for (a, one), (b, other) in pairs)
+    return Sequence(name, tuple(cases), ANGLE)
+
+
+def listed_sequence(name: str, cases: list[Case]) -> Sequence:
+    return Sequence(name, tuple(cases), ANGLE if any(c.is_vouched_for for c in cases) else "Line")
 
 
 def sweep_sequence(photo: PhotoSource, change: str) -> Sequence:
     if change not in SWEEPS:
         raise InputError(f"sweep must be one of {', '.join(SWEEPS)}, not {change!r}.")
-    name, amounts = SWEEPS[change]
-    cases = (Case(f"{each:g}", Warp.only(name, each), None, each) for each in amounts)
-    return Sequence(change, photo, tuple(cases), Warp.described()[name].label)
+    (name, amounts), original = SWEEPS[change], View(1, photo)
+    cases = (Case(original, View(f"{x:g}", Warp.only(name, x)), None, x) for x in amounts)
+    return Sequence(change, tuple(cases), Warp.described()[name].label)
 
 
-def _listing(folder: Path) -> list[Path]:
-    """In natural order, so that 2 comes before 10, and without hidden files."""
-    try:
-        visible = [path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX"))]
-    except OSError as error:
-        raise InputError(f"Cannot read {folder}: {error.strerror}.") from error
-    return sorted(
-        visible, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), path.name.casefold())
-    )
-
-
-def _in_folder(folder: Path) -> list[Sequence]:
-    files, name = _listing(folder), folder.resolve().name
-    photos = [path for path in files if _PHOTO_SUFFIX.fullmatch(path.suffix)]
-    matrices = {
-        int(found[1]): path for path in files if (found := _MATRIX_NAME.fullmatch(path.name))
-    }
-    cameras = [path for path in files if path.name.lower().endswith(_CAMERAS)]
-    if matrices:
-        return [_numbered(folder, photos, matrices)]
-    if len(photos) < 2:
-        return []
-    return [
-        _ring(name, photos, cameras[0])
-        if cameras
-        else photo_sequence(name, {each.name: each for each in photos})
-    ]
-
-
-def _number(path: Path) -> int | None:
-    found = re.search(r"\d+$", path.stem)
-    return int(found[0]) if found else None
-
-
-def _numbered(folder: Path, photos: list[Path], matrices: dict[int, Path]) -> Sequence:
-    """A missing photo or matrix stays in as a path that cannot be read, so that it is reported."""
-    by_number = _series(photos, {1, *matrices})
-    if 1 not in by_number:
-        raise InputError("It has matrices from photo 1, but no photo numbered 1.")
-    cases = (
-        Case(n, by_number.get(n, folder / f"photo {n}"), matrices.get(n, folder / f"H1to{n}p"), n)
-        for n in sorted((by_number.keys() | matrices.keys()) - {1})
-    )
-    return Sequence(folder.resolve().name, by_number[1], tuple(cases))
-
-
-def _series(photos: list[Path], wanted: set[int]) -> dict[int, Path]:
-    """The photos named alike, as img1 and img2 are, without thumbnails or plots among them."""
-    by_prefix = defaultdict(list)
-    for path in photos:
-        if (number := _number(path)) is not None:
-            by_prefix[path.stem.rstrip("0123456789").casefold()].append((number, path))
-    merits = {
-        prefix: (prefix in _USUAL_PREFIXES and 1 in dict(series), len(wanted & dict(series).keys()))
-        for prefix, series in by_prefix.items()
-    }
-    best = [prefix for prefix in merits if merits[prefix] == max(merits.values())]
-    by_number: dict[int, Path] = {}
-    for number, path in (each for prefix in best for each in by_prefix[prefix]):
-        if (other := by_number.setdefault(number, path)) != path:
-            raise InputError(
-                f"{other.name} and {path.name} could both be photo {number}. Remove one."
-            )
-    return by_number
-
-
-def _ring(name: str, photos: list[Path], camera_file: Path) -> Sequence:
-    cameras = read_cameras(as_text(read_bytes(camera_file)))
-    known = {
-        path: cameras[photo_id(path.name)] for path in photos if photo_id(path.name) in cameras
-    }
-    if len(known) < 2:
-        raise InputError(f"{camera_file.name} has cameras for fewer than two of the photos.")
-    (first, origin), *others = known.items()
-    angles = {path: round(origin.angle_to(camera), 1) for path, camera in others}
-    near = sorted(
-        (path for path in angles if 0 < angles[path] <= MAX_ANGLE), key=angles.__getitem__
-    )
-    if not near:
-        raise InputError(f"No camera looks within {MAX_ANGLE:g}° of the first.")
-    cases = (Case(_number(path) or path.name, path, camera_file, angles[path]) for path in near)
-    return Sequence(name, first, tuple(cases), "Angle between the cameras (°)")
+def usual_aim(sequences: list[Sequence]) -> str:
+    cases = (case for each in sequences for case in each.cases)
+    has_cameras = any(isinstance(case.key, AnswerKey) and case.key.cameras for case in cases)
+    return "pose" if has_cameras or any(each.axis == ANGLE for each in sequences) else "precision"

@@ -1,6 +1,6 @@
 """A benchmark's report as text: to read, and as CSV."""
 
-from featcore.base.formats import UNDEFINED, decimal, percent
+from featcore.base.formats import decimal, percent
 from featcore.evaluation.advice import Goal
 from featcore.evaluation.benchmark.report import Report, Summary
 from featcore.evaluation.benchmark.running import PIXELS
@@ -26,39 +26,40 @@ _CSV_COLUMNS = [
     "corner_error",
     "seconds",
 ]
-HEADINGS = (
-    "Repeatability",
-    "Correct",
-    "AUC",
-    "Average precision",
-    "Matching accuracy",
-    "Homography accuracy",
-    "Time",
-)
+_LATER_COLUMNS = ["a", "b", "pose_error", "rotation_error", "translation_error"]
+SAME_MATCHES = "The same matches without featcore"
 
 
 def report_csv(report: Report) -> str:
     header = [*_CSV_COLUMNS, "key", *(f"matching_accuracy_{pixels}px" for pixels in PIXELS)]
     rows = (
-        [*(each[name] for name in _CSV_COLUMNS), each["key"]["kind"], *each["matching_accuracy"]]
+        [
+            *(each[name] for name in _CSV_COLUMNS),
+            each["key"]["kind"],
+            *each["matching_accuracy"],
+            *map(each.get, _LATER_COLUMNS),
+        ]
         for each in report.pairs
     )
-    return as_csv([header, *rows])
+    return as_csv([header + _LATER_COLUMNS, *rows])
 
 
-def figures(overall: Summary) -> list[str]:
-    """The cells under `HEADINGS`: means over the pairs, with accuracies at 3 px."""
+def figures(overall: Summary) -> dict[str, str]:
+    """Cells by heading: means over the pairs, with accuracies at 3 px."""
     at_3_px = int(PIXELS.searchsorted(3))
-    homography = overall["homography_accuracy"]
-    return [
-        percent(overall["repeatability"]),
-        f"{overall['correct']:.0f}",
-        decimal(overall["roc_auc"]),
-        decimal(overall["average_precision"]),
-        percent(overall["matching_accuracy"][at_3_px]),
-        percent(homography[at_3_px]) if homography else UNDEFINED,
-        f"{1000 * overall['seconds']:.0f} ms",
-    ]
+    homography, pose = overall["homography_accuracy"], overall["pose_auc"]
+    cells = {
+        "Repeatability": percent(overall["repeatability"]),
+        "Correct": f"{overall['correct']:.0f}",
+        "AUC": decimal(overall["roc_auc"]),
+        "Average precision": decimal(overall["average_precision"]),
+        "Matching accuracy": percent(overall["matching_accuracy"][at_3_px]),
+    }
+    if homography:
+        cells["Homography accuracy"] = percent(homography[at_3_px])
+    if pose:
+        cells[f"Pose AUC at {', '.join(pose)}°"] = " ".join(map(decimal, pose.values()))
+    return cells | {"Time": f"{1000 * overall['seconds']:.0f} ms"}
 
 
 def held_out_line(held_out: Summary) -> str:
@@ -75,11 +76,12 @@ def readable_report(report: Report, goal: Goal) -> str:
 
     overall = report.overall(goal)
     names = [f"{each['method']}, {each['score']}" for each in overall]
+    cells = [figures(each) for each in overall]
     table = tabulate(
-        [[name, *figures(each)] for name, each in zip(names, overall, strict=True)],
-        ["", *HEADINGS],
+        [[name, *each.values()] for name, each in zip(names, cells, strict=True)],
+        ["", *cells[0]],
         "plain",
-        colalign=["left", *["right"] * len(HEADINGS)],
+        colalign=["left", *["right"] * len(cells[0])],
         disable_numparse=True,
     )
     lines = [f"Means over {overall[0]['pairs']} pairs; accuracies at 3 px.", "", table]
@@ -89,11 +91,21 @@ def readable_report(report: Report, goal: Goal) -> str:
             f"{name}. {each['advice']['text']}",
             *(f"  {held_out_line(one)}" for one in each["held_out"]),
         ]
-    if len({each["sequence"] for each in report.pairs}) == 1:
+    if len({(each["sequence"], each["a"]) for each in report.pairs}) == 1:
         lines += ["", "Correct matches along the sequence:"]
         for name, each in zip(names, overall, strict=True):
             steps = report.of(each["method"], each["score"])
             lines.append(
                 f"  {name}: " + ", ".join(f"{one['correct']} at {one['step']:g}" for one in steps)
             )
+    if found := report.recommendation(goal.target):
+        lines += ["", found["text"], *(f"  {each['text']}" for each in found["held_out"])]
+        lines += ["", f"{SAME_MATCHES}:", "", found["code"]] if found["code"] else []
+    else:
+        lines += ["", no_recommendation(report)]
     return "\n".join(lines)
+
+
+def no_recommendation(report: Report) -> str:
+    needed = "cameras" if report.plan.aim == "pose" else "a homography"
+    return f"There is no recommendation for {report.plan.aim}: no pair's key has {needed}."

@@ -19,12 +19,13 @@ CHECKS = {
     "checkerboard": "Checkerboard",
     "lines": "Epipolar lines",
     "photos": "Photos",
+    "region": "Region",
 }
 LINES = 7
 
 
 def check_view(pair: Pair, check: str) -> View:
-    checks = {name: CHECKS[name] for name in pair.key.checks}
+    checks = _checks(pair)
     check = check if check in checks else next(iter(checks))
     sides: list[dict[str, str]] = [{}, {}]
     marks = []
@@ -39,6 +40,18 @@ def check_view(pair: Pair, check: str) -> View:
         marks = epipolar_marks(pair.b, lines, HarrisDetector(distance=20).detect(pair.a, 150).xy)
     html = render("answer_key.html", pair=pair, checks=checks, check=check)
     return View(html, layer=points_layer(sides), marks=marks)
+
+
+def region_view(pair: Pair, corners: list[Floats]) -> View:
+    """`corners` holds A's and B's so far, in original pixels."""
+    sides = enumerate(zip((pair.a, pair.b), corners, strict=True))
+    rows = [[side, *xy] for side, (photo, own) in sides for xy in photo.to_working(own).tolist()]
+    layer = {"kind": "outline", "corners": rows, "limit": MAX_PAIRS}
+    return View(render("region.html", checks=_checks(pair)), layer=layer)
+
+
+def _checks(pair: Pair) -> dict[str, str]:
+    return {name: CHECKS[name] for name in (*pair.key.checks, "region")}
 
 
 def photos_view() -> View:

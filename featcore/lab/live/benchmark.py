@@ -7,9 +7,15 @@ import numpy as np
 from featcore.evaluation.advice import Goal
 from featcore.evaluation.benchmark.report import Report, breaking_point, mean
 from featcore.evaluation.benchmark.running import PIXELS
-from featcore.evaluation.benchmark.text import HEADINGS, figures, held_out_line
+from featcore.evaluation.benchmark.text import (
+    SAME_MATCHES,
+    figures,
+    held_out_line,
+    no_recommendation,
+)
+from featcore.evaluation.benchmark.trials import AIMS
 from featcore.lab.live.view import Chart, View, render
-from featcore.plots.lines import count_lines, pen_for, rate_lines
+from featcore.plots.lines import count_lines, pen_for, quality_by_time, rate_lines
 
 
 def benchmark_view(
@@ -47,16 +53,29 @@ def benchmark_view(
         if accuracies := {pen: each[name] for pen, each in by_pen.items() if each[name]}:
             charts[title] = Chart(rate_lines(PIXELS, accuracies, "Tolerance (px)", title))
 
+    names, answer = list(charts), report.recommendation(goal.target)
+    known = dict(labels) | {"sift": "SIFT"}
+    rivals = {
+        pen_for([*known.values()], known[each["method"]], each["score"]): each
+        for each in (answer["rivals"] if answer else ())
+    }
+    if rivals:
+        points = {pen: (each["seconds"], max(each["quality"], 0)) for pen, each in rivals.items()}
+        charts["time"] = Chart(quality_by_time(points, AIMS[report.plan.aim].axis))
+
     html = render(
         "benchmark.html",
         report=report,
         overall=by_pen,
-        headings=HEADINGS,
+        answer=answer,
+        rivals=rivals,
+        no_answer=no_recommendation(report),
+        same_matches=SAME_MATCHES,
         figures=figures,
         held_out_line=held_out_line,
         breaks={pen: breaking_point(own) for pen, own in pairs.items()} if is_sweep else None,
         labels=labels,
-        names=charts,
+        names=names,
         axis=axis,
     )
     return View(html, charts=charts)

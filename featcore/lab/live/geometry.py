@@ -3,7 +3,7 @@
 import numpy as np
 
 from featcore.base.arrays import defined
-from featcore.evaluation.advice import Advice, fit_errors
+from featcore.evaluation.advice import Advice, fit_errors, fit_thresholds
 from featcore.evaluation.fit_error import fit_kept
 from featcore.evaluation.results import Evaluation
 from featcore.keys.verdicts import Verdict
@@ -34,10 +34,15 @@ def geometry_view(evaluation: Evaluation, advice: Advice, fitter: Fitter) -> Vie
     cuts = [Cut(ranking.scores, series_of(ranking, "", (*RANKING_SERIES, "kept_unjudged")))]
     charts = {"histogram": Chart(split_histogram(evaluation), shows_threshold=True)}
     if evaluation.key.exists:
-        errors = error_by_threshold(
-            *fit_errors(evaluation, fitter), score.axis, evaluation.scale.top
-        )
+        titles = score.axis, "Error of the fit (px)"
+        errors = error_by_threshold(*fit_errors(evaluation, fitter), *titles, evaluation.scale)
         charts["errors"] = Chart(errors, shows_threshold=True)
+    if evaluation.key.cameras:
+        thresholds, titles = fit_thresholds(evaluation), (score.axis, "Pose error (°)")
+        poses = filter(None, map(evaluation.pose_at, thresholds))
+        degrees = np.array([defined(each.worse) for each in poses], float)
+        errors = error_by_threshold(thresholds, degrees, *titles, evaluation.scale)
+        charts["pose"] = Chart(errors, shows_threshold=True)
     return View(html, score_slider(evaluation), cuts, charts, matches_layer(evaluation))
 
 
@@ -62,6 +67,7 @@ def fit_panel(evaluation: Evaluation, threshold: float, fitter: Fitter) -> Panel
         error=defined(found.error),
         corner_error=defined(found.corner_error),
         picture=picture,
+        pose=evaluation.pose_at(threshold),
     )
     inlier = np.isin(evaluation.ranking.rows, inliers)
     return Panel(html, marks=marks, layer={"inlier": inlier}, threshold=threshold)

@@ -1,15 +1,17 @@
 """The matching lab as one HTML file, which needs no server and no network."""
 
 import base64
+import html
 import json
 import re
 from pathlib import PurePosixPath
 
-from featcore.evaluation.advice import Advice
+from featcore.evaluation.advice import Advice, advise
 from featcore.evaluation.results import Result
 from featcore.lab.live import files
 from featcore.lab.live.matching import auc_panel, matching_view
 from featcore.lab.live.view import jpeg_url, render, to_json
+from featcore.plots.overlays import dimmed
 
 _RELATIVE_IMPORT = re.compile(r'(?<=from ")\.{1,2}/[\w/]+\.js(?=")')
 
@@ -20,7 +22,7 @@ def offline_lab(result: Result, advice: Advice, credit: str = "") -> str:
     content = {
         "view": matching_view(evaluation, advice),
         "panel": auc_panel(evaluation),
-        "urls": [jpeg_url(photo.pixels) for photo in (evaluation.pair.a, evaluation.pair.b)],
+        "urls": [jpeg_url(dimmed(photo)) for photo in (evaluation.pair.a, evaluation.pair.b)],
         "threshold": result.threshold,
     }
     modules = {
@@ -51,3 +53,12 @@ def _module_url(name: str) -> str:
 
     source = _RELATIVE_IMPORT.sub(absolute, files.text(name))
     return f"data:text/javascript;base64,{base64.b64encode(source.encode()).decode()}"
+
+
+def notebook_frame(result: Result) -> str:
+    """In a frame of its own, so that the notebook's styles and scripts leave it alone."""
+    page = html.escape(offline_lab(result, advise(result)))
+    return (
+        '<div><iframe title="featcore" sandbox="allow-scripts" '
+        f'style="width: 100%; height: 760px; border: 0" srcdoc="{page}"></iframe></div>'
+    )

@@ -135,7 +135,7 @@ def render(template: str, **context: Any) -> str:
 
 
 def slider_name(score: str, descriptor: str) -> str:
-    """One descriptor's distances mean nothing to another, so each has its own slider."""
+    """One method's distances mean nothing to another, so each has its own slider."""
     return score if SCORES[score].scale else f"{score}.{descriptor}"
 
 
@@ -144,7 +144,7 @@ def score_slider(evaluation: Evaluation) -> Slider:
         slider_name(evaluation.settings.score, evaluation.method.extractor.name),
         evaluation.scale,
     )
-    return Slider(name, scale.default, scale.top, scale.step)
+    return Slider(name, scale.default, scale.top, scale.step, scale.bottom, scale.keeps)
 
 
 def series_of(

@@ -3,28 +3,33 @@
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl
 
 import streamlit as st
 
 from featcore.base.errors import InputError
+from featcore.base.files import natural_order
 from featcore.evaluation.benchmark import running
 from featcore.evaluation.benchmark.report import Report
 from featcore.evaluation.benchmark.sets import (
+    ANGLE,
     SWEEPS,
     Case,
     Sequence,
-    photo_sequence,
+    View,
     sweep_sequence,
+    usual_aim,
 )
 from featcore.features.precomputed.extractor import MAX_NUMBERS
 from featcore.images.warps import Warp
-from featcore.lab.ui import session, stages
+from featcore.lab.ui import own_set, session, stages
 from featcore.lab.ui.catalogue import (
     FROM_SET,
     KEY_SOURCES,
     OWN,
+    PAIR_SOURCES,
     UPLOADED_METHODS,
     method_label,
     warp_choices,
@@ -32,14 +37,15 @@ from featcore.lab.ui.catalogue import (
 from featcore.lab.ui.links import from_link, to_link
 from featcore.lab.ui.queue import in_turn, ticket
 from featcore.lab.ui.runtime import UploadedFile
-from featcore.lab.ui.uploaders import decode
-from featcore.lab.ui.uploads import MAX_SET, File
+from featcore.lab.ui.uploaders import decode, keep_all
+from featcore.lab.ui.uploads import MAX_SET, File, ForPair
 from featcore.samples.table import SAMPLES
 
 MAX_EXTRACTIONS = 150
+SET_SUFFIXES = (".txt", ".bin", ".csv", ".ini")
 
-Openings = dict[tuple[str, Any], dict[str, Any]]
-"""By sequence and image, the choices that show that pair in the lab."""
+Openings = dict[tuple[str, Any, Any], dict[str, Any]]
+"""By sequence and the labels of A and B, the choices that show that pair in the lab."""
 
 
 @dataclass(eq=False)
@@ -56,7 +62,7 @@ class Run:
     asked: object
     description: str
     is_sweep: bool
-    report: Report = field(default_factory=Report)
+    report: Report
     done: int = 0
     lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -68,6 +74,18 @@ class Run:
 
 
 def take_set(files: list[UploadedFile]) -> None:
+    """Photos, their cameras or a list of pairs, or any of these together."""
+    others = [each for each in files if Path(each.name).suffix.lower() in SET_SUFFIXES]
+    if others:
+        kept = keep_all(others)
+        has_list = bool(own_set.read(session.uploads().named_contents(kept))[1])
+        session.uploads().set_files = kept
+        session.choices().update({"pairs": "listed"} if has_list else {})
+    if photos := [each for each in files if each not in others]:
+        _take_photos(photos)
+
+
+def _take_photos(files: list[UploadedFile]) -> None:
     if not 2 <= len(files) <= MAX_SET:
         raise InputError(f"Choose 2 to {MAX_SET} photos at once, not {len(files)}.")
     taken, refusals, uploads = [], [], session.uploads()
@@ -77,6 +95,7 @@ def take_set(files: list[UploadedFile]) -> None:
         except InputError as error:
             refusals.append(str(error))
     if len(taken) >= 2:
+        taken.sort(key=lambda each: natural_order(each[0].name))  # browsers give them in any order
         uploads.photo_set = [file for file, _ in taken]
         uploads.decoded |= {file.id: photo for file, photo in taken}
     if refusals:
@@ -92,7 +111,18 @@ def photo_set() -> list[File]:
 def question() -> object:
     """All that a run depends on."""
     chosen = session.choices()
-    names = ("set", "samples", "sample", "change", "methods", "scores", "key", "swap")
+    names = (
+        "set",
+        "samples",
+        "sample",
+        "change",
+        "methods",
+        "scores",
+        "key",
+        "swap",
+        "pairs",
+        "purpose",
+    )
     return (
         [chosen[name] for name in names],
         chosen.settings,
@@ -115,13 +145,12 @@ def describe() -> str:
         source = KEY_SOURCES[chosen["key"]].lower()
         what = f"{a} against {b}, with the key of the Photos page ({source})"
     else:
-        what = (
-            f"{photos[0]} against {', '.join(photos[1:])}, with estimated keys"
-            if photos[1:]
-            else "No photos yet"
-        )
+        others = " and ".join(each.name for each in session.uploads().set_files)
+        keys = f"with {others}" if others else "with estimated keys"
+        which = PAIR_SOURCES[chosen["pairs"]].lower()
+        what = f"{', '.join(photos)}: {which}, {keys}" if photos[1:] else "No photos yet"
     methods = ", ".join(map(method_label, _methods())) or "none"
-    left_out = "Your features belong to one pair, and are left out." * (
+    left_out = "Your features and matches belong to one pair, and are left out." * (
         len(_methods()) < len(chosen["methods"])
     )
     return (
@@ -140,8 +169,13 @@ def start() -> Run:
         raise InputError(
             f"The page runs up to {MAX_EXTRACTIONS} pairs × methods; the command has no limit."
         )
-    # Its keys are the samples' own, or have been checked on the Photos page.
-    plan = running.Plan(methods, chosen["scores"], chosen.settings, None, MAX_NUMBERS, "ignore")
+    # Other keys than a set's cameras are the samples' own, or were checked on the Photos page.
+    aim = usual_aim(sequences) if chosen["purpose"] == "auto" else chosen["purpose"]
+    mismatch = "refuse" if any(each.axis == ANGLE for each in sequences) else "ignore"
+    plan = running.Plan(
+        methods, chosen["scores"], chosen.settings, None, MAX_NUMBERS, mismatch, aim
+    )
+    sequences = [in_turn(running.with_cameras_checked)(each, plan) for each in sequences]
     axes = {each.axis for each in sequences}
     return Run(
         running.run(sequences, plan, jobs=1),
@@ -153,6 +187,7 @@ def start() -> Run:
         question(),
         describe(),
         chosen["set"] == "sweep",
+        Report(plan),
     )
 
 
@@ -167,10 +202,14 @@ def finish(run: Run) -> None:
 
 def open_row(run: Run, row: int) -> None:
     summary, (opened, _) = run.report.pairs[row], from_link(dict(parse_qsl(run.link)))
-    opened.update(run.openings[summary["sequence"], summary["image"]])
+    opened.update(run.openings[summary["sequence"], summary["a"], summary["b"]])
     opened.update({name: summary[name] for name in ("method", "score")})
     opened.thresholds.clear()  # a row is at its score's default
     session.choices().adopt(opened)
+    if opened["sample"] == FROM_SET and "pose_error" in summary:
+        files = own_set.key_files(session.uploads())
+        session.uploads().for_pair["set key"] = ForPair(session.ids(), files, "ignore")
+        session.choices()["key"] = "file"
     st.switch_page("pages/matching.py")
 
 
@@ -192,31 +231,36 @@ def _sequences() -> tuple[list[Sequence], Openings]:
         same = warp_choices(Warp()) | {"swap": False, "warped": "a"}
         changed = f"warp.{SWEEPS[sweep.name][0]}"
         return [sweep], {
-            (sweep.name, case.image): same | {changed: case.step} for case in sweep.cases
+            (sweep.name, case.a.label, case.b.label): same | {changed: case.step}
+            for case in sweep.cases
         }
     if _is_the_lab_s_pair():
         pair = session.pair()
-        return [Sequence("Yours", pair.a, (Case(pair.b.name, pair.b, pair.key, 2),))], {
-            ("Yours", pair.b.name): {}
-        }
+        case = Case(View(1, pair.a), View(pair.b.name, pair.b), pair.key, 2)
+        return [Sequence("Yours", (case,))], {("Yours", 1, pair.b.name): {}}
     if chosen["set"] == "uploads":
         if len(files := photo_set()) < 2:
             raise InputError("Add two or more photos in the sidebar first.")
-        own = photo_sequence(
-            "Yours", {f"{n}: {each.name}": session.photo(each) for n, each in enumerate(files, 1)}
-        )
+        views = [View(f"{n}: {each.name}", session.photo(each)) for n, each in enumerate(files, 1)]
+        others = session.uploads().named_contents(session.uploads().set_files)
+        own = own_set.sequence(views, others, chosen["pairs"])
         sample = FROM_SET if session.uploads().photo_set else OWN
         return [own], {
-            (own.name, case.image): {"sample": sample, "member": int(case.step)} | plain
+            (own.name, case.a.label, case.b.label): {
+                "sample": sample,
+                "reference": views.index(case.a) + 1,
+                "member": views.index(case.b) + 1,
+            }
+            | plain
             for case in own.cases
         }
     if not chosen["samples"]:
         raise InputError("Choose at least one sample.")
     by_sample = {name: _sample_sequence(name) for name in chosen["samples"]}
     return list(by_sample.values()), {
-        (each.name, case.image): {
+        (each.name, case.a.label, case.b.label): {
             "sample": name,
-            "view": case.image,
+            "view": case.b.label,
             "distinct": chosen["distinct"],
         }
         | plain
@@ -227,8 +271,6 @@ def _sequences() -> tuple[list[Sequence], Openings]:
 
 def _sample_sequence(name: str) -> Sequence:
     pairs = {view: stages.sample(name, view) for view in SAMPLES[name].views or (2,)}
-    return Sequence(
-        SAMPLES[name].label.partition(":")[0],
-        pairs[2].a,
-        tuple(Case(view, pair.b, pair.key, view) for view, pair in pairs.items()),
-    )
+    first = View(1, pairs[2].a)
+    cases = (Case(first, View(view, pair.b), pair.key, view) for view, pair in pairs.items())
+    return Sequence(SAMPLES[name].label.partition(":")[0], tuple(cases))

@@ -25,7 +25,7 @@ ENTRY_OVERHEAD = 4096
 
 
 class Cache:
-    def __init__(self, max_bytes: int) -> None:
+    def __init__(self, max_bytes: Callable[[], int]) -> None:
         self.max_bytes = max_bytes
         self.bytes = 0
         self._lock = threading.Lock()
@@ -73,7 +73,7 @@ class Cache:
             self._buffers_of[key] = buffers
             self.bytes += sum(size for each, size in buffers.items() if each not in self._holders)
             self._holders.update(buffers.keys())
-            while self.bytes > self.max_bytes:
+            while self.bytes > self.max_bytes():
                 self._evict(next(each for each in self._results if each in self._buffers_of))
 
     def _evict(self, key: Hashable) -> None:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from featcore.base.parameters import Parameter
 from featcore.evaluation.advice import Goal
-from featcore.evaluation.benchmark.sets import SWEEPS
+from featcore.evaluation.benchmark.sets import PAIR_CHOICES, SWEEPS
 from featcore.evaluation.settings import Settings
 from featcore.features.metrics import METRICS
 from featcore.features.precomputed import extractor as precomputed
@@ -15,6 +15,7 @@ from featcore.lab.live.answer_key import CHECKS
 from featcore.lab.live.detection import KEYPOINTS, STAGES
 from featcore.lab.ui.uploads import MAX_SET
 from featcore.matching.fitting import SAMPLE_SIZES, Fitter
+from featcore.matching.given import matchers
 from featcore.matching.methods import METHODS, PARAMETERS, choose_method, pairing_name
 from featcore.matching.scores import SCORES
 from featcore.samples.table import SAMPLES, VIEWS
@@ -24,14 +25,18 @@ ALL_METHODS = tuple(
         [*METHODS, *(pairing_name(each, other) for each in DETECTORS for other in DESCRIPTORS)]
     )
 )
-UPLOADED_METHODS = {precomputed.NAME: precomputed.LABEL}
+UPLOADED_METHODS = {precomputed.NAME: precomputed.LABEL, matchers.NAME: matchers.LABEL}
 """The labels of the methods that a visitor has only after an upload."""
+LEARNED = (
+    "ALIKED, XFeat and LightGlue are listed once the host has installed `featcore[learned]` and "
+    "run `featcore fetch` for them."
+)
 SETTINGS = Settings.described()
 
 OWN = "own"
 """In place of a sample: the visitor's own photos."""
 FROM_SET = "set"
-"""In place of a sample: the first photo of the Benchmark page's set, and another `member`."""
+"""In place of a sample: the `reference` and the `member` of the Benchmark page's set."""
 KEY_SOURCES = {
     "auto": "Automatic",
     "estimated": "Estimated",
@@ -43,12 +48,21 @@ KEY_SOURCES = {
     "none": "None",
 }
 SETS = {"samples": "Samples", "uploads": "Several of your photos", "sweep": "A sweep of one photo"}
+PAIR_SOURCES = PAIR_CHOICES | {"listed": "The pairs in your list"}
+PURPOSES = {
+    "auto": "Pose, or without cameras precision",
+    "pose": "Pose",
+    "homography": "A homography",
+    "precision": "A target precision",
+    "f1": "The best F1",
+}
 WARP_CONTROLS = Warp(rotation=20, noise=2).named("warp")
 
 CONTROLS: dict[str, Parameter] = {
     "sample": Parameter("motorcycle", "Photos", "", choices=(*SAMPLES, OWN, FROM_SET)),
     "view": Parameter(2, "Photo B", "Later photos differ more from the first.", choices=VIEWS),
-    "member": Parameter(2, "Photo B", "", between=(2, MAX_SET)),
+    "reference": Parameter(1, "Photo A", "", between=(1, MAX_SET)),
+    "member": Parameter(2, "Photo B", "", between=(1, MAX_SET)),
     "warped": Parameter("a", "Photo to warp", "", choices=("a", "b")),
     "swap": Parameter(False, "Swap A and B", ""),
     "key": Parameter(
@@ -66,11 +80,13 @@ CONTROLS: dict[str, Parameter] = {
     **Goal.described(),
     "metric": Parameter("auto", "Metric", "How to compare your descriptors.", choices=METRICS),
     "set": Parameter("samples", "Pairs", "", choices=tuple(SETS)),
+    "pairs": Parameter("first", "Match", "", choices=tuple(PAIR_SOURCES)),
+    "purpose": Parameter("auto", "Recommend for", "", choices=tuple(PURPOSES)),
     "samples": Parameter(
         ("motorcycle", "turned", "slanted", "overlap"), "Samples", "", choices=tuple(SAMPLES)
     ),
     "change": Parameter("rotation", "Change", "", choices=tuple(SWEEPS)),
-    "method": Parameter("sift", "Method", "", choices=(*ALL_METHODS, *UPLOADED_METHODS)),
+    "method": Parameter("sift", "Method", LEARNED, choices=(*ALL_METHODS, *UPLOADED_METHODS)),
     "detector": Parameter("sift", "Detector", "", choices=tuple(DETECTORS)),
     "descriptor": Parameter("sift", "Descriptor", "", choices=tuple(DESCRIPTORS)),
     "stage": Parameter(KEYPOINTS, "Stage", "", choices=STAGES),
@@ -84,7 +100,7 @@ CONTROLS: dict[str, Parameter] = {
     "methods": Parameter(
         ("sift", "rootsift", "orb"),
         "Methods",
-        "",
+        LEARNED,
         choices=(*ALL_METHODS, *UPLOADED_METHODS),
         limit=8,
     ),
@@ -94,6 +110,17 @@ CONTROLS: dict[str, Parameter] = {
 
 def method_label(name: str) -> str:
     return UPLOADED_METHODS.get(name) or choose_method(name).label
+
+
+def ready_methods() -> list[str]:
+    return [name for name, method in METHODS.items() if not method.obstacle]
+
+
+def scores_of(name: str) -> tuple[str, ...]:
+    """Those that the method may offer. A visitor's own matches have one of two kinds."""
+    if name == matchers.NAME:
+        return "confidence", "distance", "consistency"
+    return METHODS.get(name, METHODS["sift"]).matcher.scores
 
 
 def warp_choices(warp: Warp) -> dict[str, object]:

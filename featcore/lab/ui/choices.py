@@ -14,7 +14,7 @@ from featcore.features.table import DESCRIPTORS, DETECTORS, pairing
 from featcore.images.warps import Warp
 from featcore.keys.answer_key import AnswerKey
 from featcore.lab.live.view import score_slider, slider_name
-from featcore.lab.ui.catalogue import CONTROLS, SETTINGS, UPLOADED_METHODS, WARP_CONTROLS
+from featcore.lab.ui.catalogue import CONTROLS, SETTINGS, UPLOADED_METHODS, WARP_CONTROLS, scores_of
 from featcore.matching.fitting import Fitter
 from featcore.matching.methods import (
     METHODS,
@@ -63,6 +63,8 @@ class Choices:
         if name == "sample" and value != self["sample"]:  # a key's source belongs to its photos
             self.key_sources[self["sample"]] = self["key"]
             self._store("key", self.key_sources.get(str(value), CONTROLS["key"].default))
+        if name == "method" and self["score"] not in scores_of(str(value)):
+            self.values.pop("score", None)
         self.values[name] = value
         if value == self._default(name):
             del self.values[name]
@@ -78,6 +80,8 @@ class Choices:
             # A comparison includes what the other pages show.
             current = self[name.removesuffix("s")]
             return default if current in default else (current, *default)
+        if name == "score":
+            return scores_of(self["method"])[0]
         if name == "set" and self["sample"] not in SAMPLES:
             return "uploads"
         return self._sample_settings.get(name, default)
@@ -104,6 +108,12 @@ class Choices:
     @property
     def parameters(self) -> dict[str, Any]:
         return {name: value for name, value in self.values.items() if name in PARAMETERS}
+
+    @property
+    def has_parts(self) -> bool:
+        """Whether the method is a detector with a descriptor."""
+        method = METHODS.get(self["method"]) or PAIRINGS.get(self["method"])
+        return method is not None and isinstance(method.extractor, Pairing)
 
     @property
     def pairing(self) -> Pairing:
@@ -137,11 +147,12 @@ class Choices:
     @property
     def batch_goal(self) -> Goal:
         """A set of pairs has no one geometry to aim for."""
-        return replace(self.goal, aim="precision") if self["aim"] == "geometry" else self.goal
+        aim = self["aim"] if self["purpose"] == "auto" else self["purpose"]
+        return replace(self.goal, aim="f1" if aim == "f1" else "precision")
 
     def threshold(self, evaluation: Evaluation) -> float:
         slider = score_slider(evaluation)
-        return min(self.thresholds.get(slider.name, slider.default), slider.high)
+        return min(max(self.thresholds.get(slider.name, slider.default), slider.low), slider.high)
 
     def move_threshold(self, slider: str, raw: float | str) -> None:
         if slider in _DETECTOR_THRESHOLDS:

@@ -6,7 +6,14 @@ from typing import Any
 import streamlit as st
 
 from featcore.features.table import DESCRIPTORS, DETECTORS, PRESETS
-from featcore.lab.ui.catalogue import ALL_METHODS, CONTROLS, method_label
+from featcore.lab.ui.catalogue import (
+    ALL_METHODS,
+    CONTROLS,
+    PURPOSES,
+    method_label,
+    ready_methods,
+    scores_of,
+)
 from featcore.lab.ui.session import choices, uploads
 from featcore.matching.methods import METHODS
 from featcore.matching.scores import SCORES
@@ -61,11 +68,11 @@ def control(
 
 
 def method() -> None:
-    control("method", method_label, (*METHODS, *uploads().method_names))
+    control("method", method_label, (*ready_methods(), *uploads().method_names))
 
 
 def score() -> None:
-    control("score", score_label)
+    control("score", score_label, scores_of(choices()["method"]))
 
 
 def score_label(name: str) -> str:
@@ -75,18 +82,31 @@ def score_label(name: str) -> str:
 def filters(with_ratio_cut: bool = False) -> None:
     for name in ("mutual", "overlap_only", "tolerance"):
         control(name)
-    if with_ratio_cut or choices()["score"] != "ratio" or choices()["ratio_cut"] < 1:
+    has_ratio = "ratio" in scores_of(choices()["method"])
+    if (
+        with_ratio_cut
+        or (has_ratio and choices()["score"] != "ratio")
+        or choices()["ratio_cut"] < 1
+    ):
         control("ratio_cut")
 
 
 def methods_and_scores() -> None:
-    control("methods", method_label, (*METHODS, *uploads().method_names, *ALL_METHODS))
+    pairings = (name for name in ALL_METHODS if name not in METHODS)
+    control("methods", method_label, (*ready_methods(), *uploads().method_names, *pairings))
     control("scores", score_label)
 
 
-def goal(aims: Iterable[str] = tuple(AIM_LABELS)) -> None:
+def purpose() -> None:
+    with st.expander("Aim"):
+        control("purpose", PURPOSES.__getitem__)
+        if choices()["purpose"] in ("auto", "precision"):
+            control("target")
+
+
+def goal() -> None:
     with st.expander("Threshold advice"):
-        control("aim", AIM_LABELS.__getitem__, aims)
+        control("aim", AIM_LABELS.__getitem__)
         if choices()["aim"] == "precision":
             control("target")
 
@@ -97,6 +117,12 @@ def detector() -> None:
 
 def descriptor() -> None:
     control("descriptor", lambda name: DESCRIPTORS[name].label)
+
+
+def stand_in_note() -> None:
+    """For the pages that take a method apart."""
+    if not choices().has_parts:
+        st.caption(f"{method_label(choices()['method'])} has no stages to show, so SIFT stands in.")
 
 
 def detector_parameters(with_threshold: bool = True) -> None:
@@ -127,6 +153,8 @@ def method_parts() -> None:
         with st.expander("Method parameters"):
             for name in others:
                 control(name)
+    if not choices().has_parts:
+        return
     with st.expander("Detector parameters"):
         detector()
         detector_parameters()

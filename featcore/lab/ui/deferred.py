@@ -6,6 +6,7 @@ from the cache again: holding results would put those beyond the cache's bound.
 
 from dataclasses import dataclass
 
+from featcore.evaluation.colmap import colmap_database
 from featcore.evaluation.exports import matches_csv
 from featcore.evaluation.results import Evaluation, Result
 from featcore.evaluation.settings import Settings
@@ -33,6 +34,9 @@ class Deferred:
 
     def csv(self) -> str:
         return matches_csv(self._result())
+
+    def colmap(self) -> bytes:
+        return colmap_database(self._result())
 
     def html(self) -> str:
         result = self._result()

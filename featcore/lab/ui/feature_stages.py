@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from featcore.evaluation import robustness
+from featcore.evaluation.pipeline import find_features
 from featcore.evaluation.repeatability import redetect
 from featcore.evaluation.settings import Settings
 from featcore.features.detectors import peaks
@@ -20,6 +21,7 @@ from featcore.lab.live import comparisons, descriptors, detection, pixel
 from featcore.lab.live.view import Panel, Pick, View
 from featcore.lab.ui.queue import in_turn
 from featcore.lab.ui.stages import cached, runner
+from featcore.matching.methods import Method
 
 descriptors_view = cached(descriptors.descriptors_view)
 _detection_view = cached(in_turn(detection.detection_view))
@@ -70,12 +72,14 @@ def pixel_panel(pair: Pair, harris: HarrisDetector, slides: bool, pick: Pick | N
     )
 
 
-def repeatability_view(pair: Pair, parameters: Mapping[str, object], settings: Settings) -> View:
+def repeatability_view(
+    pair: Pair, parameters: Mapping[str, object], settings: Settings, learned: Method | None = None
+) -> View:
     """Every detector at its default threshold, so that the page's slider leaves this view alone."""
     fixed = {name: value for name, value in parameters.items() if not name.endswith(".threshold")}
     detectors = tuple(each.changed(name, fixed) for name, each in DETECTORS.items())
     return _repeatability(
-        pair, detectors, settings.max_keypoints, settings.distinct, settings.tolerance
+        pair, detectors, learned, settings.max_keypoints, settings.distinct, settings.tolerance
     )
 
 
@@ -120,12 +124,23 @@ def _detection(
 
 @cached
 def _repeatability(
-    pair: Pair, detectors: tuple[Detector, ...], budget: int, distinct: bool, tolerance: float
+    pair: Pair,
+    detectors: tuple[Detector, ...],
+    learned: Method | None,
+    budget: int,
+    distinct: bool,
+    tolerance: float,
 ) -> View:
     found = {
         each.label: (_best(pair.a, each, budget, distinct), _best(pair.b, each, budget, distinct))
         for each in detectors
     }
+    if learned:
+        settings = Settings(max_keypoints=budget, distinct=distinct)
+        a, b = (
+            find_features(runner(), each, learned.extractor, settings) for each in (pair.a, pair.b)
+        )
+        found[learned.label] = a.keypoints.strongest(budget), b.keypoints.strongest(budget)
     return in_turn(comparisons.repeatability_view)(pair, found, tolerance)
 
 

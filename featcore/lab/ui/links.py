@@ -13,7 +13,7 @@ from featcore.matching.methods import choose_method
 
 THRESHOLD = "threshold"
 # Those that set others' defaults come first, and those that depend on others come last.
-_ORDER = {"sample": -2, "preset": -1, "methods": 1, "scores": 1, THRESHOLD: 2}
+_ORDER = {"sample": -2, "preset": -1, "method": -1, "methods": 1, "scores": 1, THRESHOLD: 2}
 
 
 def to_link(choices: Choices) -> str:

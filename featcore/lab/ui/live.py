@@ -15,8 +15,10 @@ from featcore.lab.live.view import Panel, Pick, View, jpeg_url, to_json
 from featcore.lab.ui import backup, runtime
 from featcore.lab.ui.links import to_link
 from featcore.lab.ui.mounts import mount, mount_once, part
-from featcore.lab.ui.session import choices, set_clicks
+from featcore.lab.ui.session import choices, set_clicks, set_region
 from featcore.lab.ui.stages import cached
+from featcore.lab.ui.text import shown_as_warning
+from featcore.plots.overlays import dimmed
 
 PanelMaker = Callable[[Pick | None], Panel]
 
@@ -67,9 +69,10 @@ def download(label: str, content: Callable[[], str | bytes], name: str) -> None:
         st.session_state[f"asked-{key}"] = str(sent.get("click"))
 
     if click := st.session_state.get(f"asked-{key}"):
-        made = content()
-        encoded = base64.b64encode(made.encode() if isinstance(made, str) else made).decode()
-        file = {"click": click, "name": name, "content": encoded}
+        with shown_as_warning():
+            made = content()
+            encoded = base64.b64encode(made.encode() if isinstance(made, str) else made).decode()
+            file = {"click": click, "name": name, "content": encoded}
     mount(key, part("download", key=key, label=label, file=file), ask)
     st.session_state.pop(f"asked-{key}", None)
 
@@ -99,7 +102,7 @@ def _state(
         link=to_link(chosen),
     )
     mount("state", state, _adopt_report)
-    if chosen["key"] == "clicked":
+    if chosen["key"] == "clicked" or chosen["check"] == "region":
         backup.send("backup-clicks")
     if panel:
         picked_on, pick = st.session_state.get("pick", (None, None))
@@ -119,6 +122,8 @@ def _adopt_report(sent: dict[str, Any]) -> None:
     chosen.update(report["choices"] or {})
     if "points" in sent:
         set_clicks(np.nan_to_num(np.array(sent["points"], float).reshape(-1, 2)))
+    if "corners" in sent:
+        set_region(np.nan_to_num(np.array(sent["corners"], float).reshape(-1, 3)))
     if "action" in sent:
         report["action"] = int(sent["action"])
     if pick := sent.get("pick"):
@@ -129,7 +134,7 @@ def _adopt_report(sent: dict[str, Any]) -> None:
 
 @cached
 def _photos_part(photos: tuple[Photo, ...]) -> bytes:
-    return part("photos", id=_identity(photos), urls=[jpeg_url(photo.pixels) for photo in photos])
+    return part("photos", id=_identity(photos), urls=[jpeg_url(dimmed(photo)) for photo in photos])
 
 
 @cached

@@ -13,9 +13,9 @@ from featcore.lab.ui.uploads import File, ForPair
 ANYWAY = "Use it anyway"
 
 
-def give_key(file: File) -> None:
+def give_key(*files: File) -> None:
     """Raises `InputError` for a faulty one. One that contradicts the photos replaces no other."""
-    own, for_pair = ForPair(session.ids(), (file,)), session.uploads().for_pair
+    own, for_pair = ForPair(session.ids(), files), session.uploads().for_pair
     try:
         session.key_from_file(own, "refuse")
     except MismatchError:
@@ -32,12 +32,9 @@ def ask_about_key() -> None:
             _ask(error, lambda choice: _adopt(replace(own, mismatch=choice)))
 
 
-def ask_about_features(error: MismatchError) -> None:
-    for_pair = session.uploads().for_pair
-    _ask(
-        error,
-        lambda choice: for_pair.update(features=replace(for_pair["features"], mismatch=choice)),
-    )
+def ask_about_own_method(error: MismatchError) -> None:
+    for_pair, role = session.uploads().for_pair, st.session_state.own_role
+    _ask(error, lambda choice: for_pair.update({role: replace(for_pair[role], mismatch=choice)}))
 
 
 def _ask(error: MismatchError, settle: Callable[[str], None]) -> None:

@@ -1,6 +1,5 @@
 """The memory that all visitors together may fill with their files."""
 
-import os
 import threading
 import time
 from weakref import WeakValueDictionary
@@ -10,14 +9,9 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from featcore.base.allocator import return_large_blocks
 from featcore.base.errors import InputError
-from featcore.lab.ui import runtime
+from featcore.lab.ui import memory, runtime
 from featcore.lab.ui.uploads import Uploads
 
-_MEMORY = int(os.environ.get("FEATCORE_MEMORY_MB", 2000)) * 10**6
-CACHE_BYTES = _MEMORY // 8
-KEPT_BYTES = _MEMORY // 4
-DEPARTED_BYTES = _MEMORY // 20
-RAW_BYTES = _MEMORY // 4
 GRACE = 30  # seconds in which someone who has dropped out is likely to be back
 CROWD = 3  # other visitors with uploads, from which memory matters more than speed
 
@@ -39,7 +33,9 @@ def reserve(session_id: str, uploads: Uploads) -> None:
         _visitors[session_id] = uploads
     if len(others) >= CROWD:
         return_large_blocks()
-    if sum(other.size for other_id, other in others if runtime.is_connected(other_id)) > KEPT_BYTES:
+    if sum(
+        other.size for other_id, other in others if runtime.is_connected(other_id)
+    ) > memory.share("kept"):
         raise InputError(FULL)
 
 
@@ -56,8 +52,8 @@ def close_departed() -> None:
     _missed_since.update(since)
     for session_id, uploads in reversed(gone):  # the latest are the likeliest to come back
         departed += uploads.size
-        is_overdue = now - since[session_id] >= GRACE and departed > DEPARTED_BYTES
-        if is_overdue or departed > KEPT_BYTES:
+        is_overdue = now - since[session_id] >= GRACE and departed > memory.share("departed")
+        if is_overdue or departed > memory.share("kept"):
             runtime.close(session_id)
             uploads.clear()
 
@@ -75,7 +71,9 @@ class RawUploadLimit:
             return
         close_departed()
         length = dict(scope["headers"]).get(b"content-length")
-        if length is None or runtime.uploaded_bytes() + self.arriving + int(length) > RAW_BYTES:
+        if length is None or runtime.uploaded_bytes() + self.arriving + int(length) > memory.share(
+            "raw"
+        ):
             await PlainTextResponse(FULL, 411 if length is None else 503)(scope, receive, send)
             return
         self.arriving += int(length)

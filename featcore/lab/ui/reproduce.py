@@ -8,16 +8,22 @@ from featcore.keys.estimation.estimate import SHAPES
 from featcore.lab.snippets import Snippet, write_snippet
 from featcore.lab.ui.catalogue import CONTROLS, SETTINGS
 from featcore.lab.ui.choices import Choices
-from featcore.lab.ui.uploads import SAMPLE, File
+from featcore.lab.ui.uploads import File
 from featcore.matching.methods import Method
 
 
 def snippet(
-    chosen: Choices, method: Method, key: AnswerKey, own: Sequence[File | None], is_overruled: bool
+    chosen: Choices,
+    method: Method,
+    key: AnswerKey,
+    own: Sequence[File | None],
+    is_overruled: bool,
+    regions: Sequence[str | None] = (None, None),
 ) -> Snippet:
     """`own` holds the visitor's two photos before any swap, or nothing for a sample."""
     arguments: dict[str, Any] = {**method.arguments, **{name: chosen[name] for name in SETTINGS}}
     arguments["score"] = method.offered(chosen["score"])
+    arguments |= {f"mask_{side}": each for side, each in zip("ab", regions, strict=True) if each}
     parameters, notes = arguments.pop("parameters", {}), []
     options = {
         name: value
@@ -63,7 +69,4 @@ def snippet(
 
 def _sample(file: File | None) -> str:
     """The code for a sample's photo that stands beside one of the visitor's own."""
-    if not (file and file.id.startswith(SAMPLE)):
-        return ""
-    _, name, view, side = file.id.split(":")
-    return f"featcore.load_sample({name!r}, {view}).{side}"
+    return "featcore.load_sample({!r}, {}).{}".format(*file.sample) if file and file.sample else ""

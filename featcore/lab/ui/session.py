@@ -15,14 +15,14 @@ from featcore.keys.estimation.estimate import SHAPES
 from featcore.keys.pairs import Pair
 from featcore.lab.exercises.answers import Answer
 from featcore.lab.snippets import Snippet
-from featcore.lab.ui import stages
-from featcore.lab.ui.catalogue import FROM_SET, OWN, UPLOADED_METHODS
+from featcore.lab.ui import memory, stages
+from featcore.lab.ui.catalogue import FROM_SET, LEARNED, OWN, UPLOADED_METHODS
 from featcore.lab.ui.choices import Choices
 from featcore.lab.ui.links import from_link
 from featcore.lab.ui.reproduce import snippet
 from featcore.lab.ui.text import plain
-from featcore.lab.ui.uploads import SAMPLE, File, ForPair, Ids, Uploads
-from featcore.matching.methods import Method, choose_method
+from featcore.lab.ui.uploads import NOWHERE, ROLES, File, ForPair, Ids, Uploads
+from featcore.matching.methods import METHODS, Method, choose_method
 from featcore.samples.table import SAMPLES
 
 
@@ -47,7 +47,12 @@ def answers() -> list[Answer]:
 
 
 def pair() -> Pair:
-    """Raises `InputError` while the photos are not there yet."""
+    """Under any drawn region. Raises `InputError` while the photos are not there yet."""
+    whole, (in_a, in_b) = whole_pair(), regions()
+    return Pair(stages.masked(whole.a, in_a), stages.masked(whole.b, in_b), whole.key)
+
+
+def whole_pair() -> Pair:
     chosen, source = choices(), source_pair()
     if chosen["key"] == "warp":
         return source
@@ -62,18 +67,19 @@ def photo_files() -> list[File | None]:
     if chosen["sample"] == OWN:
         return uploads().photos
     if chosen["sample"] == FROM_SET:
-        return [photo_set[at] if at < len(photo_set) else None for at in (0, chosen["member"] - 1)]
+        places = chosen["reference"] - 1, chosen["member"] - 1
+        return [photo_set[at] if at < len(photo_set) else None for at in places]
     view = chosen["view"] if SAMPLES[chosen["sample"]].views else 2
     sample = stages.sample(chosen["sample"], view)
-    ids = (f"{SAMPLE}{chosen['sample']}:{view}:{side}" for side in "ab")
-    return [File(each.name, next(ids)) for each in (sample.a, sample.b)]
+    sides = {"a": sample.a, "b": sample.b}
+    return [File.of_sample(sides[each].name, chosen["sample"], view, each) for each in sides]
 
 
 def photo(file: File) -> Photo:
     """Its working copy."""
-    if file.id.startswith(SAMPLE):
-        _, name, view, side = file.id.split(":")
-        whole = getattr(stages.sample(name, int(view)), "a" if side == "a" else "b")
+    if file.sample:
+        name, view, side = file.sample
+        whole = getattr(stages.sample(name, view), side)
     else:
         whole = uploads().photo(file, choices()["max_size"])
     named = whole if whole.name == file.name else replace(whole, name=file.name)
@@ -125,14 +131,33 @@ def first_photo() -> Photo:
 def method_named(name: str) -> Method:
     """Raises `MismatchError` if the visitor's own features contradict the photos."""
     if name not in UPLOADED_METHODS:
-        return choose_method(name, choices().parameters)
-    if (own := uploads().of("features", ids())) is None:
+        parameters = choices().parameters
+        method = choose_method(name, parameters)
+        if method.obstacle:  # without the host's folders
+            raise InputError(f"{method.label} is not set up on this server. {LEARNED}")
+        if not (limits := memory.network_limits(method)):
+            return method
+        lowered = " and ".join(f"{each} to {limits[each]:g}" for each in limits)
+        note = f"To fit this server’s memory (FEATCORE_MEMORY_MB), it lowers {lowered}."
+        return replace(choose_method(name, {**parameters, **limits}), note=note)
+    if (own := uploads().of(ROLES[name], ids())) is None:
         raise InputError(
-            "Add your features for these photos in the sidebar, or choose another method."
+            f"Add your {ROLES[name]} for these photos in the sidebar, or choose another method."
         )
-    files = tuple((each.name, uploads().content(each)) for each in own.files)
+    files, metric = uploads().named_contents(own.files), choices()["metric"]
     is_reversed = own.is_reversed != own.is_swapped(ids())
-    return stages.own_method(files, is_reversed, pair(), choices()["metric"], own.mismatch)
+    st.session_state.own_role = ROLES[name]  # for the question that a mismatch raises
+    return stages.own_method(ROLES[name], files, is_reversed, whole_pair(), metric, own.mismatch)
+
+
+def learned_method() -> Method | None:
+    """The chosen method, if it is a network that can run."""
+    method = METHODS.get(choices()["method"])
+    return (
+        method_named(choices()["method"])
+        if method and method.needs and not method.obstacle
+        else None
+    )
 
 
 def evaluation(method: Method | None = None) -> Evaluation:
@@ -146,9 +171,9 @@ def evaluation(method: Method | None = None) -> Evaluation:
     return evaluated
 
 
-def clicked() -> Floats:
+def clicked(role: str = "clicks") -> Floats:
     """A row (xa, ya, xb, yb) for each pair clicked on the present photos, in original pixels."""
-    own = uploads().of("clicks", ids())
+    own = uploads().of(role, ids())
     rows = np.reshape(own.clicks if own else (), (-1, 4))
     return np.roll(rows, 2 if own and own.is_swapped(ids()) else 0, axis=1)
 
@@ -166,10 +191,36 @@ def set_clicks(points: Floats) -> None:
     uploads().for_pair["clicks"] = ForPair(ids(), clicks=tuple(original.ravel().tolist()))
 
 
+def region_corners() -> list[Floats]:
+    """A's and B's, in original pixels."""
+    return [xy[xy[:, 0] != NOWHERE] for xy in np.hsplit(clicked("region"), 2)]
+
+
+def regions() -> list[str | None]:
+    """The same, as `masked` takes them."""
+    return [
+        ",".join(f"{x:g}" for x in xy.flat) if len(xy) >= 3 else None for xy in region_corners()
+    ]
+
+
+def set_region(corners: Floats) -> None:
+    """A row for each corner: 0 for A or 1 for B, then x and y in the working copy."""
+    shown, corners = source_pair(), corners[:MAX_PAIRS]
+    rows = np.full((len(corners), 2, 2), NOWHERE)
+    for side, each in enumerate((shown.a, shown.b)):
+        own = corners[:, 0] == side
+        rows[own, side] = each.to_original(corners[own, 1:].clip(-1e4, 1e4)).round()
+    uploads().for_pair["region"] = ForPair(ids(), clicks=tuple(rows.ravel().tolist()))
+
+
+def given_key() -> ForPair | None:
+    return uploads().of("key", ids()) or uploads().of("set key", ids())
+
+
 def key_from_file(own: ForPair, mismatch: str) -> AnswerKey:
-    source, (file,), is_swapped = source_pair(), own.files, own.is_swapped(ids())
+    source, is_swapped = source_pair(), own.is_swapped(ids())
     a, b = (source.b, source.a) if is_swapped else (source.a, source.b)
-    key = stages.given_key(uploads().content(file), file.name, a, b, mismatch)
+    key = stages.given_key(uploads().named_contents(own.files), a, b, mismatch)
     return stages.swapped(key) if is_swapped else key
 
 
@@ -180,7 +231,7 @@ def _key(source: Pair) -> AnswerKey:
     if choice == "clicked":
         return stages.clicked_key(tuple(clicked().ravel().tolist()))
     if choice == "file":
-        own = uploads().of("key", ids())
+        own = given_key()
         return (
             key_from_file(own, "mend" if own.mismatch == "mend" else "ignore")
             if own
@@ -196,7 +247,7 @@ _NOT_GIVEN = NoKey(reason="No key file has been given for these photos yet: see 
 
 
 def code(key: AnswerKey) -> Snippet:
-    chosen, given = choices(), uploads().of("key", ids())
+    chosen, given = choices(), given_key()
     own = [] if chosen["sample"] in SAMPLES else photo_files()
     is_overruled = given is not None and given.mismatch == "ignore"
-    return snippet(chosen, method_named(chosen["method"]), key, own, is_overruled)
+    return snippet(chosen, method_named(chosen["method"]), key, own, is_overruled, regions())

@@ -16,7 +16,7 @@ from featcore.lab.live.files import PLOTLY
 from featcore.lab.ui import assets, backup, exercises, live, queue, session, stages
 from featcore.lab.ui.catalogue import OWN
 from featcore.lab.ui.choices import Choices
-from featcore.lab.ui.mismatches import ask_about_features
+from featcore.lab.ui.mismatches import ask_about_own_method
 from featcore.lab.ui.reproduce import snippet
 from featcore.lab.ui.text import shown_as_warning
 from featcore.samples.downloads import DATA_SETS
@@ -62,7 +62,7 @@ def run(pages_folder: Path) -> None:
             backup.exchange()
             page.run()
         except MismatchError as error:
-            ask_about_features(error)
+            ask_about_own_method(error)
 
 
 @contextmanager

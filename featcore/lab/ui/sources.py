@@ -15,6 +15,7 @@ from featcore.lab.ui.catalogue import FROM_SET, KEY_SOURCES, OWN, WARP_CONTROLS
 from featcore.lab.ui.controls import control
 from featcore.lab.ui.live import download
 from featcore.lab.ui.text import plain
+from featcore.lab.ui.uploads import ROLES
 from featcore.samples import downloads
 from featcore.samples.table import SAMPLES
 
@@ -60,32 +61,32 @@ def several_samples() -> None:
 
 
 def own_features() -> None:
-    with st.expander("Your own features"):
+    with st.expander("Your own features or matches"):
+        formats = (
+            "`.npz` with keypoints_a, descriptors_a, keypoints_b and descriptors_b, CSV with the "
+            "columns photo, x, y and a descriptor, or hloc's `.h5`. Or one file for each photo, "
+            "which may also be COLMAP's text."
+        )
+        _own_method("Keypoints and descriptors", "features", uploaders.take_features, formats)
         control("metric")
         formats = (
-            "`.npz` with keypoints_a, descriptors_a, keypoints_b and descriptors_b, or CSV with "
-            "the columns photo, x, y and a descriptor. Or one file for each photo, which may also "
-            "be COLMAP's text."
+            "`.npz` with keypoints0 and keypoints1, and perhaps matches0 and a confidence; CSV "
+            "with the columns x_a, y_a, x_b, y_b and perhaps confidence; or hloc's two `.h5` files."
         )
-        uploaders.uploader(
-            "features",
-            "Keypoints and descriptors",
-            uploaders.take_features,
-            accept_multiple_files=True,
-            help=formats,
-        )
-        if session.uploads().method_names:
-            _describe_features()
+        _own_method("Matched points", "matches", uploaders.take_matches, formats)
 
 
-def _describe_features() -> None:
+def _own_method(label: str, role: str, take: uploaders.Taker, formats: str) -> None:
+    uploaders.uploader(role, label, take, accept_multiple_files=True, help=formats)
     for_pair = session.uploads().for_pair
+    if role not in for_pair:
+        return
     with suppress(InputError):  # the page itself says what is wrong
-        method = session.method_named(*session.uploads().method_names)
+        method = session.method_named(next(name for name in ROLES if ROLES[name] == role))
         st.caption(plain(f"{method.note} {method.warning}"))
-    if st.button("Swap A’s features and B’s"):
-        own = for_pair["features"]
-        for_pair["features"] = replace(own, is_reversed=not own.is_reversed, mismatch="refuse")
+    if st.button(f"Swap A’s {role} and B’s"):
+        own = for_pair[role]
+        for_pair[role] = replace(own, is_reversed=not own.is_reversed, mismatch="refuse")
         st.rerun()
 
 
@@ -103,8 +104,13 @@ def answer_key() -> None:
     control("key", KEY_SOURCES.__getitem__)
     source = session.choices()["key"]
     if source == "file":
-        formats = "A matrix, point pairs, cameras, a disparity or flow map, or a saved key."
-        uploaders.uploader("key", "Key file", uploaders.take_key, help=formats)
+        formats = (
+            "A matrix, point pairs, a disparity or flow map, or a saved key. Or cameras: a list, "
+            "or the files of a COLMAP model, and with them any depth maps named after the photos."
+        )
+        uploaders.uploader(
+            "key", "Key file", uploaders.take_key, accept_multiple_files=True, help=formats
+        )
         st.text_area("Or paste a matrix", key="pasted", on_change=_take_pasted, max_chars=20_000)
         uploaders.show_refusal("pasted")
     elif source == "warp":

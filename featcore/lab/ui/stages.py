@@ -6,33 +6,38 @@ import numpy as np
 
 from featcore.base.errors import InputError
 from featcore.base.runner import Runner, timed
-from featcore.evaluation import advice, own_features, pipeline
+from featcore.evaluation import advice, own_methods, pipeline
 from featcore.evaluation.results import Evaluation
 from featcore.evaluation.settings import Settings
 from featcore.features.precomputed.extractor import MAX_NUMBERS
 from featcore.features.precomputed.files import read_features
+from featcore.images import masks
 from featcore.images.photo import Photo
 from featcore.keys import pairs
 from featcore.keys.answer_key import AnswerKey, NoKey
 from featcore.keys.clicked import key_from_clicks
 from featcore.keys.estimation import estimate
-from featcore.keys.files import read_key
+from featcore.keys.files import read_key_files
 from featcore.keys.mismatches import checked_key
 from featcore.keys.pairs import Pair
 from featcore.lab.live import answer_key, geometry, matching, roc
 from featcore.lab.live.view import View
+from featcore.lab.ui import memory
 from featcore.lab.ui.cache import Cache
 from featcore.lab.ui.queue import in_turn
-from featcore.lab.ui.quota import CACHE_BYTES
 from featcore.matching.fitting import Fitter
+from featcore.matching.given.files import read_matches
 from featcore.matching.methods import Method
 from featcore.samples.table import load_sample
 
-cached = Cache(CACHE_BYTES)
+Files = tuple[tuple[str, bytes], ...]
+
+cached = Cache(lambda: memory.share("cache"))
 
 sample = cached(load_sample)
 warped_pair = cached(in_turn(pairs.warped_pair))
 estimate_key = cached(in_turn(estimate.estimate_key))
+masked = cached(masks.masked)
 within = cached(Photo.within)
 
 
@@ -49,16 +54,20 @@ def prepared(key: AnswerKey, a: Photo, b: Photo, line_only: bool) -> AnswerKey:
 
 @cached
 @in_turn
-def given_key(content: bytes, name: str, a: Photo, b: Photo, mismatch: str) -> AnswerKey:
-    return checked_key(read_key(content, name, a, b), a, b, mismatch)
+def given_key(files: Files, a: Photo, b: Photo, mismatch: str) -> AnswerKey:
+    return checked_key(read_key_files(files, a, b), a, b, mismatch)
 
 
 @cached
 @in_turn
 def own_method(
-    files: tuple[tuple[str, bytes], ...], is_reversed: bool, pair: Pair, metric: str, mismatch: str
+    role: str, files: Files, is_reversed: bool, pair: Pair, metric: str, mismatch: str
 ) -> Method:
-    return own_features.own_method(read_features(files), pair, metric, mismatch, is_reversed)
+    names = (pair.a.name, pair.b.name)[:: -1 if is_reversed else 1]
+    if role == "matches":
+        return own_methods.matches_method(read_matches(files, names), pair, mismatch, is_reversed)
+    raw = read_features(files, names)
+    return own_methods.features_method(raw, pair, metric, mismatch, is_reversed)
 
 
 @cached

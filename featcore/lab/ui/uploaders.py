@@ -13,13 +13,16 @@ from featcore.base.threads import parallel_map
 from featcore.features.precomputed.extractor import NAME, precomputed_extractors
 from featcore.features.precomputed.files import read_features
 from featcore.images.photo import Photo, read_photo
+from featcore.keys.cameras import colmap
 from featcore.lab.ui import quota, runtime, session
 from featcore.lab.ui.catalogue import CONTROLS, OWN, UPLOADED_METHODS
 from featcore.lab.ui.mismatches import give_key
 from featcore.lab.ui.queue import in_turn, ticket
 from featcore.lab.ui.runtime import UploadedFile
 from featcore.lab.ui.text import plain
-from featcore.lab.ui.uploads import File, ForPair, by_id
+from featcore.lab.ui.uploads import MAX_FILES, ROLES, File, ForPair, by_id
+from featcore.matching.given import matchers
+from featcore.matching.given.files import read_matches
 
 Taker = Callable[[list[UploadedFile]], None]
 
@@ -94,13 +97,10 @@ def take_photos(files: list[UploadedFile], side: int) -> None:
     uploads.decoded |= {file.id: photo for file, photo in taken}
     photos: list[File | None] = [file for file, _ in taken]
     if len(taken) == 1:
-        shows_own = chosen["sample"] == OWN
-        photos = (
-            [*uploads.photos] if any(uploads.photos) and not shows_own else [*session.photo_files()]
-        )
-        photos = (
-            photos[::-1] if chosen["swap"] and (shows_own or not any(uploads.photos)) else photos
-        )
+        # The other photo is the visitor's own if they have one, and else the one on screen.
+        returns_to_own = any(uploads.photos) and chosen["sample"] != OWN
+        shown = session.photo_files()[:: -1 if chosen["swap"] else 1]
+        photos = [*uploads.photos] if returns_to_own else shown
         photos[side] = taken[0][0]
     uploads.photos = photos
     keeps_warp = chosen["key"] == "warp" and len(taken) == 1 and side == 0
@@ -113,7 +113,15 @@ def take_photos(files: list[UploadedFile], side: int) -> None:
 
 
 def take_key(files: list[UploadedFile]) -> None:
-    give_key(session.uploads().keep(files[0].name, files[0].getvalue()))
+    give_key(*keep_all(files))
+
+
+def keep_all(files: list[UploadedFile]) -> list[File]:
+    """Of a COLMAP model, only the cameras and the images are needed."""
+    files = [each for each in files if not colmap.OTHER_FILE.fullmatch(each.name)] or files
+    if len(files) > MAX_FILES:
+        raise InputError(f"Choose up to {MAX_FILES} files of cameras or depth, not {len(files)}.")
+    return [session.uploads().keep(each.name, each.getvalue()) for each in files]
 
 
 def take_pasted_key(text: str) -> None:
@@ -124,7 +132,7 @@ def take_pasted_key(text: str) -> None:
 
 
 def take_features(files: list[UploadedFile]) -> None:
-    chosen, source, uploads = session.choices(), session.source_pair(), session.uploads()
+    source = session.source_pair()
     if len(files) > 2:
         raise InputError(f"Choose one or two files, not {len(files)}.")
     # Browsers hand files over in any order. One named after photo A is A's; else the first by name.
@@ -135,9 +143,22 @@ def take_features(files: list[UploadedFile]) -> None:
         return (stem == stem_b) - (stem == stem_a), file.name
 
     named = [(file.name, file.getvalue()) for file in sorted(files, key=place)]
-    precomputed_extractors(in_turn(read_features)(named), "euclidean")  # faulty ones replace none
-    uploads.for_pair["features"] = ForPair(
+    raw = in_turn(read_features)(named, (source.a.name, source.b.name))
+    precomputed_extractors(raw, "euclidean")  # faulty ones replace none
+    _take_method(NAME, named)
+
+
+def take_matches(files: list[UploadedFile]) -> None:
+    source, named = session.source_pair(), [(file.name, file.getvalue()) for file in files]
+    raw = in_turn(read_matches)(named, (source.a.name, source.b.name))
+    _take_method(matchers.NAME, named)
+    session.choices()["score"] = raw.score
+
+
+def _take_method(name: str, named: list[tuple[str, bytes]]) -> None:
+    chosen, uploads = session.choices(), session.uploads()
+    uploads.for_pair[ROLES[name]] = ForPair(
         session.ids(), tuple(uploads.keep(*each) for each in named)
     )
-    methods = (NAME, *chosen["methods"])[: CONTROLS["methods"].limit]
-    chosen.update({"method": NAME, "methods": methods})
+    methods = tuple(dict.fromkeys((name, *chosen["methods"])))[: CONTROLS["methods"].limit]
+    chosen.update({"method": name, "methods": methods})

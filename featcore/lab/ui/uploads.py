@@ -5,6 +5,7 @@ the browser to keep too, and a new session can ask for the files again: see `bac
 """
 
 import base64
+import re
 import zlib
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
@@ -17,8 +18,14 @@ from featcore.features.precomputed.extractor import NAME
 from featcore.images.photo import Photo
 from featcore.keys.clicked import MAX_PAIRS
 from featcore.lab.ui.cache import buffers_in
+from featcore.matching.given import matchers
 
-MAX_SET = 8
+MAX_SET = 12
+MAX_FILES = 4
+"""For one purpose: a COLMAP model's two, and two depth maps."""
+ROLES = {NAME: "features", matchers.NAME: "matches"}
+"""By the name of the method that the upload makes."""
+NOWHERE = -1e6
 SAMPLE = "sample:"
 """Starts the id of a sample's photo, which needs no file."""
 
@@ -40,6 +47,16 @@ class File:
         """`static/files.js` works out the same id."""
         return cls(name, f"{len(content)}-{zlib.crc32(content)}")
 
+    @classmethod
+    def of_sample(cls, name: str, sample: str, view: int, side: str) -> Self:
+        return cls(name, f"{SAMPLE}{sample}:{view}:{side}")
+
+    @property
+    def sample(self) -> tuple[str, int, str] | None:
+        """For a sample's photo: the sample, its view, and "a" or "b"."""
+        found = re.fullmatch(rf"{SAMPLE}(\w+):(\d):([ab])", self.id)
+        return (found[1], int(found[2]), found[3]) if found else None
+
 
 def by_id(contents: Iterable[bytes]) -> dict[str, bytes]:
     return {File.of("", each).id: each for each in contents}
@@ -55,6 +72,7 @@ class ForPair:
     is_reversed: bool = False
     """Whether the visitor says that B's part comes first."""
     clicks: tuple[float, ...] = ()
+    """Rows of (xa, ya, xb, yb). A region's corner is in one photo, and `NOWHERE` in the other."""
 
     def fits(self, ids: Ids) -> bool:
         return sorted(self.ids) == sorted(ids)
@@ -67,10 +85,12 @@ class ForPair:
 class Uploads:
     photos: list[File | None] = field(default_factory=lambda: [None, None])
     photo_set: list[File] = field(default_factory=list)
-    """For the Benchmark page."""
+    set_files: list[File] = field(default_factory=list)
+    """For the Benchmark page: its photos, and their cameras or list of pairs."""
     worksheet: File | None = None
     for_pair: dict[str, ForPair] = field(default_factory=dict)
-    """Under "key", "clicks", "features", and "doubted key": one that awaits the visitor's word."""
+    """Under "key", "clicks", "region", "features" and "matches"; "set key", from the Benchmark
+    page's cameras; and "doubted key", which awaits the visitor's word."""
 
     decoded: dict[str, Photo] = field(default_factory=dict)
     """By id. Of a photo, only the working copy stays."""
@@ -82,7 +102,7 @@ class Uploads:
 
     @property
     def method_names(self) -> list[str]:
-        return [NAME] if "features" in self.for_pair else []
+        return [name for name, role in ROLES.items() if role in self.for_pair]
 
     @property
     def size(self) -> int:
@@ -91,12 +111,12 @@ class Uploads:
     @property
     def photo_files(self) -> list[File]:
         files = filter(None, [*self.photos, *self.photo_set])
-        return [each for each in files if not each.id.startswith(SAMPLE)]
+        return [each for each in files if not each.sample]
 
     @property
     def other_files(self) -> list[File]:
         files = [file for each in self.for_pair.values() for file in each.files]
-        return [*files, *filter(None, [self.worksheet])]
+        return [*files, *self.set_files, *filter(None, [self.worksheet])]
 
     @property
     def ids_in_use(self) -> set[str]:
@@ -115,6 +135,9 @@ class Uploads:
         if file.id not in self.contents:
             raise self._missing(file)
         return self.contents[file.id]
+
+    def named_contents(self, files: Iterable[File]) -> tuple[tuple[str, bytes], ...]:
+        return tuple((each.name, self.content(each)) for each in files)
 
     def photo(self, file: File, max_size: int) -> Photo:
         if not self._is_decoded(file, max_size):
@@ -149,6 +172,7 @@ class Uploads:
         return {
             "photos": [each and asdict(each) for each in self.photos],
             "photo_set": list(map(asdict, self.photo_set)),
+            "set_files": list(map(asdict, self.set_files)),
             "worksheet": self.worksheet and asdict(self.worksheet),
             "for_pair": {role: asdict(each) for role, each in self.for_pair.items()},
             "inline": [base64.b64encode(each).decode() for each in self.inline.values()],
@@ -163,11 +187,12 @@ class Uploads:
         def for_pair(each: Any) -> ForPair:
             a, b = map(str, each["ids"])
             clicks = np.nan_to_num(np.array(each["clicks"], float)).reshape(-1, 4)[:MAX_PAIRS]
-            files, mismatch = tuple(map(file, each["files"][:2])), str(each["mismatch"])
+            files, mismatch = tuple(map(file, each["files"][:MAX_FILES])), str(each["mismatch"])
             return ForPair((a, b), files, mismatch, bool(each["is_reversed"]), tuple(clicks.flat))
 
         first, second = (each and file(each) for each in saved["photos"])
         self.photos, self.photo_set = [first, second], list(map(file, saved["photo_set"][:MAX_SET]))
+        self.set_files = list(map(file, saved.get("set_files", [])[:MAX_FILES]))
         self.worksheet = saved["worksheet"] and file(saved["worksheet"])
-        self.for_pair = {role: for_pair(each) for role, each in list(saved["for_pair"].items())[:4]}
+        self.for_pair = {role: for_pair(each) for role, each in list(saved["for_pair"].items())[:8]}
         self.inline = by_id(map(base64.b64decode, saved["inline"]))

@@ -65,7 +65,7 @@ export class Slider {
   // How many of the sorted values are kept. The same rule as `Ranking.cut` in ranking.py.
   cut(values) {
     const keepsBelow = this.scale.keeps === "below";
-    if (keepsBelow && this.value >= this.scale.high) return values.length;
+    if (this.value === (keepsBelow ? this.scale.high : this.scale.low)) return values.length;
     let [low, high] = [0, values.length];
     while (low < high) {
       const middle = (low + high) >> 1;

@@ -97,6 +97,7 @@ function showView(slot) {
     threshold: thresholds[name],
     onPick: (pick) => report({ pick }),
     onPoints: (points) => report({ points }),
+    onCorners: (corners) => report({ corners }),
     onAction: (action) => report({ action }),
     onChoice: (choices) => report({ choices }),
     onRelease: (value) => {

@@ -3,13 +3,14 @@
 import { Chart } from "./chart.js";
 import { format, setText } from "./format.js";
 import { MatchesLayer } from "./layers/matches.js";
+import { OutlineLayer } from "./layers/outline.js";
 import { PairsLayer } from "./layers/pairs.js";
 import { PointsLayer } from "./layers/points.js";
 import { takeAway } from "./saving.js";
 import { Slider } from "./slider.js";
 import { Stage } from "./stage.js";
 
-const LAYERS = { matches: MatchesLayer, pairs: PairsLayer, points: PointsLayer };
+const LAYERS = { matches: MatchesLayer, outline: OutlineLayer, pairs: PairsLayer, points: PointsLayer };
 
 export class View {
   // `memory` is whatever should outlive this view while the photos stay the same.
@@ -86,9 +87,9 @@ export class View {
     for (const element of this.all("[data-series]")) {
       setText(element, format(lookUp(element.dataset.series), element.dataset.format));
     }
-    for (const row of this.all("[data-low]")) {
-      const { low, high } = row.dataset;
-      row.classList.toggle("current", this.slider.value > low && this.slider.value <= high);
+    for (const row of this.all("[data-start]")) {
+      const [start, end] = [row.dataset.start, row.dataset.end].map((each) => each - this.slider.value);
+      row.classList.toggle("current", start * end < 0 || end === 0);
     }
     for (const element of this.all("[data-threshold]")) setText(element, String(this.slider.value));
     for (const bar of this.all("[data-bar]")) bar.style.scale = `${lookUp(bar.dataset.bar)} 1`;

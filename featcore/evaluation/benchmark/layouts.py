@@ -1,0 +1,219 @@
+"""Finding the pairs in a folder: public data sets' layouts, reconstructions, or anyone's photos."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from featcore.base.delimited import as_text
+from featcore.base.errors import InputError
+from featcore.base.files import entry_for, natural_order, read_bytes
+from featcore.evaluation.benchmark.sets import (
+    PAIR_CHOICES,
+    Case,
+    Sequence,
+    View,
+    listed_sequence,
+    numbered_sequence,
+    photo_sequence,
+    posed_case,
+    posed_sequence,
+)
+from featcore.images.photo import Photo
+from featcore.keys.answer_key import AnswerKey
+from featcore.keys.cameras import colmap
+from featcore.keys.cameras.camera import Camera
+from featcore.keys.cameras.lists import known_cameras, read_cameras, read_pairs
+from featcore.keys.files import CAMERA_LIST, load_cameras
+from featcore.keys.homography import HomographyKey, as_homography
+from featcore.keys.matrices import read_matrix
+
+MAX_ANGLE = 50.0
+_PHOTO_SUFFIX = re.compile(r"\.(jpe?g|png|webp|avif|hei[cf]|tiff?|bmp|p[pgn]m|gif)", re.IGNORECASE)
+_USUAL_PREFIXES = ("", "img")
+_MATRIX_NAME = re.compile(r"H_?1(?:to|_)(\d+)p?(?:\.\w+)?", re.IGNORECASE)  # H1to2p, H_1_2
+
+_Path = str | os.PathLike[str]
+
+
+def find_sequences(
+    folder: _Path, pairs: _Path | None = None, key: _Path | None = None
+) -> list[Sequence]:
+    """The folder's own sequence, and that of each folder in it. `key` says where cameras are."""
+    root = Path(folder)
+    if not root.is_dir():
+        raise InputError(f"{folder} is not a folder.")
+    given = _given_cameras(Path(key)) if key else None
+    if pairs and pairs not in PAIR_CHOICES:
+        return _listed(root, Path(pairs), given or _cameras(root))
+    sequences = []
+    for each in (root, *filter(Path.is_dir, _listing(root))):
+        try:
+            found = _in_folder(each, str(pairs or ""), given)
+        except InputError as error:
+            found = Sequence(each.resolve().name, (), problem=str(error))
+        sequences += [found] if found else []
+        if found and each == root and _photo_folder(root) != root:
+            break  # its other folders hold its model, masks or depth
+    if not sequences:
+        raise InputError(f"{folder} holds no two photos, and nor does any folder in it.")
+    return sequences
+
+
+def is_read(path: Path) -> bool:
+    """Whether a benchmark would take this file for a photo or a key."""
+    is_key = _MATRIX_NAME.fullmatch(path.name) or colmap.FILE_NAME.fullmatch(path.name)
+    return bool(is_key or path.name.lower().endswith(CAMERA_LIST) or is_photo(path))
+
+
+def is_photo(path: Path) -> bool:
+    return bool(_PHOTO_SUFFIX.fullmatch(path.suffix))
+
+
+def _listing(folder: Path) -> list[Path]:
+    """Without hidden files."""
+    try:
+        visible = [path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX"))]
+    except OSError as error:
+        raise InputError(f"Cannot read {folder}: {error.strerror}.") from error
+    return sorted(visible, key=lambda path: natural_order(path.name))
+
+
+def _photo_folder(folder: Path) -> Path:
+    """A reconstruction keeps its photos in `images`."""
+    return folder / "images" if (folder / "images").is_dir() else folder
+
+
+def _cameras(folder: Path) -> dict[str, Camera]:
+    whole = folder.resolve()
+    return load_cameras(folder) or (load_cameras(whole.parent) if whole.name == "images" else {})
+
+
+def _given_cameras(key: Path) -> dict[str, Camera]:
+    is_list = not (key.is_dir() or colmap.FILE_NAME.fullmatch(key.name))
+    if not (cameras := read_cameras(as_text(read_bytes(key))) if is_list else load_cameras(key)):
+        raise InputError(f"{key} holds no COLMAP model, and no list of cameras.")
+    return cameras
+
+
+def _in_folder(folder: Path, choice: str, given: dict[str, Camera] | None) -> Sequence | None:
+    files, name = _listing(folder), folder.resolve().name
+    matrices = {
+        int(found[1]): path for path in files if (found := _MATRIX_NAME.fullmatch(path.name))
+    }
+    if matrices and not given:
+        return _numbered(folder, list(filter(is_photo, files)), matrices, choice)
+    place = _photo_folder(folder)
+    photos = list(filter(is_photo, _listing(place)))
+    if place != folder and not photos:  # a folder for each camera
+        photos = [
+            p for inner in _listing(place) if inner.is_dir() for p in _listing(inner) if is_photo(p)
+        ]
+    if len(photos) < 2:
+        return None
+    views = {path: View(path.relative_to(place).as_posix(), path) for path in photos}
+    if cameras := given or _cameras(folder):
+        return _calibrated(name, views, cameras, choice)
+    return photo_sequence(name, list(views.values()), choice)
+
+
+def _number(path: Path) -> int | None:
+    found = re.search(r"\d+$", path.stem)
+    return int(found[0]) if found else None
+
+
+def _numbered(folder: Path, photos: list[Path], matrices: dict[int, Path], choice: str) -> Sequence:
+    """A missing photo or matrix stays in as a path that cannot be read, so that it is reported."""
+    by_number = _series(photos, {1, *matrices})
+    if 1 not in by_number:
+        raise InputError("It has matrices from photo 1, but no photo numbered 1.")
+    numbers = sorted(by_number.keys() | matrices.keys())
+    views = {n: View(n, by_number.get(n, folder / f"photo {n}")) for n in numbers}
+    files = {n: matrices.get(n, folder / f"H1to{n}p") for n in numbers}
+
+    def key(a: int, b: int) -> Path | Callable[[Photo, Photo], AnswerKey]:
+        return files[b] if a == 1 else partial(_through_first, files[a], files[b])
+
+    return numbered_sequence(folder.resolve().name, views, choice, key)
+
+
+def _through_first(to_a: Path, to_b: Path, a: Photo, b: Photo) -> AnswerKey:
+    first_to_a, first_to_b = (
+        as_homography(read_matrix(as_text(read_bytes(each)))[1]) for each in (to_a, to_b)
+    )
+    matrix = as_homography(first_to_b @ np.linalg.inv(first_to_a))
+    return HomographyKey(matrix, reason=f"Composed of {to_a.name} and {to_b.name}.")
+
+
+def _series(photos: list[Path], wanted: set[int]) -> dict[int, Path]:
+    """The photos named alike, as img1 and img2 are, without thumbnails or plots among them."""
+    by_prefix = defaultdict(list)
+    for path in photos:
+        if (number := _number(path)) is not None:
+            by_prefix[path.stem.rstrip("0123456789").casefold()].append((number, path))
+    merits = {
+        prefix: (prefix in _USUAL_PREFIXES and 1 in dict(series), len(wanted & dict(series).keys()))
+        for prefix, series in by_prefix.items()
+    }
+    best = [prefix for prefix in merits if merits[prefix] == max(merits.values())]
+    by_number: dict[int, Path] = {}
+    for number, path in (each for prefix in best for each in by_prefix[prefix]):
+        if (other := by_number.setdefault(number, path)) != path:
+            raise InputError(
+                f"{other.name} and {path.name} could both be photo {number}. Remove one."
+            )
+    return by_number
+
+
+def _calibrated(
+    name: str, views: dict[Path, View], cameras: dict[str, Camera], choice: str
+) -> Sequence:
+    """Photos without a camera are passed over, as a reconstruction passes them over."""
+    entries = {path: entry_for(path.as_posix(), cameras) for path in views}
+    known = [(views[path], cameras[entry]) for path, entry in entries.items() if entry]
+    if len(known) < 2:
+        raise InputError("There are cameras for fewer than two of the photos.")
+    if choice or known[0][1].size:
+        return posed_sequence(name, known, choice)
+    # A Middlebury ring goes all round its object, so by default only the near views are taken.
+    known = [
+        (replace(v, label=_number(Path(str(v.label))) or v.label), camera) for v, camera in known
+    ]
+    ring = posed_sequence(name, known, "first")
+    near = sorted((case for case in ring.cases if 0 < case.step <= MAX_ANGLE), key=lambda c: c.step)
+    if not near:
+        raise InputError(f"No camera looks within {MAX_ANGLE:g}° of the first.")
+    return replace(ring, cases=tuple(near))
+
+
+def _listed(root: Path, file: Path, cameras: dict[str, Camera]) -> list[Sequence]:
+    """The pairs that a file names. Those whose photo A is in one folder make a sequence."""
+    if not file.is_file():
+        raise InputError(f"pairs must be one of {', '.join(PAIR_CHOICES)}, or a file: not {file}.")
+    try:
+        listed = read_pairs(as_text(read_bytes(file)))
+    except InputError as error:
+        raise InputError(f"Cannot use {file.name} as the list of pairs. {error}") from error
+
+    @cache
+    def view(name: str) -> View:
+        places = [each / name.replace("\\", "/") for each in (root, _photo_folder(root))]
+        return View(name, next(filter(Path.exists, places), places[0]))
+
+    by_folder, in_scene = defaultdict(list), cache(load_cameras)
+    for number, each in enumerate(listed, 1):
+        a, b = view(each.a), view(each.b)
+        folder = Path(str(a.source)).resolve().parent
+        scene = folder.parent if folder.name == "images" else folder
+        both = each.cameras or known_cameras(
+            cameras or in_scene(scene), str(a.source), str(b.source)
+        )
+        by_folder[scene.name].append(posed_case(a, b, both) if both else Case(a, b, None, number))
+    if not by_folder:
+        raise InputError(f"{file.name} lists no pairs.")
+    return [listed_sequence(*each) for each in by_folder.items()]
