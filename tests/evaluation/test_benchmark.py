@@ -9,7 +9,7 @@ import pytest
 
 from featcore import InputError, Warp, benchmark, load_photo, match_pair, warped_pair
 from featcore.evaluation.benchmark import running
-from featcore.evaluation.benchmark.sets import find_sequences
+from featcore.evaluation.benchmark.layouts import find_sequences
 from featcore.evaluation.settings import Settings
 from featcore.features.detectors.sift import SiftDetector
 from featcore.matching.methods import choose_method
@@ -113,7 +113,7 @@ def test_the_work_can_go_to_other_processes(folder):
 
 def test_a_ring_takes_its_angles_from_the_cameras(data):
     (ring,) = find_sequences(data / "templeRing")
-    angles = {case.image: case.step for case in ring.cases}
+    angles = {case.b.label: case.step for case in ring.cases}
     assert [angles[2], angles[5]] == pytest.approx([7.7, 30.6], abs=0.4)
     assert 6 not in angles
 
@@ -133,7 +133,7 @@ def test_stray_pictures_replace_no_photo(folder, tmp_path):
     for name in ("matches_1_2.png", "thumb_1.jpg", "thumb_2.jpg", "thumb_3.jpg"):
         (copy / name).touch()
     (sequence,) = find_sequences(copy)
-    paths = [sequence.reference, *(case.source for case in sequence.cases)]
+    paths = [sequence.cases[0].a.source, *(case.b.source for case in sequence.cases)]
     assert [each.name for each in paths] == ["1.ppm", "2.ppm", "3.ppm"]
     (copy / "2.png").touch()
     assert "2.png and 2.ppm could both be photo 2" in find_sequences(copy)[0].problem

@@ -126,7 +126,7 @@ def test_tables_agree_with_separate_runs(planar):
         match_pair(a, b, key=key, threshold=1, mutual=True).kept,
         match_pair(a, b, key=key, threshold=0.8, mutual=True).kept,
     ]
-    steps = {step.high: step for step in threshold_steps(evaluation)}
+    steps = {step.end: step for step in threshold_steps(evaluation)}
     assert steps[0.8].added_correct == result.kept_correct - evaluation.at(0.75).kept_correct
     assert sum(step.added_incorrect for step in steps.values()) == result.incorrect
     assert median_score(evaluation.ranking, Verdict.CORRECT) < 0.5

@@ -6,6 +6,7 @@ from sklearn.metrics import roc_curve
 
 from featcore.evaluation.ranking import rank
 from featcore.keys.verdicts import Verdict
+from featcore.matching.scores import Scale
 
 
 def random_ranking(seed, rejected=0.0):
@@ -13,7 +14,12 @@ def random_ranking(seed, rejected=0.0):
     verdicts = np.append(random.integers(0, 3, 200), [0, 1])
     scores = (random.random(202) * 0.7 + 0.3 * (verdicts == 1)).round(1 + seed % 3)
     passes = random.random(202) >= rejected
-    return scores, verdicts, passes, rank(scores, verdicts, np.ones(202, bool), passes, top=1)
+    return (
+        scores,
+        verdicts,
+        passes,
+        rank(scores, verdicts, np.ones(202, bool), passes, Scale(1, 0.005, 0.75)),
+    )
 
 
 @given(st.integers(0, 999), st.sampled_from([0, 0.3]))
@@ -46,14 +52,18 @@ def test_counts_equal_counting(seed, percent):
 
 
 def test_the_top_keeps_even_a_score_equal_to_it():
-    curves = rank(np.array([0.5, 1.0]), np.zeros(2, int), *np.ones((2, 2), bool), top=1)
+    curves = rank(
+        np.array([0.5, 1.0]), np.zeros(2, int), *np.ones((2, 2), bool), Scale(1, 0.005, 0.75)
+    )
     assert [curves.cut(each) for each in (0.5, 0.51, 0.999, 1)] == [0, 1, 1, 2]
 
 
 @pytest.mark.parametrize("verdicts", [[], [2, 2], [1, 1]])
 def test_a_rate_without_a_denominator_is_undefined(verdicts):
     count = len(verdicts)
-    curves = rank(np.zeros(count), np.array(verdicts, int), *np.ones((2, count), bool), top=1)
+    curves = rank(
+        np.zeros(count), np.array(verdicts, int), *np.ones((2, count), bool), Scale(1, 0.005, 0.75)
+    )
     assert curves.roc_auc is None
     assert curves.average_precision is None
     assert np.isnan(curves.precision[0])

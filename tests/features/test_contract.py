@@ -14,7 +14,8 @@ from featcore.features.table import DESCRIPTORS, DETECTORS
 from featcore.images.photo import load_photo
 from featcore.matching.methods import METHODS, PAIRINGS, PARAMETERS, choose_method
 
-EVERY_METHOD = METHODS | PAIRINGS
+CLASSIC = {name: each for name, each in METHODS.items() if not each.needs}
+EVERY_METHOD = CLASSIC | PAIRINGS
 NOISE = np.random.default_rng(0).integers(0, 256, (300, 300), np.uint8)
 ODD_PHOTOS = [NOISE[:1, :1], NOISE[:1], NOISE[:, :2], NOISE[:15], NOISE[:70, :70], NOISE * 0]
 
@@ -84,7 +85,9 @@ def test_a_row_describes_its_own_keypoint(name, scene):
     np.testing.assert_allclose(forward, backward[::-1], atol=1e-5)
 
 
-@pytest.mark.parametrize("name", PARAMETERS)
+@pytest.mark.parametrize(
+    "name", {n: 0 for each in EVERY_METHOD.values() for n in each.parameters()}
+)
 def test_every_parameter_works_at_both_ends(name, scene):
     parameter = PARAMETERS[name]
     method = next(each for each, entry in EVERY_METHOD.items() if name in entry.parameters())
@@ -118,7 +121,7 @@ def test_bad_options_are_refused_by_cause(options, cause):
         match_pair(NOISE, NOISE, key=np.eye(3), **options)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", CLASSIC)
 def test_extractors_keep_the_budget_and_run_the_same_as_stages(method, scene):
     photo, extractor = load_photo(scene), METHODS[method].extractor
     direct = extractor.extract(photo, Budget(50))
@@ -128,7 +131,7 @@ def test_extractors_keep_the_budget_and_run_the_same_as_stages(method, scene):
     assert np.array_equal(direct.descriptors, staged.descriptors)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", CLASSIC)
 def test_matchers_give_a_row_a_keypoint_and_every_score_that_they_offer(method, scene):
     for a, b in ((scene, scene[16:, 24:]), (scene, scene * 0), (scene * 0, scene)):
         for score in METHODS[method].matcher.scores:

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from featcore import InputError, load_photo, match_pair, nearest_neighbours
-from featcore.evaluation.own_features import own_method
+from featcore.evaluation.own_methods import features_method
 from featcore.evaluation.settings import Settings
 from featcore.features.precomputed.files import RawFeatures, read_features
 from featcore.keys.answer_key import NoKey
@@ -95,7 +95,7 @@ def test_bad_features_are_refused_by_cause(planar, tmp_path, change, cause):
 def test_the_same_photo_twice_keeps_each_side_s_features(scene):
     raw = [RawFeatures(np.ones((count, 2)), np.eye(count, 12)) for count in (5, 9)]
     photo = load_photo(scene)
-    method = own_method(raw, Pair(photo, photo, NoKey()))
+    method = features_method(raw, Pair(photo, photo, NoKey()))
     result = stages.evaluation(Pair(photo, photo, NoKey()), method, Settings()).at()
     assert (result.keypoints_a, result.keypoints_b) == (5, 9)
 
@@ -164,6 +164,6 @@ def test_the_command_says_what_it_read_and_what_it_left(arrays, planar, tmp_path
         options += ["--features", tmp_path / name]
     _, out, error = featcore("match", *planar[:2], *options)
     assert re.search(r"A: query.npz. B: db.npz. Compared by (Hamming|Euclidean)", out)
-    assert "own matches are not used" in error
+    assert "give it as matches" in error
     (tmp_path / "db.npz").write_bytes(b"")
     assert "db.npz. It is empty" in featcore("match", *planar[:2], *options)[2]

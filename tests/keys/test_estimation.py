@@ -11,7 +11,7 @@ from featcore import InputError, match_pair
 from featcore.images.photo import load_photo
 from featcore.images.warps import Warp
 from featcore.keys.anchors import Anchors
-from featcore.keys.cameras import cameras_of, read_cameras
+from featcore.keys.cameras.lists import cameras_of, read_cameras
 from featcore.keys.curves import Curves
 from featcore.keys.estimation.estimate import estimate_key
 from featcore.keys.files import load_key, read_key

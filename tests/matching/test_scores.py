@@ -7,7 +7,7 @@ from skimage import data as photos
 
 from featcore import match_pair
 from featcore.matching.methods import METHODS
-from featcore.matching.scores import SCORES, consistency, fginn, ratio
+from featcore.matching.scores import consistency, fginn, ratio
 
 
 @pytest.mark.parametrize("method", ["sift", "orb"])
@@ -22,7 +22,7 @@ def test_fginn_equals_its_definition(planar, method):
     assert (fginn(matches) < ratio(matches)).any()
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [name for name, each in METHODS.items() if not each.needs])
 def test_consistency_beats_the_ratio_on_a_scene_with_depth(motorcycle, method):
     plain, better = (
         1
@@ -56,7 +56,7 @@ def test_without_support_consistency_is_the_ratio(scene, budget):
     assert np.array_equal(consistency(matches), ratio(matches))
 
 
-@pytest.mark.parametrize("score", SCORES)
+@pytest.mark.parametrize("score", METHODS["sift"].matcher.scores)
 @pytest.mark.parametrize("method", ["sift", "harris-mops"])
 def test_scores_stay_on_their_scale_for_odd_pairs(scene, score, method):
     board = np.kron(np.indices((12, 12)).sum(axis=0) % 2, np.full((16, 16), 255)).astype(np.uint8)

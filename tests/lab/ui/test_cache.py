@@ -13,7 +13,7 @@ from featcore.matching.methods import choose_method
 
 
 def test_the_least_recently_used_goes_first():
-    cache, calls = Cache(max_bytes=2_500_000), []
+    cache, calls = Cache(lambda: 2_500_000), []
     megabyte = cache(lambda name: calls.append(name) or np.zeros(10**6, np.uint8))
     for name in "abacab":
         megabyte(name)
@@ -22,7 +22,7 @@ def test_the_least_recently_used_goes_first():
 
 
 def test_a_shared_buffer_counts_once():
-    cache, shared = Cache(max_bytes=10**8), np.zeros(10**6, np.uint8)
+    cache, shared = Cache(lambda: 10**8), np.zeros(10**6, np.uint8)
     view = cache(lambda start: shared[start:])
     assert all(len(view(start)) for start in range(10))
     assert 1e6 < cache.bytes < 1.1e6
@@ -30,7 +30,7 @@ def test_a_shared_buffer_counts_once():
 
 def test_concurrent_callers_share_one_call():
     calls = []
-    slow = Cache(10**6)(lambda: calls.append(time.sleep(0.1)) or "done")
+    slow = Cache(lambda: 10**6)(lambda: calls.append(time.sleep(0.1)) or "done")
     with ThreadPoolExecutor(8) as pool:
         assert set(pool.map(lambda _: slow(), range(8))) == {"done"}
     assert len(calls) == 1
@@ -38,7 +38,7 @@ def test_concurrent_callers_share_one_call():
 
 def test_a_failure_is_not_remembered():
     divisors = [1, 0]
-    divide = Cache(10**6)(lambda: 1 / divisors.pop())
+    divide = Cache(lambda: 10**6)(lambda: 1 / divisors.pop())
     with pytest.raises(ZeroDivisionError):
         divide()
     assert divide() == 1
@@ -53,9 +53,9 @@ def test_a_late_change_reuses_the_early_stages():
 
 
 def test_showing_consistency_computes_it_once(monkeypatch):
-    calls, disagreement = [], scores.disagreement
+    calls, disagreement = [], scores.inconsistency
     monkeypatch.setattr(
-        scores, "disagreement", lambda *each: calls.append(1) or disagreement(*each)
+        scores, "inconsistency", lambda *each: calls.append(1) or disagreement(*each)
     )
     for tolerance in (3, 2):
         settings = Settings("consistency", tolerance=tolerance, max_keypoints=777)

@@ -43,7 +43,7 @@ def test_when_one_visitor_leaves_another_takes_over_the_shared_work():
             raise Left
         return "done"
 
-    shared = Cache(10**6)(work)
+    shared = Cache(lambda: 10**6)(work)
     with ThreadPoolExecutor(2) as pool:
         first = pool.submit(shared)
         begun.wait(10)

@@ -1,0 +1,147 @@
+"""The networks, held against kornia's own calls. Only ALIKED has trained weights here."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from featcore import InputError, match_pair
+from featcore.evaluation.benchmark.plain_code import plain_code
+from featcore.features.learned import weights
+from featcore.lab.ui import memory
+from featcore.matching.methods import METHODS, choose_method
+
+
+@pytest.fixture
+def torch():
+    return __import__("torch") if os.environ.get("CI") else pytest.importorskip("torch")
+
+
+@pytest.fixture
+def home(data, torch, tmp_path, monkeypatch):
+    """A TORCH_HOME with ALIKED's weights, and untrained ones for the others."""
+    from kornia.feature import LightGlue, XFeat
+
+    shutil.copytree(data / "models", tmp_path / "torch", copy_function=shutil.copyfile)
+    monkeypatch.setenv("TORCH_HOME", str(tmp_path / "torch"))
+    weights.folder().chmod(0o755)
+    torch.manual_seed(0)
+    torch.save(XFeat().net.state_dict(), weights.folder() / "xfeat.pt")
+    glue = LightGlue(None, input_dim=128).state_dict()
+    for name in glue:  # so that it passes the descriptors through, and finds matches
+        if name.startswith("transformers") and "ffn.3" in name:
+            glue[name] *= 0.01
+    glue["input_proj.weight"] *= 60
+    published = {re.sub(r"transformers\.(\d)\.(\w+)", r"\2.\1", name): glue[name] for name in glue}
+    torch.save(published, weights.folder() / "aliked_lightglue_v0-1_arxiv-pth")
+    return tmp_path
+
+
+def tensor(torch, path):
+    return (torch.tensor(np.asarray(Image.open(path))).permute(2, 0, 1)[None] / 255).contiguous()
+
+
+def test_without_the_extra_the_message_says_how_to_get_it(planar, monkeypatch):
+    monkeypatch.setattr(weights, "find_spec", lambda name: None)
+    with pytest.raises(InputError, match=r"pip install .*\[learned\]"):
+        match_pair(*planar[:2], method="aliked")
+
+
+def test_nothing_is_downloaded_unasked(planar, tmp_path, monkeypatch):
+    monkeypatch.setattr(weights, "find_spec", lambda name: True)
+    monkeypatch.setenv("FEATCORE_WEIGHTS", str(tmp_path))
+    with pytest.raises(InputError, match="featcore fetch xfeat"):
+        match_pair(*planar[:2], method="xfeat")
+
+
+def test_classic_methods_do_without_torch():
+    code = "import sys, featcore.cli, featcore.lab.ui.shell; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_the_memory_plan_limits_the_networks(monkeypatch):
+    method = choose_method("aliked-lightglue")
+    assert memory.network_limits(method) == {"aliked.megapixels": 0.25, "lightglue.keypoints": 3651}
+    monkeypatch.setenv("FEATCORE_MEMORY_MB", "16000")
+    assert not memory.network_limits(method)
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("home")
+def test_aliked_equals_kornias_own(planar, torch):
+    from kornia.feature import ALIKED
+
+    with torch.inference_mode():
+        (theirs,) = ALIKED.from_pretrained("aliked-n16rot", 4000)(tensor(torch, planar[0]))
+    result = match_pair(*planar[:2], key=planar[2], method="aliked")
+    ours = result.evaluation.matches.a
+    assert np.array_equal(ours.keypoints.xy, theirs.keypoints)
+    assert np.array_equal(ours.descriptors, theirs.descriptors)
+    assert result.kept_correct > 200
+    assert result.precision > 0.95
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("home")
+def test_xfeat_equals_kornias_own(planar, torch):
+    from kornia.feature import XFeat
+
+    with torch.inference_mode():
+        (theirs,) = XFeat.from_pretrained(4000, 0.01).detectAndCompute(tensor(torch, planar[0]))
+    ours = match_pair(*planar[:2], key="none", method="xfeat", parameters={"xfeat.threshold": 0.01})
+    assert ours.keypoints_a > 50
+    assert np.array_equal(ours.evaluation.matches.a.keypoints.xy, theirs["keypoints"])
+    assert np.array_equal(ours.evaluation.matches.a.descriptors, theirs["descriptors"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("method", "parameters", "threshold"),
+    [
+        ("aliked", {"aliked.megapixels": 0.1}, 0.9),
+        ("xfeat", {"xfeat.threshold": 0.01}, 0.9),
+        ("aliked-lightglue", {"lightglue.floor": 0.01}, 0.05),
+    ],
+)
+def test_kornia_alone_gives_the_same_matches(
+    planar, home, monkeypatch, method, parameters, threshold
+):
+    for source, name in zip(planar, ("a.jpg", "b.jpg"), strict=False):
+        shutil.copy(source, home / name)
+    monkeypatch.chdir(home)
+    options = {"method": method, "parameters": parameters, "threshold": threshold}
+    result, found = match_pair("a.jpg", "b.jpg", key="none", max_keypoints=300, **options), {}
+    exec(plain_code(result.evaluation.method, result.evaluation.settings, threshold), found)
+    ours, theirs = np.hstack(result.kept_points), np.hstack([found["points_a"], found["points_b"]])
+    assert len(ours) == len(theirs) > 10
+    np.testing.assert_allclose(np.sort(ours, axis=0), np.sort(theirs, axis=0), atol=0.01)
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("home")
+@pytest.mark.parametrize("method", [name for name in METHODS if METHODS[name].needs])
+def test_odd_photos_give_a_result(scene, method):
+    for other in (scene * 0, scene[:1], scene[:40, :33], scene[:90, :90, 0]):
+        for score in METHODS[method].matcher.scores:
+            result = match_pair(scene[:96, :96], other, key=np.eye(3), method=method, score=score)
+            assert result.kept <= result.keypoints_a
+
+
+@pytest.mark.slow
+def test_weights_are_fetched_on_request(home, mirror, planar, featcore, monkeypatch):
+    shutil.copy(weights.folder() / "aliked-n16rot.pth", mirror[0])
+    (mirror[0] / "xfeat.pt").write_text("<html>Please log in</html>")
+    monkeypatch.setenv("FEATCORE_MIRROR", mirror[1])
+    monkeypatch.setenv("FEATCORE_WEIGHTS", str(home / "mine"))
+    assert (
+        featcore("fetch", "aliked")[0]
+        == featcore("match", *planar[:2], "--method", "aliked")[0]
+        == 0
+    )
+    assert "not the expected file" in featcore("fetch", "xfeat")[2]
+    assert METHODS["xfeat"].obstacle
