@@ -1,5 +1,7 @@
 """The one pipeline: extract, match, score and judge. Callers differ only in their `Runner`."""
 
+from dataclasses import replace
+
 from featcore.base.errors import InputError
 from featcore.base.runner import Runner
 from featcore.base.threads import parallel_map
@@ -21,7 +23,10 @@ def evaluate(run: Runner, pair: Pair, method: Method, settings: Settings) -> Eva
     matches = find_matches(run, pair.a, pair.b, method, settings)
     scores = run(score_matches, matches, settings.score)
     judgement = pair.key.judge(matches, settings.tolerance)
-    return Evaluation(method, settings, pair.key, matches, judgement, scores.values, scores.scale)
+    scale, usual = scores.scale, method.extractor.usual_ratio
+    if usual and settings.score in ("ratio", "fginn"):
+        scale = replace(scale, default=usual)
+    return Evaluation(method, settings, pair.key, matches, judgement, scores.values, scale)
 
 
 def find_matches(run: Runner, a: Photo, b: Photo, method: Method, settings: Settings) -> Matches:

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -48,6 +48,9 @@ class Budget:
 
 
 class Extractor(Parameters, ABC):
+    usual_ratio: ClassVar[float | None] = None
+    """Where the ratio's default threshold does not suit its descriptors."""
+
     @property
     @abstractmethod
     def name(self) -> str:

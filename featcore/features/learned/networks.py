@@ -23,6 +23,7 @@ def megapixels(bytes_each: int) -> float:
 
 
 class Network(Extractor):
+    usual_ratio = 0.9  # trained descriptors lie closer together than SIFT's
     weights: ClassVar[Weights]
     bytes_a_pixel: ClassVar[int]
     megapixels: float
