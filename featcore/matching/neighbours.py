@@ -1,8 +1,6 @@
 """Exact nearest and second-nearest neighbours, with the mutual flag, in one blocked pass.
 
-Since |a − b|² = |a|² − 2 a·b + |b|², one matrix product of the rows [a, |a|², 1] and
-[−2b, 1, |b|²] gives a block of squared distances. Its row minima are A's neighbours and its column
-minima are B's. On bits, the squared Euclidean distance is the Hamming distance.
+The row minima of a block of squared distances are A's neighbours, and its column minima are B's.
 """
 
 from __future__ import annotations
@@ -18,11 +16,13 @@ from featcore.base.errors import InputError
 from featcore.base.forks import fork_safe
 from featcore.base.threads import CORES, parallel_map, single_threaded_blas
 from featcore.features.metrics import for_metric, metric_of
+from featcore.matching.products import BitProduct, ByteProduct, FloatProduct, Product
 
 Metric = Literal["euclidean", "hamming"]
 
-BLOCK_ROWS = 256
 NONE = -1
+MIN_STRETCH = 256  # rows that are worth a thread
+MAX_BYTES = 8192  # in a descriptor, for sums of their products to fit in 32 bits
 # float32 holds whole numbers exactly up to 2²⁴, and no partial sum exceeds four squared norms.
 EXACT_NORM = 2**22
 # A squared distance below this fraction of the squared norms has too few digits left in float32.
@@ -83,12 +83,12 @@ def nearest_neighbours(
 
 def two_nearest(descriptors_a: Array, descriptors_b: Array) -> Neighbours:
     """`nearest_neighbours`, for descriptors whose type shows their metric."""
-    a, b, metric = _as_vectors(descriptors_a, descriptors_b)
+    a, b, metric = descriptors_a, descriptors_b, metric_of(descriptors_a)
     if not len(a) or not len(b):
         nobody, far = np.full(len(a), NONE), np.full(len(a), np.inf)
         return Neighbours(nobody, nobody, far, far, np.zeros(len(a), bool))
 
-    search = _search_whole_numbers(a, b) or _search_with_rounding(a, b)
+    search = _Search(exact) if (exact := _exact_product(a, b)) else _search_with_rounding(a, b)
     d1, d2 = search.squared if metric == "hamming" else np.sqrt(search.squared)
     nearest, second = search.indices
     return Neighbours(nearest, np.where(np.isfinite(d2), second, NONE), d1, d2, search.mutual)
@@ -99,9 +99,7 @@ def farthest_distances(descriptors_a: Array, descriptors_b: Array) -> Floats:
     a, b, metric = _as_vectors(descriptors_a, descriptors_b)
     if not len(a) or not len(b):
         return np.full(len(a), np.inf)
-    search = _search_about_one_row(a, b)
-    search.columns *= -1  # the nearest by negated distance is the farthest
-    search.run()
+    search = _Search(_about_one_row(a, b, sign=-1))  # the nearest by negated distance
     squared = np.abs(search.squared[0])
     return np.asarray(squared if metric == "hamming" else np.sqrt(squared))
 
@@ -113,44 +111,47 @@ def nearest_distances(
     a, b, metric = _as_vectors(descriptors_a, descriptors_b)
     if not len(a):
         return np.empty(0)
-    search, nearest = _search_about_one_row(a, b), np.empty(len(a), int)
+    product, nearest = _about_one_row(a, b), np.empty(len(a), int)
+    size = product.block_rows
     with single_threaded_blas:
-        for start in range(0, len(a), BLOCK_ROWS):
-            block = search.rows[start : start + BLOCK_ROWS] @ search.columns.T
-            here = barred[0] // BLOCK_ROWS == start // BLOCK_ROWS
+        for start in range(0, len(a), size):
+            block = product.block(slice(start, start + size))
+            here = barred[0] // size == start // size
             block[barred[0][here] - start, barred[1][here]] = np.inf
-            nearest[start : start + BLOCK_ROWS] = block.argmin(axis=1)
+            nearest[start : start + size] = block.argmin(axis=1)
     squared = ((a.astype(float) - b[nearest]) ** 2).sum(axis=1)
     squared[np.bincount(barred[0], minlength=len(a)) == len(b)] = np.inf
     return np.asarray(squared if metric == "hamming" else np.sqrt(squared))
 
 
-def _search_about_one_row(a: Array, b: Array) -> _Search:
+def _about_one_row(a: Array, b: Array, sign: int = 1) -> Product:
     """Moving the origin to a row keeps norms small, and whole numbers whole."""
     centre = b[0].astype(np.result_type(b, np.float32))
-    return _Search(a - centre, b - centre, centre.dtype.type)
+    return FloatProduct(a - centre, b - centre, centre.dtype, sign)
 
 
-def _search_whole_numbers(a: Array, b: Array) -> _Search | None:
-    """Search descriptors whose products are exact in float32, as SIFT's and bits are."""
-    if a.dtype.kind == "f" and not all((each == np.rint(each)).all() for each in (a, b)):
+def _exact_product(a: Array, b: Array) -> Product | None:
+    """For bits, and for whole numbers that are not too large."""
+    if metric_of(a) == "hamming":
+        return BitProduct(*(np.packbits(x, axis=1) if x.dtype == bool else x for x in (a, b)))
+    if 0 < a.shape[1] <= MAX_BYTES:
+        with np.errstate(invalid="ignore"):
+            bytes_a, bytes_b = a.astype(np.uint8), b.astype(np.uint8)
+        if (a == bytes_a).all() and (b == bytes_b).all():
+            return ByteProduct(bytes_a, bytes_b)
+    if not all((each == np.rint(each)).all() for each in (a, b)):
         return None
-    search = _Search(a, b, np.float32)
-    if search.largest_norm > EXACT_NORM:
-        return None
-    search.run()
-    return search
+    product = FloatProduct(a, b, np.float32)
+    return product if product.largest_norm <= EXACT_NORM else None
 
 
 def _search_with_rounding(a: Array, b: Array) -> _Search:
     """Search descriptors whose products float32 rounds, and measure the winners directly."""
     centre = b.mean(axis=0)  # smaller norms leave more digits for the distances
-    search = _Search(a - centre, b - centre, np.float32)
-    if fits := 1e-20 < search.largest_norm < 1e30:
-        search.run()
-    if not fits or (search.squared[1] < DOUBTFUL * search.rows[:, -2]).any():
-        search = _Search(a.astype(float) - centre, b.astype(float) - centre, np.float64)
-        search.run()
+    product = FloatProduct(a - centre, b - centre, np.float32)
+    search = _Search(product) if 1e-20 < product.largest_norm < 1e30 else None
+    if not search or (search.squared[1] < DOUBTFUL * product.rows[:, -2]).any():
+        search = _Search(FloatProduct(a.astype(float) - centre, b.astype(float) - centre, float))
     for winners, squared in zip(search.indices[: len(b)], search.squared, strict=False):
         difference = a.astype(centre.dtype, copy=False) - b[winners]
         squared[:] = np.einsum("ij,ij->i", difference, difference)
@@ -163,34 +164,26 @@ def _search_with_rounding(a: Array, b: Array) -> _Search:
 class _Search:
     """One pass over all squared distances, each core taking a stretch of A's rows."""
 
-    def __init__(self, a: Array, b: Array, dtype: type[np.floating]) -> None:
-        self.rows, self.columns = _with_norms(a, dtype), _with_norms(b, dtype)
-        self.largest_norm = max(self.rows[:, -2].max(), self.columns[:, -2].max())
-        self.columns[:, :-2] *= -2
-        self.columns[:, -2:] = self.columns[:, :-3:-1]
-        self.indices = np.empty((2, len(a)), np.intp)
-        self.squared = np.empty((2, len(a)))
-        self.mutual = np.zeros(len(a), bool)
-
-    def run(self) -> None:
-        count = len(self.rows)
-        stretches = np.array_split(np.arange(count), min(CORES, -(-count // BLOCK_ROWS)))
-        # One allocation, because a large one gets huge pages and so far fewer page faults.
-        buffers = np.empty((len(stretches), BLOCK_ROWS, len(self.columns)), self.rows.dtype)
+    def __init__(self, product: Product) -> None:
+        self.product, count = product, product.shape[0]
+        self.indices = np.empty((2, count), np.intp)
+        self.squared = np.empty((2, count))
+        self.mutual = np.zeros(count, bool)
+        stretches = np.array_split(np.arange(count), min(CORES, -(-count // MIN_STRETCH)))
         with single_threaded_blas:
-            scans = parallel_map(lambda job: self._scan(*job), zip(stretches, buffers, strict=True))
-        minima, owners = zip(*scans, strict=True)
+            minima, owners = zip(*parallel_map(self._scan, stretches), strict=True)
         owner = np.choose(np.argmin(minima, axis=0), owners)
         self.mutual[owner[owner != NONE]] = True
+        self.squared[self.squared == product.beyond] = np.inf
 
-    def _scan(self, stretch: Integers, buffer: Array) -> tuple[Array, Integers]:
+    def _scan(self, stretch: Integers) -> tuple[Array, Integers]:
         """Fill in these rows. Returns each column's minimum, and its row if that is mutual."""
-        column_minimum = np.full(len(self.columns), np.inf, self.rows.dtype)
-        owner = np.full(len(self.columns), NONE)
-        for start in range(stretch[0], stretch[-1] + 1, BLOCK_ROWS):
-            here = slice(start, min(start + BLOCK_ROWS, stretch[-1] + 1))
-            local = np.arange(here.stop - start)
-            block = np.matmul(self.rows[here], self.columns.T, out=buffer[: len(local)])
+        product, size = self.product, self.product.block_rows
+        column_minimum = np.full(product.shape[1], product.beyond)
+        owner = np.full(product.shape[1], NONE)
+        for start in range(stretch[0], stretch[-1] + 1, size):
+            here = slice(start, min(start + size, stretch[-1] + 1))
+            local, block = np.arange(here.stop - start), product.block(here)
             nearest = block.argmin(axis=1)
             smallest = block[local, nearest]
 
@@ -203,20 +196,11 @@ class _Search:
             hopeful = hopeful[block.T[nearest[hopeful]].argmin(axis=1) == hopeful]
             owner[nearest[hopeful]] = start + hopeful
 
-            block[local, nearest] = np.inf
+            block[local, nearest] = product.beyond
             second = block.argmin(axis=1)
             self.indices[:, here] = nearest, second
             self.squared[:, here] = smallest, block[local, second]
         return column_minimum, owner
-
-
-def _with_norms(vectors: Array, dtype: type[np.floating]) -> Array:
-    """The rows [v, |v|², 1]."""
-    rows = np.ones((len(vectors), vectors.shape[1] + 2), dtype)
-    with np.errstate(over="ignore"):  # an infinite norm sends the search to float64
-        rows[:, :-2] = vectors
-    rows[:, -2] = np.einsum("ij,ij->i", rows[:, :-2], rows[:, :-2])
-    return rows
 
 
 def _as_vectors(a: Array, b: Array) -> tuple[Array, Array, str]:

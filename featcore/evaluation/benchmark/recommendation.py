@@ -58,8 +58,9 @@ def recommend(rows: Iterable[Row], aim: str, target: float) -> dict[str, Any] | 
     goal = f"{100 * target:g}% precision" if aim == "precision" else AIMS[aim].noun
     seconds, usual = table.seconds[best[:2]], table.seconds[TEXTBOOK_CHOICE[:2]]
     is_missed = table.quality(table.measures[best]) < 0
+    lead = "use" if is_better or best == TEXTBOOK_CHOICE else "the best on these pairs is"
     text = (
-        f"For {goal}, {'nothing tried is enough; the nearest is' if is_missed else 'use'} {best}. "
+        f"For {goal}, {'nothing tried is enough; the nearest is' if is_missed else lead} {best}. "
         f"It gives {words(table.measures[best])}, in {1000 * seconds:.0f} ms a pair (SIFT: "
         f"{1000 * usual:.0f} ms). {_verdict(best, is_better, words(tested), words(table.textbook))}"
     )

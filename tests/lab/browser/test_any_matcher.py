@@ -76,7 +76,7 @@ def test_a_reconstruction_is_judged_by_pose(visit, data):
         )
     ).to_be_visible()
     lab.page.get_by_role("button", name="Run the benchmark").click()
-    expect(lab["answer"]).to_contain_text("For pose, use sift", timeout=60_000)
+    expect(lab["answer"]).to_contain_text("pose AUC at 5° of 0.9", timeout=60_000)
     lab["pairs"].get_by_role("button", name="Open").last.click()
     result = match_pair(*photos[1:], key=scene / "colmap")
     lab.expect_counts(result)
