@@ -24,3 +24,9 @@ def return_large_blocks() -> None:
     """For a busy server: results that stay would pin the gaps between a large photo's levels."""
     if _glibc:
         _glibc.mallopt(_MMAP_THRESHOLD, 3 * 2**20)
+
+
+def release_freed_memory() -> None:
+    """Before something large that could not reuse it."""
+    if _glibc:
+        _glibc.malloc_trim(0)

@@ -1,8 +1,11 @@
 """How the pipeline's stages are run. The library, a benchmark and the app differ only in this."""
 
 import math
+import threading
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, ParamSpec, TypeVar
 
@@ -12,18 +15,54 @@ Outcome = TypeVar("Outcome")
 Cache = Callable[..., tuple[Any, float]]
 """Stands for `timed`, and may answer from memory."""
 
+on_checkpoint: ContextVar[Callable[[], None] | None] = ContextVar("on_checkpoint", default=None)
+_idle = ContextVar("idle", default=0.0)
+_exclusive = threading.RLock()
+
 
 def timed(stage: Callable[..., Any], /, *args: Any, **kwargs: Any) -> tuple[Any, float]:
-    """A stage's result, and the seconds that it took."""
+    """A stage's result, and the seconds that it took, without those in which it waited."""
+    checkpoint()
+    start = _busy_clock()
+    return stage(*args, **kwargs), _busy_clock() - start
+
+
+def checkpoint() -> None:
+    """Marks a place where long work can wait for others, or be given up."""
+    if hook := on_checkpoint.get():
+        hook()
+
+
+@contextmanager
+def idling() -> Iterator[None]:
+    """Around a wait for other threads' work, which is no cost of this thread's stage."""
     start = time.perf_counter()
-    return stage(*args, **kwargs), time.perf_counter() - start
+    try:
+        yield
+    finally:
+        _idle.set(_idle.get() + time.perf_counter() - start)
+
+
+@contextmanager
+def one_at_a_time() -> Iterator[None]:
+    """For a network, which fills the cores and the memory, and for code that is not ours."""
+    with idling():
+        _exclusive.acquire()
+    try:
+        yield
+    finally:
+        _exclusive.release()
+
+
+def _busy_clock() -> float:
+    return time.perf_counter() - _idle.get()
 
 
 @dataclass
 class Runner:
     """Runs stages through a cache, and adds up what they took when first computed.
 
-    A stage is a pure function of hashable arguments, and never runs another stage.
+    A stage is a pure function of hashable arguments.
     """
 
     cache: Cache = timed
@@ -31,6 +70,8 @@ class Runner:
     """Whether stages may run on other threads."""
     max_numbers: float = math.inf
     """In one photo's descriptors, where a server is shared."""
+    pools: bool = False
+    """Whether a detector should do more than is asked, because other requests are likely."""
     seconds: float = 0.0
 
     def __call__(

@@ -1,6 +1,5 @@
 """A user's own code as an extractor: any of OpenCV's, or a function."""
 
-import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,6 +8,7 @@ import cv2
 import numpy as np
 
 from featcore.base.errors import InputError
+from featcore.base.runner import one_at_a_time
 from featcore.features import opencv
 from featcore.features.extractor import Budget, Extractor
 from featcore.features.keypoints import Features, Keypoints
@@ -16,9 +16,6 @@ from featcore.features.metrics import for_metric
 from featcore.features.precomputed.extractor import NAME, checked, own_keypoints
 from featcore.features.precomputed.files import RawFeatures, as_numbers
 from featcore.images.photo import Photo
-
-one_at_a_time = threading.RLock()
-"""Held around a user's code, which need not be safe to call from two threads."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +26,7 @@ class OpenCvExtractor(Extractor):
 
     def extract(self, photo: Photo, budget: Budget) -> Features:
         try:
-            with one_at_a_time:
+            with one_at_a_time():
                 found = opencv.detect_and_describe(self.extractor, opencv.UNKNOWN, photo.grey)
         except cv2.error as error:
             raise InputError(
@@ -52,7 +49,7 @@ class FunctionExtractor(Extractor):
     metric: str
 
     def extract(self, photo: Photo, budget: Budget) -> Features:
-        with one_at_a_time:
+        with one_at_a_time():
             answer = self.function(photo.rgb.copy())
         if not (isinstance(answer, Sequence) and len(answer) == 2):
             raise InputError("A function of one photo must return (keypoints, descriptors).")

@@ -2,6 +2,7 @@
 
 import os
 import threading
+from contextlib import nullcontext
 from typing import BinaryIO
 
 import cv2
@@ -15,12 +16,14 @@ from PIL import (
     TiffImagePlugin,
     UnidentifiedImageError,
 )
+from PIL.JpegImagePlugin import JpegImageFile
 
 from featcore.base.arrays import Array
 from featcore.base.errors import InputError
 from featcore.base.files import MAX_MEGABYTES
+from featcore.base.runner import one_at_a_time
 from featcore.images.bit_depth import flatten
-from featcore.images.tiff import RAW, RAW_SUFFIXES, read_tiff
+from featcore.images.tiff import RAW, RAW_SUFFIXES, read_tiff, tiff_bytes
 
 Size = tuple[int, int]
 """(width, height)"""
@@ -30,6 +33,11 @@ Decoded = tuple[Array, Size, int]
 MAX_JPEG_MEGAPIXELS = 250  # JPEG decodes at reduced size; the other formats need all their pixels
 MAX_MEGAPIXELS = 70
 FORMATS = ("PNG", "WEBP", "AVIF", "TIFF", "BMP", "PPM", "GIF")  # and JPEG and HEIF: see _open
+# The peak for each pixel, as `benchmarks/decoding.py` measures it.
+BYTES = {"PNG": 8, "BMP": 8, "PPM": 8, "GIF": 8, "WEBP": 13, "AVIF": 12, "HEIF": 10}
+DEEP_BYTES = 21
+LARGE_BYTES = 300 * 10**6
+BAND = 2**20  # pixels that are converted at once
 
 _pixel_limit_lock = threading.Lock()
 
@@ -40,6 +48,35 @@ def decode(file: BinaryIO, name: str, max_size: int | None) -> Decoded:
         raise InputError(f"{name} is larger than the limit of {MAX_MEGABYTES} MB.")
     if not length or name.lower().endswith(RAW_SUFFIXES):
         raise InputError(f"{name} {RAW if length else 'is empty.'}")
+    is_large = decoding_bytes(file, name, max_size) > LARGE_BYTES
+    with one_at_a_time() if is_large else nullcontext():
+        return _decode(file, name, max_size)
+
+
+def decoding_bytes(file: BinaryIO, name: str, max_size: int | None) -> int:
+    """The memory that `decode` will take, from the header. 0 for a file that it will refuse."""
+    try:
+        if _start(file)[:4] in TiffImagePlugin.PREFIXES:
+            return tiff_bytes(file)
+        with _open(file) as image:
+            _check_size(image.size, image.format, name)
+            pixels = image.width * image.height
+            if not isinstance(image, JpegImageFile):
+                return pixels * (
+                    DEEP_BYTES if _has_deep_colour(image) else BYTES[str(image.format)]
+                )
+            image.draft(None, fit_within(image.size, max_size))
+            # All of a progressive file's coefficients are held at once, however small the copy.
+            blocks = [across * down for _, across, down, _ in image.layer]
+            coefficients = 2 * sum(blocks) / max(blocks) * bool(image.info.get("progressive"))
+            return int(pixels * coefficients + image.width * image.height * BYTES["PNG"])
+    except Exception:  # `decode` names the cause
+        return 0
+    finally:
+        file.seek(0)
+
+
+def _decode(file: BinaryIO, name: str, max_size: int | None) -> Decoded:
     try:
         if _start(file)[:4] in TiffImagePlugin.PREFIXES:
             if tiff := read_tiff(file, name, lambda size: _check_size(size, "TIFF", name)):
@@ -132,8 +169,8 @@ def _working_copy(image: ImageFile.ImageFile, file: BinaryIO, max_size: int | No
     original = image.size
     size = fit_within(original, max_size)
     reduced = image.draft(None, size)
-    pixels = _deep_pixels(file) if _has_deep_colour(image) else _pixels(image)
-    pixels = shrink(flatten(pixels), size, reduced[1][2:] if reduced else None)
+    pixels = flatten(_deep_pixels(file)) if _has_deep_colour(image) else _flat_pixels(image)
+    pixels = shrink(pixels, size, reduced[1][2:] if reduced else None)
     return _turned(pixels, original, _orientation(image))
 
 
@@ -166,6 +203,19 @@ def _pixels(image: Image.Image) -> Array:
     return np.asarray(image if image.mode == mode else image.convert(mode))
 
 
+def _flat_pixels(image: Image.Image) -> Array:
+    """Band by band, or each conversion would hold another copy of the whole."""
+    if image.mode.startswith(("I", "F")):  # their range is that of the whole
+        return flatten(_pixels(image))
+    image.load()
+    (width, height), whole = image.size, None
+    for top in range(0, height, rows := max(BAND // width, 1)):
+        band = flatten(_pixels(image.crop((0, top, width, min(top + rows, height)))))
+        whole = np.empty((height, *band.shape[1:]), np.uint8) if whole is None else whole
+        whole[top : top + rows] = band
+    return np.asarray(whole)
+
+
 def _has_deep_colour(image: ImageFile.ImageFile) -> bool:
     """Whether Pillow would keep only the top 8 bits of each colour."""
     if image.mode not in ("RGB", "RGBA") or not image.tile:
@@ -181,4 +231,5 @@ def _deep_pixels(file: BinaryIO) -> Array:
     pixels = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
     if pixels is None:
         raise OSError("OpenCV cannot decode it")
-    return pixels[..., [2, 1, 0, 3][: pixels.shape[2]]] if pixels.ndim == 3 else pixels  # from BGR
+    code = cv2.COLOR_BGRA2RGBA if pixels.shape[2:] == (4,) else cv2.COLOR_BGR2RGB
+    return cv2.cvtColor(pixels, code, pixels) if pixels.ndim == 3 else pixels

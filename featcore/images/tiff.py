@@ -43,3 +43,12 @@ def read_tiff(
         pixels = -pixels if pixels.dtype.kind == "f" else ~pixels
     pixels = np.dstack([pixels, bands[..., -1]]) if has_alpha else pixels
     return pixels, int(page.tags.valueof(_ORIENTATION, 1))
+
+
+def tiff_bytes(file: BinaryIO) -> int:
+    """The memory that decoding will take, by either reader."""
+    import tifffile
+
+    with tifffile.TiffFile(file, name="photo") as tiff:
+        page = tiff.pages.first
+        return int(max(3.5 * page.nbytes, 8 * page.imagewidth * page.imagelength))

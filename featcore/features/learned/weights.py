@@ -1,7 +1,6 @@
 """Trained weights: where they lie, and fetching them when asked to."""
 
 import os
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,11 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from featcore.base.errors import InputError
+from featcore.base.runner import idling, one_at_a_time
 
 INSTALL = 'Learned methods need PyTorch and kornia. In the clone, run: pip install ".[learned]"'
 HUB = "https://huggingface.co/kornia"
-
-_one_network = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -83,12 +81,12 @@ def device() -> Any:
 
 @contextmanager
 def running(weights: Weights) -> Iterator[None]:
-    """A network fills the cores and much of the memory, so only one runs at a time."""
     if obstacle := weights.obstacle:
         raise InputError(obstacle)
-    import torch
+    with idling():
+        import torch
 
-    with _one_network, torch.inference_mode():
+    with one_at_a_time(), torch.inference_mode():
         try:
             yield
         except RuntimeError as error:

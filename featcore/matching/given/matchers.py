@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from featcore.features.custom import one_at_a_time
+from featcore.base.runner import one_at_a_time
 from featcore.features.extractor import NoExtractor
 from featcore.features.keypoints import Features, Keypoints
 from featcore.images.photo import Photo
@@ -41,7 +41,7 @@ class FunctionMatcher(Matcher):
     function: Callable[..., Any]
 
     def match(self, a: Features, b: Features) -> Matches:
-        with one_at_a_time:
+        with one_at_a_time():
             raw = load_matches(self.function(a.photo.rgb.copy(), b.photo.rgb.copy()))
         if raw.score == "distance":  # known only now, when the score has been chosen
             raw = replace(raw, merit=-raw.merit, score="confidence")
