@@ -5,11 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 
 from featcore.base.forks import fork_safe
 from featcore.base.runner import Memo, Runner
-from featcore.base.threads import both, parallel_map
+from featcore.base.threads import parallel_map
 from featcore.evaluation.own_methods import OwnFiles
 from featcore.evaluation.pipeline import evaluate, find_matches
 from featcore.evaluation.results import Result
@@ -149,29 +148,14 @@ def match_pair(
         os.fspath(each) if isinstance(each, str | os.PathLike) else photo.name
         for each, photo in ((a, photo_a), (b, photo_b))
     ]
-    own, run = (
-        OwnFiles(features, matches, metric, swap_features).read(paths),
-        Runner(Memo(), parallel=True),
-    )
+    own = OwnFiles(features, matches, metric, swap_features).read(paths)
+    run = Runner(Memo(), parallel=True, pools=is_estimated(key))
     masked_a, masked_b = masked(photo_a, mask_a), masked(photo_b, mask_b)
-    get_key = partial(
-        choose_key,
-        key,
-        photo_a,
-        photo_b,
-        settings.line_only,
-        invert_key,
-        mismatch,
-        depth=depth,
-        paths=paths,
+    found = None if own else find_matches(run, masked_a, masked_b, chosen, settings)
+    answer_key = choose_key(
+        key, photo_a, photo_b, settings.line_only, invert_key, mismatch, found, depth, paths, run
     )
-    get_matches = partial(find_matches, run, masked_a, masked_b, chosen, settings)
     if own:
-        answer_key = get_key()
         chosen = own(Pair(photo_a, photo_b, answer_key), mismatch=mismatch)
-    elif is_estimated(key):  # much of that uses one core, so the matches are found meanwhile
-        answer_key, _ = both(get_key, get_matches)
-    else:
-        answer_key = get_key(found=get_matches())
     settings = settings if score else replace(settings, score=chosen.matcher.scores[0])
     return evaluate(run, Pair(masked_a, masked_b, answer_key), chosen, settings).at(threshold)

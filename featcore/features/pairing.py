@@ -36,6 +36,10 @@ class Detector(Parameters, ABC):
     def detect(self, photo: Photo, limit: int) -> Keypoints:
         """At most `limit` keypoints, best first."""
 
+    def shortlist_with(self, run: Runner, photo: Photo, count: int) -> Keypoints:
+        """`shortlist` as stages. Override it where one run can serve many settings."""
+        return run(shortlist, photo, self, count)
+
 
 class Descriptor(Parameters, ABC):
     label: ClassVar[str]
@@ -79,7 +83,7 @@ class Pairing(Extractor):
 
     def extract_with(self, run: Runner, photo: Photo, budget: Budget) -> Features:
         """Detection is a stage of its own, so that descriptors share it."""
-        found = run(shortlist, photo, self.detector, budget.max_keypoints)
+        found = self.detector.shortlist_with(run, photo, budget.max_keypoints)
         return run(describe, photo, found, self.descriptor, budget)
 
     def parameters(self) -> dict[str, Parameter]:

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 
 from featcore.base.arrays import Array, Floats, Integers, Mask, ReadOnly
+from featcore.base.runner import Runner
 from featcore.images.photo import Photo
 from featcore.keys.anchors import Anchors
 from featcore.keys.cameras.camera import Cameras
@@ -127,7 +128,9 @@ class AnswerKey(ReadOnly, ABC):
         """Which of these matches, though not where the key says, may still be right."""
         return np.zeros(len(rows), bool)
 
-    def prepared(self, a: Photo, b: Photo, line_only: bool = False) -> Self:
+    def prepared(
+        self, a: Photo, b: Photo, line_only: bool = False, run: Runner | None = None
+    ) -> Self:
         """The key as it should judge these two working copies. This may take a while."""
         return self
 

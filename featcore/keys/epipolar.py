@@ -10,6 +10,7 @@ import numpy as np
 
 from featcore.base.arrays import Floats
 from featcore.base.errors import InputError
+from featcore.base.runner import Runner
 from featcore.images.photo import Photo
 from featcore.keys.anchors import NO_ANCHORS, Anchors
 from featcore.keys.answer_key import AnswerKey, KeyInput
@@ -125,12 +126,14 @@ class EpipolarKey(AnswerKey):
         error = np.hypot(*(matches.xy_b - true_xy).T)
         return judgement(b, is_right, is_wrong, true_xy, error, is_located)
 
-    def prepared(self, a: Photo, b: Photo, line_only: bool = False) -> Self:
+    def prepared(
+        self, a: Photo, b: Photo, line_only: bool = False, run: Runner | None = None
+    ) -> Self:
         if self.anchors is not None or line_only:
             return self if line_only == self.line_only else replace(self, line_only=line_only)
         lenses = Lens(a.original_size), Lens(b.original_size)
         curves = self.curves if self.cameras else Curves(self.curves.fundamental, *lenses)
-        refined, anchors = anchors_on(curves, a, b, self.slack)
+        refined, anchors = anchors_on(curves, a, b, self.slack, run)
         if self.slack > 1 and len(anchors):
             reason = f"{self.reason} The photos refine its lines, which are rough."
             return replace(self, curves=refined, anchors=anchors, line_only=False, reason=reason)

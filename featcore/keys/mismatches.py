@@ -13,6 +13,7 @@ import numpy as np
 
 from featcore.base.arrays import Floats
 from featcore.base.errors import InputError
+from featcore.base.runner import Runner
 from featcore.images.coordinates import project
 from featcore.images.photo import Photo
 from featcore.keys.anchors import Anchors
@@ -43,14 +44,19 @@ class MismatchError(InputError):
 
 
 def checked_key(
-    key: AnswerKey, a: Photo, b: Photo, mismatch: str = "refuse", found: Matches | None = None
+    key: AnswerKey,
+    a: Photo,
+    b: Photo,
+    mismatch: str = "refuse",
+    found: Matches | None = None,
+    run: Runner | None = None,
 ) -> AnswerKey:
     """`found` holds any matches at hand. If they fit the key, no others need be looked for."""
     if mismatch == "ignore" or key.source != "given":
         return key
     if found and len(seen := _confident(found)) >= MIN_MATCHES and _fit(key, seen, b) >= 0.5:
         return key
-    seen = _some(confident_matches(a, b))
+    seen = _some(confident_matches(a, b, run))
     slip = _settle(
         "The answer key contradicts the photos: it fits {} of {} confident matches.",
         "Were the photos cropped since, or is it another pair's?",

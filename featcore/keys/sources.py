@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from featcore.base.errors import InputError
+from featcore.base.runner import Runner
 from featcore.images.photo import Photo
 from featcore.keys.answer_key import UNWANTED, AnswerKey, KeyInput
 from featcore.keys.estimation.estimate import SHAPES, estimate_key
@@ -32,6 +33,7 @@ def choose_key(
     found: Matches | None = None,
     depth: str | os.PathLike[str] | None = None,
     paths: Sequence[str] = (),
+    run: Runner | None = None,
 ) -> AnswerKey:
     """Ready to judge these working copies. `invert` is for a key that leads from B to A.
 
@@ -47,11 +49,11 @@ def choose_key(
             raise InputError(
                 "Only a given key can be inverted; an estimated one leads from A to B."
             )
-        return estimate_key(a, b, str(key) if key else None).prepared(a, b, line_only)
+        return estimate_key(a, b, str(key) if key else None, run).prepared(a, b, line_only)
     given = _given_key(key, a, b, paths)
     given = load_depth(given, depth, a, b) if depth else given
-    given = checked_key(given.swapped() if invert else given, a, b, mismatch, found)
-    return given.prepared(a, b, line_only)
+    given = checked_key(given.swapped() if invert else given, a, b, mismatch, found, run)
+    return given.prepared(a, b, line_only, run)
 
 
 def _given_key(

@@ -28,7 +28,8 @@ _OPENCV = """\
     extractor = cv2.{create}
     grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
     keypoints, descriptors = extractor.detectAndCompute(grey, None)
-    best = np.argsort([-each.response for each in keypoints], kind="stable")[:{budget}]
+    ranks = [(-each.response{ties}) for each in keypoints]
+    best = sorted(range(len(ranks)), key=ranks.__getitem__)[:{budget}]
     xy, descriptors = cv2.KeyPoint.convert(keypoints)[best], descriptors[best]
     {correct}"""
 _CORRECTIONS = {
@@ -112,7 +113,9 @@ def _extraction(method: Method, budget: int) -> str | None:
     if isinstance(detector, SiftDetector) and extractor.name in ("sift", "rootsift"):
         create = f"SIFT.create({budget}, 3, {detector.threshold:g}, {detector.edge:g})"
         correct = _CORRECTIONS["sift"] + _ROOT * (extractor.name == "rootsift")
-        return _OPENCV.format(create=create, budget=budget, correct=correct)
+        return _OPENCV.format(
+            create=create, budget=budget, correct=correct, ties=", each.pt, each.angle"
+        )
     if (
         isinstance(detector, OrbDetector)
         and extractor.name == "orb"
@@ -121,5 +124,5 @@ def _extraction(method: Method, budget: int) -> str | None:
         create = (
             f"ORB.create({budget}, nlevels={detector.levels}, fastThreshold={detector.contrast})"
         )
-        return _OPENCV.format(create=create, budget=budget, correct=_CORRECTIONS["orb"])
+        return _OPENCV.format(create=create, budget=budget, correct=_CORRECTIONS["orb"], ties="")
     return None

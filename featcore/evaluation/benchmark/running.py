@@ -29,6 +29,7 @@ from featcore.features.extractor import NoExtractor
 from featcore.images.masks import MaskSource, masked
 from featcore.images.photo import Photo, load_photo
 from featcore.images.warps import Warp
+from featcore.keys.estimation.scene import small_features
 from featcore.keys.mismatches import MismatchError
 from featcore.keys.pairs import Pair, warped_pair
 from featcore.keys.sources import KeySource, choose_key
@@ -59,6 +60,8 @@ class Plan:
     mask: MaskSource = None
     """For every photo, or a folder with one for each."""
     depth: str | os.PathLike[str] | None = None
+    seeks_anchors: bool = False
+    """Whether the keys will need features of their own, which pairs can then share."""
 
     def runner(self, memo: Memo) -> Runner:
         return Runner(memo, max_numbers=self.max_numbers)
@@ -94,11 +97,21 @@ _Prepared = tuple[Photo, Memo] | str
 """A working copy and the stages already run on it, or why it cannot be read."""
 
 
-def run(sequences: list[Sequence], plan: Plan, jobs: int = CORES) -> Iterator[Outcome]:
-    """One outcome for each pair, in order. `joblib.parallel_config` can send the work elsewhere."""
+def run(
+    sequences: list[Sequence], plan: Plan, jobs: int = CORES, start: int = 0
+) -> Iterator[Outcome]:
+    """One outcome for each pair from `start` on. `joblib.parallel_config` says where they run."""
     from joblib import Parallel, delayed  # slow to import
 
-    work = [(each, case) for each in sequences for case in each.cases or [None]]
+    work = [(each, case) for each in sequences for case in each.cases or [None]][start:]
+    anchored = (
+        case.key is None or case.is_vouched_for
+        for _, case in work
+        if case and not isinstance(case.b.source, Warp)
+    )
+    plan = replace(
+        plan, seeks_anchors=any(anchored) and not (plan.depth or plan.settings.line_only)
+    )
     uses = Counter(view for _, case in work for view in _views(case))
     held: dict[View, _Prepared] = {}
     with Parallel(jobs, prefer="threads", return_as="generator") as parallel:
@@ -171,6 +184,8 @@ def _prepare(view: View, plan: Plan) -> _Prepared:
     for method in (*plan.methods, choose_method("sift")):
         with suppress(InputError):  # each pair will meet it again, and count it
             find_features(plan.runner(memo), photo, method.extractor, plan.settings)
+    if plan.seeks_anchors:
+        small_features(plan.runner(memo), replace(photo, mask=None))
     return photo, memo
 
 
@@ -226,7 +241,16 @@ def _pair(case: Case, held: list[_Prepared | None], plan: Plan) -> tuple[Pair, M
             plan.runner(memo), photos[0], photos[1], choose_method("sift"), plan.settings
         )
     source, line_only = _key_source(case, a, b), plan.settings.line_only
-    key = choose_key(source, a, b, line_only, mismatch=mismatch, found=found, depth=plan.depth)
+    key = choose_key(
+        source,
+        a,
+        b,
+        line_only,
+        mismatch=mismatch,
+        found=found,
+        depth=plan.depth,
+        run=plan.runner(memo),
+    )
     return Pair(photos[0], photos[1], key), memo
 
 

@@ -9,6 +9,7 @@ from itertools import product
 import numpy as np
 
 from featcore.base.arrays import Floats, fraction
+from featcore.base.runner import checkpoint
 from featcore.evaluation.fit_error import fit_kept
 from featcore.evaluation.pose import error_auc
 from featcore.evaluation.results import Evaluation
@@ -56,6 +57,7 @@ def try_settings(evaluation: Evaluation, aim: str, settings: Iterable[Setting] =
     for threshold, mutual in settings or product(thresholds, variants):
         kept = variants[mutual].ranking.kept_rows(threshold).tobytes()
         if kept not in by_kept:
+            checkpoint()
             by_kept[kept] = AIMS[aim].measure(variants[mutual], threshold)
         trials[threshold, mutual] = by_kept[kept]
     return trials

@@ -23,4 +23,5 @@ class SiftDescriptor(Descriptor):
         level = np.rint(LAYERS * np.log2(sigma / BASE_SIGMA)).clip(0).astype(int)
         octave, layer = np.divmod(level, LAYERS)
         packed = octave | layer << 8
-        return opencv.describe(cv2.SIFT.create(), opencv.SIFT, photo.grey, keypoints, packed)
+        rows = opencv.describe(cv2.SIFT.create(), opencv.SIFT, photo.grey, keypoints, packed)
+        return rows.astype(np.float32)  # as bytes they would pass for bits

@@ -1,15 +1,22 @@
 """SIFT's detector: extrema of the difference of Gaussians (Lowe, 2004), from OpenCV."""
 
+import math
 from dataclasses import dataclass, replace
 
 import cv2
+import numpy as np
 
 from featcore.base.parameters import parameter
+from featcore.base.runner import Runner
 from featcore.features import opencv
 from featcore.features.keypoints import Keypoints
-from featcore.features.opencv import LAYERS
-from featcore.features.pairing import Detector
+from featcore.features.opencv import BASE_SIGMA, LAYERS
+from featcore.features.pairing import Detector, shortlist
 from featcore.images.photo import Photo
+
+LOWEST = 0.005
+POOL = 5000
+"""Keypoints in a pass that serves many requests: a little over the usual budget."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +30,7 @@ class SiftDetector(Detector):
         0.04,
         "Minimum contrast",
         "Extrema fainter than this are dropped. Lower finds more keypoints.",
-        between=(0.005, 0.2),
+        between=(LOWEST, 0.2),
         step=0.005,
     )
     edge: float = parameter(
@@ -35,7 +42,22 @@ class SiftDetector(Detector):
     )
 
     def detect(self, photo: Photo, limit: int) -> Keypoints:
-        sift = cv2.SIFT.create(limit, LAYERS, self.threshold, self.edge)
-        # OpenCV exceeds its own limit where responses tie.
-        found = opencv.detect_and_describe(sift, opencv.SIFT, photo.grey).strongest(limit)
-        return replace(found, response=found.response * LAYERS)
+        sift = cv2.SIFT.create(limit, LAYERS, self.threshold, self.edge, BASE_SIGMA, cv2.CV_8U)
+        found = opencv.detect_and_describe(sift, opencv.SIFT, photo.grey)
+        # OpenCV exceeds its own limit where responses tie, and leaves those in any order.
+        order = np.lexsort((found.angle, *found.xy.T[::-1], -found.response))[:limit]
+        return replace(found, response=(found.response.astype(np.float32) * LAYERS).astype(float))[
+            order
+        ]
+
+    def shortlist_with(self, run: Runner, photo: Photo, count: int) -> Keypoints:
+        """The strongest at the lowest threshold include the strongest at every other."""
+        if not run.pools or photo.mask is not None:
+            return super().shortlist_with(run, photo, count)
+        size = POOL * math.ceil(count / POOL)
+        pool = run(shortlist, photo, replace(self, threshold=LOWEST), size)
+        return run(_strongest_above, pool, self.threshold, count)
+
+
+def _strongest_above(pool: Keypoints, threshold: float, count: int) -> Keypoints:
+    return pool[: min(count, int(np.count_nonzero(pool.response >= threshold)))]

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from featcore.base.runner import Runner
 from featcore.base.threads import single_threaded_blas
 from featcore.images.photo import Photo
 from featcore.keys.anchors import NO_ANCHORS, Anchors
@@ -21,12 +22,10 @@ from featcore.keys.estimation.flatness import OFF, is_flat, parallax, shows_reli
 from featcore.keys.estimation.lines import fit_curves, refine_curves
 from featcore.keys.estimation.plane import refine_plane
 from featcore.keys.estimation.repeats import unexplained
-from featcore.keys.estimation.scene import MIN_SEEDS, Scene, small_copy
+from featcore.keys.estimation.scene import MIN_SEEDS, Scene, small_features
 from featcore.keys.estimation.tentative import (
     is_mirrored,
-    sift_features,
     simulated_matches,
-    tentative_matches,
 )
 from featcore.keys.homography import HomographyKey
 from featcore.matching.fitting import Fitter, fit_geometry
@@ -59,18 +58,20 @@ class _Lines:
     """The anchors' median distance from their lines."""
 
 
-def estimate_key(a: Photo, b: Photo, shape: str | None = None) -> AnswerKey:
+def estimate_key(
+    a: Photo, b: Photo, shape: str | None = None, run: Runner | None = None
+) -> AnswerKey:
     """One of the `SHAPES` overrules the choice between a homography and epipolar lines."""
-    a, b = small_copy(a), small_copy(b)
     if a.digest > b.digest:  # so that swapping the photos gives the very same key, reversed
-        return estimate_key(b, a, shape).swapped()
+        return estimate_key(b, a, shape, run).swapped()
+    features = small_features(run, a, b)
+    a, b = (each.photo for each in features)
     if min(*a.size, *b.size) < SMALLEST:
         return _no_key(NO_SCENE)
-    features = sift_features(a, b)
     if is_mirrored(*features):
         return _no_key(MIRRORED)
     with single_threaded_blas:
-        key = _key_for(Scene.of(a, b, tentative_matches(*features)), shape, "RootSIFT matches")
+        key = _key_for(Scene.matching(features[0], features[1]), shape, "RootSIFT matches")
         if key.exists:
             return key
         slanted = Scene.of(a, b, simulated_matches(a, b))

@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from featcore.base.runner import Runner, checkpoint
+from featcore.features.keypoints import Features
 from featcore.images.photo import Photo
 from featcore.keys.anchors import NO_ANCHORS, Anchors
 from featcore.keys.curves import Curves
@@ -17,12 +19,22 @@ from featcore.keys.estimation.tracking import MIN_CORRELATION, ON_LINE, Tracker
 from featcore.matching.models import Homography
 
 SIZE = 960
+MAX_SIFT_SIZE = 1280
 MIN_SEEDS = 15
 CONFIDENT = 0.8  # a ratio
 
 
 def small_copy(photo: Photo) -> Photo:
     return replace(photo, pixels=photo.grey).within(SIZE)
+
+
+def small_features(run: Runner | None, *photos: Photo) -> list[Features]:
+    """Each holds the small copy of its photo."""
+    sources = (each.within(MAX_SIFT_SIZE) for each in photos)
+    return [
+        sift_features(run or Runner(), source, small_copy(photo))
+        for source, photo in zip(sources, photos, strict=True)
+    ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +57,10 @@ class Scene:
         if zoom < 1:
             return cls(b, a, found.swapped(), burnt_in.swapped(), 1 / zoom, True)
         return cls(a, b, found, burnt_in, zoom, False)
+
+    @classmethod
+    def matching(cls, a: Features, b: Features, max_ratio: float = 1) -> "Scene":
+        return cls.of(a.photo, b.photo, tentative_matches(a, b, max_ratio))
 
     @cached_property
     def tracker(self) -> Tracker:
@@ -70,6 +86,7 @@ class Scene:
 
     def anchors_on(self, curves: Curves) -> tuple[Anchors, Anchors]:
         """The anchors on these lines, and the seeds that are right although they are off them."""
+        checkpoint()
         seeds, corners = self.seeds, corners_of(self.a)
         is_sound = self.tracker.on_lines(curves, seeds)
         is_sound &= ~are_repeats(self.tracker, curves, seeds, self.planes, corners)
@@ -77,10 +94,12 @@ class Scene:
         return anchors, unexplained(seeds[~is_sound], anchors)
 
 
-def anchors_on(curves: Curves, a: Photo, b: Photo, slack: float) -> tuple[Curves, Anchors]:
+def anchors_on(
+    curves: Curves, a: Photo, b: Photo, slack: float, run: Runner | None
+) -> tuple[Curves, Anchors]:
     """Given lines as the photos refine them, and their anchors. All in original pixels."""
-    a, b = small_copy(a), small_copy(b)
-    scene = Scene.of(a, b, tentative_matches(*sift_features(a, b)))
+    features_a, features_b = small_features(run, a, b)
+    scene = Scene.matching(features_a, features_b)
     a, b, seeds = scene.a, scene.b, scene.seeds
     lines = (curves.swapped() if scene.is_swapped else curves).in_working(a, b)
     near = seeds[
@@ -95,9 +114,9 @@ def anchors_on(curves: Curves, a: Photo, b: Photo, slack: float) -> tuple[Curves
     return (lines.swapped(), anchors.swapped()) if scene.is_swapped else (lines, anchors)
 
 
-def confident_matches(a: Photo, b: Photo) -> Anchors:
+def confident_matches(a: Photo, b: Photo, run: Runner | None = None) -> Anchors:
     """Distinctive matches that their neighbours and the pixels confirm, in original pixels."""
-    a, b = small_copy(a), small_copy(b)
-    scene = Scene.of(a, b, tentative_matches(*sift_features(a, b), max_ratio=CONFIDENT))
+    features_a, features_b = small_features(run, a, b)
+    scene = Scene.matching(features_a, features_b, CONFIDENT)
     seeds = scene.seeds.in_originals(scene.a, scene.b)
     return seeds.swapped() if scene.is_swapped else seeds

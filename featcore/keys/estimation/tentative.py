@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from featcore.base.arrays import one_to_one
+from featcore.base.runner import Runner, checkpoint
 from featcore.features.extractor import Budget
 from featcore.features.keypoints import Features
 from featcore.features.table import pairing
@@ -19,7 +20,7 @@ from featcore.matching.neighbours import two_nearest
 from featcore.matching.scores import ratio
 
 SIFT = pairing("sift", "rootsift").configured({"sift.threshold": 0.015})
-BUDGET = Budget(4500)
+BUDGET = 4500
 MAX_DISAGREEMENT = 4.0  # px
 MIRROR_PROBES = 400
 
@@ -29,8 +30,11 @@ SIMULATION_SIFT, SIMULATION_BUDGET = SIFT.configured({"sift.threshold": 0.025}),
 TILTS = ((2.0, 5), (3.5, 8))
 
 
-def sift_features(a: Photo, b: Photo) -> tuple[Features, Features]:
-    return SIFT.extract(a, BUDGET), SIFT.extract(b, BUDGET)
+def sift_features(run: Runner, photo: Photo, small: Photo) -> Features:
+    """From the working copy, whose pass the lab shares, at their places in its `small` copy."""
+    found = SIFT.detector.shortlist_with(replace(run, pools=True), photo, BUDGET)
+    moved = replace(found, xy=rescale(found.xy, photo.size, small.size))
+    return Features(small, moved, SIFT.descriptor.describe(photo, found))
 
 
 def is_mirrored(a: Features, b: Features) -> bool:
@@ -62,7 +66,7 @@ def simulated_matches(a: Photo, b: Photo) -> Anchors:
     )
     views = [(view, plain_b) for view in _slanted_views(small_a)]
     views += [(plain_a, view) for view in _slanted_views(small_b)]
-    found = [NearestNeighbourMatcher().match(*each) for each in views]
+    found = [Runner()(NearestNeighbourMatcher().match, *each) for each in views]
     ratios = np.concatenate([np.where(each.neighbours.mutual, ratio(each), 1) for each in found])
     xy_a = rescale(np.vstack([each.xy_a for each in found]), small_a.size, a.size)
     xy_b = rescale(np.vstack([each.xy_b for each in found]), small_b.size, b.size)
@@ -79,6 +83,7 @@ def _slanted_views(photo: Photo) -> Iterator[Features]:
     corners = np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * photo.size
     for tilt, directions in TILTS:
         for degrees in np.arange(directions) * 180 / directions:
+            checkpoint()
             turn = np.vstack([cv2.getRotationMatrix2D((0, 0), degrees, 1), [0, 0, 1]])
             turn[:2, 2] = -project(turn, corners).min(axis=0)
             width, height = np.ceil(project(turn, corners).max(axis=0)).astype(int).tolist()
