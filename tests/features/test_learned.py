@@ -66,8 +66,8 @@ def test_classic_methods_do_without_torch():
 
 def test_the_memory_plan_limits_the_networks(monkeypatch):
     method = choose_method("aliked-lightglue")
-    assert memory.network_limits(method) == {"aliked.megapixels": 0.25, "lightglue.keypoints": 3651}
-    monkeypatch.setenv("FEATCORE_MEMORY_MB", "16000")
+    assert memory.network_limits(method) == {"aliked.megapixels": 0.29, "lightglue.keypoints": 3944}
+    monkeypatch.setenv("FEATCORE_MEMORY_MB", "64000")
     assert not memory.network_limits(method)
 
 

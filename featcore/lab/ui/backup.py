@@ -12,7 +12,6 @@ import streamlit as st
 from featcore.base.errors import InputError
 from featcore.lab.exercises.answers import MAX_ANSWERS, Answer
 from featcore.lab.ui import mounts, session, uploaders
-from featcore.lab.ui.queue import in_turn
 from featcore.lab.ui.runtime import UploadedFile
 from featcore.lab.ui.uploads import File, Uploads, by_id
 
@@ -89,6 +88,6 @@ def _take(file: File, content: bytes) -> None:
         uploads.contents[file.id] = content
     if file in uploads.photo_files:
         try:
-            uploads.decoded[file.id] = in_turn(uploaders.decode)(file.name, content, max_size)[1]
+            uploads.decoded[file.id] = uploaders.decode([(file.name, content)], max_size)[0][1]
         except InputError:
             uploads.lost.add(file.id)

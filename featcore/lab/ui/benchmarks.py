@@ -1,7 +1,6 @@
 """The Benchmark page's runs: which pairs, the progress bar, and the way from a row to the lab."""
 
 import threading
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -35,7 +34,7 @@ from featcore.lab.ui.catalogue import (
     warp_choices,
 )
 from featcore.lab.ui.links import from_link, to_link
-from featcore.lab.ui.queue import in_turn, ticket
+from featcore.lab.ui.queue import in_turn
 from featcore.lab.ui.runtime import UploadedFile
 from featcore.lab.ui.uploaders import decode, keep_all
 from featcore.lab.ui.uploads import MAX_SET, File, ForPair
@@ -52,7 +51,7 @@ Openings = dict[tuple[str, Any, Any], dict[str, Any]]
 class Run:
     """It lives in the session, so that a rerun of the page takes it up where it was."""
 
-    outcomes: Iterator[running.Outcome]
+    sequences: list[Sequence]
     total: int
     labels: dict[str, str]
     axis: str | None
@@ -65,12 +64,6 @@ class Run:
     report: Report
     done: int = 0
     lock: threading.Lock = field(default_factory=threading.Lock)
-
-    def step(self) -> None:
-        with self.lock:  # the page's last run may still be at it
-            if outcome := next(self.outcomes, None):
-                self.report.add(outcome)
-            self.done = self.done + 1 if outcome else self.total
 
 
 def take_set(files: list[UploadedFile]) -> None:
@@ -91,7 +84,7 @@ def _take_photos(files: list[UploadedFile]) -> None:
     taken, refusals, uploads = [], [], session.uploads()
     for file in files:
         try:
-            taken.append(in_turn(decode)(file.name, file.getvalue(), session.choices()["max_size"]))
+            taken += decode([(file.name, file.getvalue())], session.choices()["max_size"])
         except InputError as error:
             refusals.append(str(error))
     if len(taken) >= 2:
@@ -178,7 +171,7 @@ def start() -> Run:
     sequences = [in_turn(running.with_cameras_checked)(each, plan) for each in sequences]
     axes = {each.axis for each in sequences}
     return Run(
-        running.run(sequences, plan, jobs=1),
+        sequences,
         total,
         {method.name: method.label for method in methods},
         axes.pop() if len(axes) == 1 else None,
@@ -192,11 +185,14 @@ def start() -> Run:
 
 
 def finish(run: Run) -> None:
+    """An interrupted run of the page leaves off after its last whole pair."""
     bar = st.empty()
-    while run.done < run.total:
-        bar.progress(run.done / run.total, f"{run.done} of {run.total} pairs")
-        ticket().go_to_back()  # for each pair, so that a long run holds nobody up
-        in_turn(run.step)()
+    with in_turn.changed_to("long"), run.lock:  # the page's last run may still hold the lock
+        outcomes = running.run(run.sequences, run.report.plan, jobs=1, start=run.done)
+        while run.done < run.total:
+            bar.progress(run.done / run.total, f"{run.done} of {run.total} pairs")
+            run.report.add(in_turn(next)(outcomes))
+            run.done += 1
     bar.empty()
 
 

@@ -2,14 +2,17 @@
 
 Stages hold on to each other: matches to features, features to photos. `st.cache_data` would pickle
 that whole chain into every entry and out again on every rerun. Results are read-only, so this cache
-hands out the objects themselves, and counts a buffer once however many entries share it.
+hands out the objects themselves, and counts a buffer once however many entries share it. What
+was dear to compute for its size stays longer.
 """
 
 import threading
-from collections import Counter, OrderedDict
-from collections.abc import Callable, Hashable, Iterator
+import time
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future
-from dataclasses import is_dataclass
+from contextlib import suppress
+from dataclasses import dataclass, is_dataclass
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
@@ -22,16 +25,30 @@ Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")
 
 ENTRY_OVERHEAD = 4096
+GRACE, MAX_GRACE = 10**9, 600
+"""An entry counts as used later by this many seconds for each second of work a byte, or at most."""
+
+
+@dataclass
+class _Entry:
+    key: Hashable
+    buffers: list[int]
+    grace: float
+    used: float
 
 
 class Cache:
-    def __init__(self, max_bytes: Callable[[], int]) -> None:
-        self.max_bytes = max_bytes
+    def __init__(
+        self, max_bytes: Callable[[], int], held_elsewhere: Callable[[], Iterable[int]] = tuple
+    ) -> None:
+        """`held_elsewhere` names the buffers that would stay in memory anyway."""
+        self.max_bytes, self._held_elsewhere = max_bytes, held_elsewhere
         self.bytes = 0
         self._lock = threading.Lock()
-        self._results: OrderedDict[Hashable, Future[Any]] = OrderedDict()
-        self._buffers_of: dict[Hashable, dict[int, int]] = {}
+        self._results: dict[Hashable, Future[Any]] = {}
+        self._entries: dict[Future[Any], _Entry] = {}
         self._holders: Counter[int] = Counter()
+        self._sizes: dict[int, int] = {}
 
     def __call__(self, function: Callable[Arguments, Outcome]) -> Callable[Arguments, Outcome]:
         """Cache a pure function. Visitors who ask for the same thing at once share one call."""
@@ -44,19 +61,20 @@ class Cache:
                 mine: Future[Outcome] = Future()
                 with self._lock:
                     result: Future[Outcome] = self._results.setdefault(key, mine)
-                    self._results.move_to_end(key)
+                    if entry := self._entries.get(result):
+                        entry.used = time.monotonic()
                 if result is mine:
                     self._fill(key, mine, lambda: function(*args, **kwargs))
-                try:
-                    return result.result(queue.PATIENCE)
-                except TimeoutError:
-                    queue.ticket().report(0)
-                except CancelledError:
-                    continue  # whoever was computing it has left, so take over
+                if not result.done():
+                    with queue.in_turn.stepping_aside():
+                        _wait_for(result)
+                if not result.cancelled():  # or whoever was computing it has left, so take over
+                    return result.result()
 
         return cached
 
     def _fill(self, key: Hashable, result: Future[Any], compute: Callable[[], object]) -> None:
+        start = time.thread_time()
         try:
             value = compute()
         except BaseException as error:
@@ -68,21 +86,39 @@ class Cache:
                 result.cancel()
             raise
         result.set_result(value)
-        buffers = {id(result): ENTRY_OVERHEAD, **dict(buffers_in((key, value)))}
+        given, made = dict(buffers_in(key)), {id(result): ENTRY_OVERHEAD, **dict(buffers_in(value))}
+        own_bytes = sum(size for each, size in made.items() if each not in given)
+        buffers = given | made
         with self._lock:
-            self._buffers_of[key] = buffers
+            grace = min(GRACE * (time.thread_time() - start) / own_bytes, MAX_GRACE)
+            self._entries[result] = _Entry(key, list(buffers), grace, time.monotonic())
             self.bytes += sum(size for each, size in buffers.items() if each not in self._holders)
             self._holders.update(buffers.keys())
-            while self.bytes > self.max_bytes():
-                self._evict(next(each for each in self._results if each in self._buffers_of))
+            self._sizes |= {each: size for each, size in buffers.items() if each not in self._sizes}
+            if self.bytes > self.max_bytes():
+                self._trim()
 
-    def _evict(self, key: Hashable) -> None:
-        del self._results[key]
-        for buffer, size in self._buffers_of.pop(key).items():
-            self._holders[buffer] -= 1
-            if not self._holders[buffer]:
-                del self._holders[buffer]
-                self.bytes -= size
+    def _trim(self) -> None:
+        free = set(self._held_elsewhere())
+        counted = self.bytes - sum(self._sizes.get(each, 0) for each in free)
+        for entry in sorted(self._entries.values(), key=lambda each: each.used + each.grace):
+            if counted <= self.max_bytes():
+                return
+            del self._entries[self._results.pop(entry.key)]
+            for buffer in entry.buffers:
+                self._holders[buffer] -= 1
+                if not self._holders[buffer]:
+                    del self._holders[buffer]
+                    self.bytes -= (size := self._sizes.pop(buffer))
+                    counted -= size * (buffer not in free)
+
+
+def _wait_for(result: Future[Any]) -> None:
+    while not result.done():
+        with suppress(TimeoutError, CancelledError):
+            result.exception(queue.PATIENCE)
+        if not result.done():
+            queue.ticket().report(0)
 
 
 def buffers_in(value: object) -> Iterator[tuple[int, int]]:

@@ -13,7 +13,7 @@ from featcore.evaluation.settings import Settings
 from featcore.features.detectors import peaks
 from featcore.features.detectors.harris import HarrisDetector, Tensor
 from featcore.features.keypoints import Keypoints
-from featcore.features.pairing import Descriptor, Detector, shortlist
+from featcore.features.pairing import Descriptor, Detector
 from featcore.features.table import DESCRIPTORS, DETECTORS
 from featcore.images.photo import Photo
 from featcore.keys.pairs import Pair
@@ -101,7 +101,7 @@ def _strongest(photo: Photo, harris: HarrisDetector) -> tuple[float, Pick]:
 
 
 def _best(photo: Photo, detector: Detector, budget: int, distinct: bool) -> Keypoints:
-    found = runner()(shortlist, photo, detector, budget)
+    found = detector.shortlist_with(runner(), photo, budget)
     return (found.distinct() if distinct else found)[:budget]
 
 

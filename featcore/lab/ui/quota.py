@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Iterator
 from weakref import WeakValueDictionary
 
 from starlette.responses import PlainTextResponse
@@ -10,6 +11,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from featcore.base.allocator import return_large_blocks
 from featcore.base.errors import InputError
 from featcore.lab.ui import memory, runtime
+from featcore.lab.ui.cache import buffers_in
 from featcore.lab.ui.uploads import Uploads
 
 GRACE = 30  # seconds in which someone who has dropped out is likely to be back
@@ -37,6 +39,13 @@ def reserve(session_id: str, uploads: Uploads) -> None:
         other.size for other_id, other in others if runtime.is_connected(other_id)
     ) > memory.share("kept"):
         raise InputError(FULL)
+
+
+def held_buffers() -> Iterator[int]:
+    """Those of visitors' working copies, which have a share of their own."""
+    with _lock:
+        visitors = list(_visitors.values())
+    return (each for uploads in visitors for each, _ in buffers_in(list(uploads.decoded.values())))
 
 
 def close_departed() -> None:

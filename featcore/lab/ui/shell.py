@@ -3,7 +3,6 @@
 import gc
 import importlib
 import threading
-import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
@@ -13,12 +12,12 @@ import streamlit as st
 from featcore.base.allocator import reuse_freed_memory, use_one_heap
 from featcore.keys.mismatches import MismatchError
 from featcore.lab.live.files import PLOTLY
-from featcore.lab.ui import assets, backup, exercises, live, queue, session, stages
-from featcore.lab.ui.catalogue import OWN
+from featcore.lab.ui import assets, backup, exercises, live, memory, queue, session, stages
 from featcore.lab.ui.choices import Choices
 from featcore.lab.ui.mismatches import ask_about_own_method
 from featcore.lab.ui.reproduce import snippet
 from featcore.lab.ui.text import shown_as_warning
+from featcore.matching.methods import METHODS
 from featcore.samples.downloads import DATA_SETS
 from featcore.samples.table import SAMPLES
 
@@ -67,21 +66,26 @@ def run(pages_folder: Path) -> None:
 
 @contextmanager
 def _place_in_queue() -> Iterator[None]:
-    notice, shown = st.empty(), []
+    notice, shown, chosen = st.empty(), [], session.choices()
 
-    def report(ahead: int) -> None:
+    def report(number: int) -> None:
         waiting = (
-            f"The server is busy. You are number {ahead} in the queue." if ahead else "Working…"
+            f"The server is busy. You are number {number} in the queue." if number else "Working…"
         )
         notice.html(f"<p class='queue' role='status'>{waiting}</p>")
-        shown.append(ahead)
+        shown.append(number)
 
-    mine = queue.Ticket(time.monotonic(), report)
-    if session.choices()["sample"] == OWN:
-        mine.go_to_back()
-    mine.place = st.session_state.pop("place", mine.place)  # an upload keeps the place that it had
-    with queue.holding(mine):
+    # Streamlit ends a run that is no longer wanted when it next looks at the session's state.
+    mine = queue.Ticket(report=report, check=lambda: st.session_state.get("ticket"))
+    mine.lane = "samples" if chosen["sample"] in SAMPLES else "uploads"
+    methods = (METHODS.get(name) for name in (chosen["method"], *chosen["methods"]))
+    mine.is_heavy = chosen["max_size"] > memory.LIGHT_SIZE or any(m and m.needs for m in methods)
+    if unfinished := st.session_state.get("ticket"):  # such as the run that took an upload
+        mine.place, mine.worked = unfinished.place, unfinished.worked
+    st.session_state.ticket = mine
+    with queue.in_turn.holding(mine):
         yield
+    del st.session_state.ticket
     if shown:
         notice.empty()
 
@@ -105,8 +109,7 @@ async def warm_start(_: object) -> AsyncIterator[None]:
 
 def _warm() -> None:
     """Prepare each offline sample, the first while the first visitor's browser is still opening."""
-    place = queue.Ticket(time.monotonic())
-    with queue.holding(place):
+    with queue.in_turn.holding(queue.Ticket("long")):
         for name in (name for name in SAMPLES if name not in DATA_SETS):
             if not threading.main_thread().is_alive():
                 return
@@ -120,6 +123,5 @@ def _warm() -> None:
                 snippet(chosen, evaluation.method, pair.key, [], False),
             )
             assets.compressed(PLOTLY)
-            place.go_to_back()
     importlib.import_module("sklearn.metrics")
     gc.freeze()  # the libraries stay for good; going through them would stall every collection

@@ -22,7 +22,7 @@ from featcore.keys.mismatches import checked_key
 from featcore.keys.pairs import Pair
 from featcore.lab.live import answer_key, geometry, matching, roc
 from featcore.lab.live.view import View
-from featcore.lab.ui import memory
+from featcore.lab.ui import memory, quota
 from featcore.lab.ui.cache import Cache
 from featcore.lab.ui.queue import in_turn
 from featcore.matching.fitting import Fitter
@@ -32,13 +32,18 @@ from featcore.samples.table import load_sample
 
 Files = tuple[tuple[str, bytes], ...]
 
-cached = Cache(lambda: memory.share("cache"))
+cached = Cache(lambda: memory.share("cache"), quota.held_buffers)
 
 sample = cached(load_sample)
 warped_pair = cached(in_turn(pairs.warped_pair))
-estimate_key = cached(in_turn(estimate.estimate_key))
 masked = cached(masks.masked)
 within = cached(Photo.within)
+
+
+@cached
+@in_turn
+def estimate_key(a: Photo, b: Photo, shape: str | None) -> AnswerKey:
+    return estimate.estimate_key(a, b, shape, runner())
 
 
 @cached
@@ -49,13 +54,13 @@ def swapped(key: AnswerKey) -> AnswerKey:
 @cached
 @in_turn
 def prepared(key: AnswerKey, a: Photo, b: Photo, line_only: bool) -> AnswerKey:
-    return key.prepared(a, b, line_only)
+    return key.prepared(a, b, line_only, runner())
 
 
 @cached
 @in_turn
 def given_key(files: Files, a: Photo, b: Photo, mismatch: str) -> AnswerKey:
-    return checked_key(read_key_files(files, a, b), a, b, mismatch)
+    return checked_key(read_key_files(files, a, b), a, b, mismatch, run=runner())
 
 
 @cached
@@ -83,7 +88,7 @@ _run_stage = cached(in_turn(timed))
 
 
 def runner() -> Runner:
-    return Runner(_run_stage, max_numbers=MAX_NUMBERS)
+    return Runner(_run_stage, max_numbers=MAX_NUMBERS, pools=True)
 
 
 def evaluation(pair: Pair, method: Method, settings: Settings) -> Evaluation:
@@ -96,9 +101,9 @@ def _evaluation(pair: Pair, method: Method, settings: Settings) -> Evaluation:
 
 
 photos_view = cached(answer_key.photos_view)
-matching_view = cached(matching.matching_view)
+matching_view = cached(in_turn(matching.matching_view))
 geometry_view = cached(in_turn(geometry.geometry_view))
-fit_panel = cached(geometry.fit_panel)
+fit_panel = cached(in_turn(geometry.fit_panel))
 check_view = cached(in_turn(answer_key.check_view))
 
 

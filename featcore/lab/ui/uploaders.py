@@ -8,13 +8,15 @@ from typing import Any
 
 import streamlit as st
 
+from featcore.base.allocator import release_freed_memory
 from featcore.base.errors import InputError
 from featcore.base.threads import parallel_map
 from featcore.features.precomputed.extractor import NAME, precomputed_extractors
 from featcore.features.precomputed.files import read_features
+from featcore.images.decoding import decoding_bytes
 from featcore.images.photo import Photo, read_photo
 from featcore.keys.cameras import colmap
-from featcore.lab.ui import quota, runtime, session
+from featcore.lab.ui import memory, quota, runtime, session
 from featcore.lab.ui.catalogue import CONTROLS, OWN, UPLOADED_METHODS
 from featcore.lab.ui.mismatches import give_key
 from featcore.lab.ui.queue import in_turn, ticket
@@ -40,14 +42,13 @@ def uploader(
     sent = widget(label, key=f"upload-{name}-{rounds.get(name, 0)}", **options) or []
     if files := [each for each in (sent if isinstance(sent, list) else [sent]) if each]:
         # Not in a callback: here the visitor can be shown their place in the queue.
-        ticket().go_to_back()
+        ticket().lane = "uploads"
         if widget is not st.file_uploader:  # a camera's picture is no file in the browser
             session.uploads().inline |= by_id(each.getvalue() for each in files)
         attempt(name, lambda: _reserve_and(take, files))
         for file in files:
             runtime.release(file)
         rounds[name] = rounds.get(name, 0) + 1
-        st.session_state.place = ticket().place
         st.rerun()
     if shows_refusal:
         show_refusal(name)
@@ -83,8 +84,24 @@ def show_refusal(name: str) -> None:
         st.error(plain(refusal))
 
 
-def decode(name: str, content: bytes, max_size: int) -> tuple[File, Photo]:
-    return File.of(name, content), read_photo(io.BytesIO(content), name, max_size)
+def decode(named: list[tuple[str, bytes]], max_size: int) -> list[tuple[File, Photo]]:
+    """In a turn that has room for the memory that these files will take."""
+
+    def read(file: tuple[str, bytes]) -> tuple[File, Photo]:
+        return File.of(*file), read_photo(io.BytesIO(file[1]), file[0], max_size)
+
+    needs = [decoding_bytes(io.BytesIO(content), name, max_size) for name, content in named]
+    for (name, _), needed in zip(named, needs, strict=True):
+        if needed > memory.heavy_bytes():
+            raise InputError(
+                f"{name} would take {needed // 10**6} MB to decode, and this server allows "
+                f"{memory.heavy_bytes() // 10**6}. Save it smaller, or as a baseline JPEG."
+            )
+    if sum(needs) <= memory.TURN_BYTES:
+        return in_turn(parallel_map)(read, named)
+    with in_turn.changed_to(is_heavy=True):
+        in_turn(release_freed_memory)()
+        return list(map(in_turn(read), named))
 
 
 def take_photos(files: list[UploadedFile], side: int) -> None:
@@ -92,8 +109,7 @@ def take_photos(files: list[UploadedFile], side: int) -> None:
     if len(files) > 2:
         raise InputError(f"Choose one or two photos, not {len(files)}.")
     chosen, uploads = session.choices(), session.uploads()
-    max_size = chosen["max_size"]
-    taken = in_turn(parallel_map)(lambda file: decode(file.name, file.getvalue(), max_size), files)
+    taken = decode([(file.name, file.getvalue()) for file in files], chosen["max_size"])
     uploads.decoded |= {file.id: photo for file, photo in taken}
     photos: list[File | None] = [file for file, _ in taken]
     if len(taken) == 1:
