@@ -25,6 +25,11 @@ class Server:
     url: str
     pid: int
 
+    def cpu_seconds(self) -> float:
+        """Linux only."""
+        ticks = Path(f"/proc/{self.pid}/stat").read_text().split()[13:15]
+        return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
     def megabytes(self, field: str = "VmRSS") -> int:
         """Memory in use, or with "VmHWM" its peak. Linux only."""
         status = Path(f"/proc/{self.pid}/status").read_text()

@@ -1,20 +1,26 @@
 """A crowd on a real server, on loopback. The visitors share the server's cores.
 
 python -m benchmarks.load class [VISITORS [SECONDS]]    open together, then release once a second
-python -m benchmarks.load uploads [VISITORS]            upload 12-megapixel pairs together
+python -m benchmarks.load uploads [VISITORS]            upload large pairs, then open Detection
+python -m benchmarks.load busy [VISITORS]               one small upload while all change parameters
+python -m benchmarks.load benchmark                     new parameters beside the largest benchmark
+python -m benchmarks.load leaving                       the work done for a visitor who has left
 python -m benchmarks.load churn [VISITORS]              come, upload and leave, four at a time
 """
 
 import asyncio
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 
+import cv2
 import numpy as np
+from streamlit.proto.WidgetStates_pb2 import WidgetState
 
 from benchmarks.lab import Server, serve
 from benchmarks.phone import phone_pair
 from benchmarks.visitor import Visitor, visitor
+from featcore.samples.table import load_sample
 
 LONGEST = 1800  # seconds, after which any run stops
 
@@ -51,15 +57,19 @@ async def a_class(server: Server, count: int = 40, seconds: int = 120) -> None:
 async def uploads(server: Server, count: int = 40) -> None:
     pairs, everyone = [phone_pair(seed) for seed in range(count)], asyncio.Barrier(count + 11)
     waits: list[float] = []
-    told: list[bool] = []
+    detection: list[float] = []
+    places: list[list[int]] = []
 
     async def uploader(photos: list[bytes]) -> None:
         async with visitor(server.url) as each:
             await each.rerun()
             await everyone.wait()
             waits.append(await each.upload(photos))
-            told.append(each.saw_queue)
-            while len(waits) < count:  # they stay, and so do their photos
+            places.append(each.places.copy())
+            while len(waits) < count:
+                await asyncio.sleep(0.1)
+            detection.append(await each.go_to("Detection"))
+            while len(detection) < count:  # they stay, and so do their photos
                 await asyncio.sleep(0.5)
 
     async def other(seed: int) -> list[float]:
@@ -78,11 +88,69 @@ async def uploads(server: Server, count: int = 40) -> None:
         asyncio.gather(*map(uploader, pairs)), asyncio.gather(*map(other, range(11)))
     )
     print(
-        f"{count} results in {min(waits):.1f} to {max(waits):.1f} s; {sum(told)} saw their place "
-        "in the queue"
+        f"{count} results in {min(waits):.1f} to {max(waits):.1f} s; the place in the queue grew "
+        f"for {sum(each != sorted(each, reverse=True) for each in places)}"
     )
+    print(f"Detection: {spread(detection)}")
     print(f"Others' releases: {spread(np.concatenate(releases).tolist())}")
     print(f"Others' whole-page reruns: {spread(pages)}")
+
+
+async def busy(server: Server, count: int = 40) -> None:
+    waits: list[float] = []
+
+    async def fiddler(seed: int) -> None:
+        random = np.random.default_rng(seed)
+        async with visitor(server.url) as each:
+            await each.rerun()
+            while not waits:
+                await each.choose(**{"sift.edge": round(random.uniform(5, 30), 3)})
+
+    async def uploader() -> None:
+        sample = load_sample("motorcycle")
+        photos = [
+            cv2.imencode(".jpg", each)[1].tobytes() for each in (sample.a.grey, sample.b.grey)
+        ]
+        await asyncio.sleep(5)
+        async with visitor(server.url) as each:
+            await each.rerun()
+            waits.append(await each.upload(photos))
+            print(f"One small upload took {waits[0]:.1f} s, at the places {each.places}")
+
+    await asyncio.gather(uploader(), *map(fiddler, range(count)))
+
+
+async def start_benchmark(each: Visitor) -> asyncio.Task[float]:
+    """A sweep of a large upload, by the most methods and scores at the largest sizes."""
+    methods = "sift,rootsift,orb,harris-mops,mops,harris-sift,orb+sift,fast+sift"
+    scores = "ratio,distance,relative,fginn,consistency"
+    query = f"set=sweep&max_size=1600&max_keypoints=10000&methods={methods}&scores={scores}"
+    await each.rerun(query=query)
+    await each.upload(phone_pair(0))
+    await each.go_to("Benchmark")
+    return asyncio.create_task(each.rerun(WidgetState(id=each.run_button, trigger_value=True)))
+
+
+async def beside_benchmark(server: Server) -> None:
+    async with visitor(server.url) as first, visitor(server.url) as second:
+        await second.rerun()
+        alone = [await second.choose(**{"sift.edge": 5 + step}) for step in range(5)]
+        running, beside = await start_benchmark(first), []
+        for step in range(20):
+            await asyncio.sleep(0.5)
+            beside.append(await second.choose(**{"sift.edge": 11 + step}))
+        running.cancel()
+    print(f"New parameters alone: {spread(alone)}\nBeside a benchmark: {spread(beside)}")
+
+
+async def leaving(server: Server) -> None:
+    async with visitor(server.url) as each:
+        running = await start_benchmark(each)
+        await asyncio.sleep(3)
+        running.cancel()
+    before = server.cpu_seconds()
+    await asyncio.sleep(10)
+    print(f"After the visitor left: {server.cpu_seconds() - before:.1f} CPU s")
 
 
 async def churn(server: Server, count: int = 400) -> None:
@@ -101,11 +169,20 @@ async def churn(server: Server, count: int = 400) -> None:
 
 
 def main() -> None:
-    scenario = {"class": a_class, "uploads": uploads, "churn": churn}[sys.argv[1]]
+    scenarios: dict[str, Callable[..., Coroutine[None, None, None]]] = {
+        "class": a_class,
+        "uploads": uploads,
+        "busy": busy,
+        "benchmark": beside_benchmark,
+        "leaving": leaving,
+        "churn": churn,
+    }
+    scenario = scenarios[sys.argv[1]]
     with serve() as server:
         time.sleep(4)  # until the samples are warm
         asyncio.run(asyncio.wait_for(scenario(server, *map(int, sys.argv[2:])), LONGEST))
         print(f"No errors. The server's peak: {server.megabytes('VmHWM')} MB")
+        print(f"Its CPU time, with its start: {server.cpu_seconds():.0f} s")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import time
 import uuid
 from collections.abc import AsyncIterator
@@ -21,8 +22,10 @@ class Visitor:
         self.url, self.socket, self.http = url, socket, http
         self.cached: set[str] = set()
         self.session = self.page = self.uploader = self.state = self.fragment = ""
-        self.view = b""
-        self.saw_queue = False
+        self.view, self.run_button = b"", ""
+        self.pages: dict[str, str] = {}
+        self.places: list[int] = []
+        """In the queue, as it was told them."""
 
     async def rerun(
         self, widget: WidgetState | None = None, fragment: str = "", query: str = ""
@@ -47,8 +50,18 @@ class Visitor:
             ):
                 return time.perf_counter() - start
 
+    async def go_to(self, page: str) -> float:
+        self.page = self.pages[page]
+        return await self.rerun()
+
+    async def choose(self, **choices: object) -> float:
+        return await self._report({"choices": choices})
+
     async def release_slider(self, threshold: float) -> float:
-        event = [{"event": "report", "value": {"thresholds": {"ratio": threshold}}}]
+        return await self._report({"thresholds": {"ratio": threshold}})
+
+    async def _report(self, value: object) -> float:
+        event = [{"event": "report", "value": value}]
         trigger = f"$$STREAMLIT_INTERNAL_KEY_{self.state}__events"
         return await self.rerun(
             WidgetState(id=trigger, json_trigger_value=json.dumps(event)), self.fragment
@@ -68,7 +81,7 @@ class Visitor:
                 name=name, size=len(content), file_id=file_id
             )
         await self.rerun(widget)
-        if b"Estimated homography key" not in self.view:
+        if b"Estimated " not in self.view:
             raise RuntimeError("The uploaded photos got no result.")
         return time.perf_counter() - start
 
@@ -82,7 +95,13 @@ class Visitor:
             self.session = message.new_session.initialize.session_id
         self.page = message.navigation.page_script_hash or self.page
         element = message.delta.new_element
-        self.saw_queue |= "in the queue" in element.html.body
+        self.places += map(int, re.findall(r"number (\d+) in the queue", element.html.body))
+        self.pages |= {
+            each.page_name: each.page_script_hash for each in message.navigation.app_pages
+        }
+        self.run_button = (
+            element.button.id if "benchmark" in element.button.label else self.run_button
+        )
         if element.HasField("exception") or element.HasField("alert"):
             raise RuntimeError(element.exception.message or element.alert.body)
         if "upload-photos" in element.file_uploader.id:

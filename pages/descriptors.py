@@ -1,5 +1,7 @@
 """How a keypoint becomes a row of numbers."""
 
+from functools import partial
+
 import streamlit as st
 
 from featcore.lab.ui import controls, feature_stages, live, session, sources
@@ -30,6 +32,8 @@ live.show(
     (pair.a, pair.b),
     Deferred.of(evaluation).descriptor_panel,
 )
-with st.spinner("Turning, scaling and relighting photo A"):
-    curves = feature_stages.robustness_view(pair.a, choices.pairing.detector, choices.parameters)
-live.show_extra(curves)
+detector, parameters = choices.pairing.detector, choices.parameters
+live.show_extra(
+    partial(feature_stages.robustness_view, pair.a, detector, parameters),
+    (pair.a, detector, *parameters.items()),
+)

@@ -41,8 +41,8 @@ live.show(
     partial(feature_stages.pixel_panel, pair, harris, isinstance(pairing.detector, HarrisDetector)),
     rerun_on_release=feature_stages.is_adaptive(pairing.detector),
 )
-with st.spinner("Comparing the detectors"):
-    comparison = feature_stages.repeatability_view(
-        pair, choices.parameters, settings, session.learned_method()
-    )
-live.show_extra(comparison)
+learned, fixed = session.learned_method(), feature_stages.without_thresholds(choices.parameters)
+live.show_extra(
+    partial(feature_stages.repeatability_view, pair, fixed, settings, learned),
+    (pair, *fixed.items(), settings, learned),
+)

@@ -47,13 +47,13 @@ def tensor(torch, path):
 
 
 def test_without_the_extra_the_message_says_how_to_get_it(planar, monkeypatch):
-    monkeypatch.setattr(weights, "find_spec", lambda name: None)
+    monkeypatch.setattr(weights, "is_installed", lambda: False)
     with pytest.raises(InputError, match=r"pip install .*\[learned\]"):
         match_pair(*planar[:2], method="aliked")
 
 
 def test_nothing_is_downloaded_unasked(planar, tmp_path, monkeypatch):
-    monkeypatch.setattr(weights, "find_spec", lambda name: True)
+    monkeypatch.setattr(weights, "is_installed", lambda: True)
     monkeypatch.setenv("FEATCORE_WEIGHTS", str(tmp_path))
     with pytest.raises(InputError, match="featcore fetch xfeat"):
         match_pair(*planar[:2], method="xfeat")

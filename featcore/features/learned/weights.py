@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -62,6 +63,7 @@ def read(path: Path) -> Any:
     return torch.load(path, map_location="cpu", weights_only=True)
 
 
+@cache
 def is_installed() -> bool:
     return all(map(find_spec, ("torch", "kornia")))
 

@@ -25,15 +25,15 @@ Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")
 
 ENTRY_OVERHEAD = 4096
-GRACE, MAX_GRACE = 10**9, 600
-"""An entry counts as used later by this many seconds for each second of work a byte, or at most."""
+DEAR = 0.1e-6
+"""Seconds of work for each byte, from which an entry may stay in the protected half."""
 
 
 @dataclass
 class _Entry:
     key: Hashable
-    buffers: list[int]
-    grace: float
+    buffers: dict[int, int]
+    seconds: float
     used: float
 
 
@@ -48,7 +48,6 @@ class Cache:
         self._results: dict[Hashable, Future[Any]] = {}
         self._entries: dict[Future[Any], _Entry] = {}
         self._holders: Counter[int] = Counter()
-        self._sizes: dict[int, int] = {}
 
     def __call__(self, function: Callable[Arguments, Outcome]) -> Callable[Arguments, Outcome]:
         """Cache a pure function. Visitors who ask for the same thing at once share one call."""
@@ -86,30 +85,35 @@ class Cache:
                 result.cancel()
             raise
         result.set_result(value)
-        given, made = dict(buffers_in(key)), {id(result): ENTRY_OVERHEAD, **dict(buffers_in(value))}
-        own_bytes = sum(size for each, size in made.items() if each not in given)
-        buffers = given | made
+        buffers = {id(result): ENTRY_OVERHEAD, **dict(buffers_in((key, value)))}
+        entry = _Entry(key, buffers, time.thread_time() - start, time.monotonic())
         with self._lock:
-            grace = min(GRACE * (time.thread_time() - start) / own_bytes, MAX_GRACE)
-            self._entries[result] = _Entry(key, list(buffers), grace, time.monotonic())
+            self._entries[result] = entry
             self.bytes += sum(size for each, size in buffers.items() if each not in self._holders)
             self._holders.update(buffers.keys())
-            self._sizes |= {each: size for each, size in buffers.items() if each not in self._sizes}
             if self.bytes > self.max_bytes():
                 self._trim()
 
     def _trim(self) -> None:
-        free = set(self._held_elsewhere())
-        counted = self.bytes - sum(self._sizes.get(each, 0) for each in free)
-        for entry in sorted(self._entries.values(), key=lambda each: each.used + each.grace):
-            if counted <= self.max_bytes():
-                return
-            del self._entries[self._results.pop(entry.key)]
-            for buffer in entry.buffers:
+        free, limit = set(self._held_elsewhere()), self.max_bytes()
+        cheap: list[_Entry] = []
+        dear: list[_Entry] = []
+        shared: dict[int, int] = {}
+        room = limit // 2
+        for entry in sorted(self._entries.values(), key=lambda each: -each.used):
+            shared |= {each: size for each, size in entry.buffers.items() if each in free}
+            own = sum(size for each, size in entry.buffers.items() if each not in free)
+            is_dear = entry.seconds > DEAR * own and own <= room
+            room -= own * is_dear
+            (dear if is_dear else cheap).append(entry)
+        counted, leaving = self.bytes - sum(shared.values()), dear + cheap
+        while counted > limit:
+            del self._entries[self._results.pop((entry := leaving.pop()).key)]
+            for buffer, size in entry.buffers.items():
                 self._holders[buffer] -= 1
                 if not self._holders[buffer]:
                     del self._holders[buffer]
-                    self.bytes -= (size := self._sizes.pop(buffer))
+                    self.bytes -= size
                     counted -= size * (buffer not in free)
 
 

@@ -72,12 +72,15 @@ def pixel_panel(pair: Pair, harris: HarrisDetector, slides: bool, pick: Pick | N
     )
 
 
+def without_thresholds(parameters: Mapping[str, object]) -> dict[str, object]:
+    """Detectors are compared at their defaults, so that the page's slider leaves that alone."""
+    return {name: value for name, value in parameters.items() if not name.endswith(".threshold")}
+
+
 def repeatability_view(
     pair: Pair, parameters: Mapping[str, object], settings: Settings, learned: Method | None = None
 ) -> View:
-    """Every detector at its default threshold, so that the page's slider leaves this view alone."""
-    fixed = {name: value for name, value in parameters.items() if not name.endswith(".threshold")}
-    detectors = tuple(each.changed(name, fixed) for name, each in DETECTORS.items())
+    detectors = tuple(each.changed(name, parameters) for name, each in DETECTORS.items())
     return _repeatability(
         pair, detectors, learned, settings.max_keypoints, settings.distinct, settings.tolerance
     )

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import re
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -12,7 +13,7 @@ import streamlit as st
 
 from featcore.images.photo import Photo
 from featcore.lab.live.view import Panel, Pick, View, jpeg_url, to_json
-from featcore.lab.ui import backup, runtime
+from featcore.lab.ui import backup, runtime, waiting
 from featcore.lab.ui.links import to_link
 from featcore.lab.ui.mounts import mount, mount_once, part
 from featcore.lab.ui.session import choices, set_clicks, set_region
@@ -33,7 +34,7 @@ def show(
     """The page's main view. `panel` answers each tap and release without rerunning the page."""
     if photos:
         mount_once("photos", _identity(photos), _photos_part(photos))
-    identity, content = _view_part("view", view, photos)
+    identity, content = _view_part(view, photos)
     mount_once("view", identity, content)
     live_slider = view.slider.name if view.slider and not rerun_on_release else None
     _state(identity, _identity(photos), panel, live_slider, on_action)
@@ -46,9 +47,23 @@ def point_at(photos: tuple[Photo, ...], pixel: tuple[int, int] | None, row: int 
         st.session_state.pick = _identity(photos), Pick(0, *pixel)
 
 
-def show_extra(view: View) -> None:
-    """A second view, without slider or photos, which may take longer to compute."""
-    mount_once("extra", *_view_part("extra", view, ()))
+def show_extra(make: Callable[[], View], depends_on: object) -> None:
+    """A second view, below the first screen. It is made only when the visitor scrolls to it."""
+    _extra(make, str(hash(depends_on)))
+
+
+@st.fragment
+def _extra(make: Callable[[], View], asked: str) -> None:
+    def adopt(sent: dict[str, Any]) -> None:
+        st.session_state.looked_at = sent.get("lookedAt")
+
+    view, notices = None, st.container(key="extra-notices")
+    if st.session_state.pop("looked_at", None) == asked:
+        view = View("")  # if it cannot be made, it must not be asked for again
+        with notices, waiting.at_leisure(), shown_as_warning():
+            view = make()
+    # The time makes it news, so that a browser whose request was lost asks again.
+    mount("extra", part("extra", asked=asked, view=view, sent=time.monotonic()), adopt)
 
 
 def show_link(page: str) -> None:
@@ -138,9 +153,9 @@ def _photos_part(photos: tuple[Photo, ...]) -> bytes:
 
 
 @cached
-def _view_part(slot: str, view: View, photos: tuple[Photo, ...]) -> tuple[str, bytes]:
+def _view_part(view: View, photos: tuple[Photo, ...]) -> tuple[str, bytes]:
     identity = hashlib.sha256(to_json([view, _identity(photos)]).encode()).hexdigest()
-    return identity, part(slot, id=identity, view=view, photos=_identity(photos))
+    return identity, part("view", id=identity, view=view, photos=_identity(photos))
 
 
 def _identity(photos: tuple[Photo, ...]) -> str:

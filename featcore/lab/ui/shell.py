@@ -3,8 +3,8 @@
 import gc
 import importlib
 import threading
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import streamlit as st
@@ -12,12 +12,11 @@ import streamlit as st
 from featcore.base.allocator import reuse_freed_memory, use_one_heap
 from featcore.keys.mismatches import MismatchError
 from featcore.lab.live.files import PLOTLY
-from featcore.lab.ui import assets, backup, exercises, live, memory, queue, session, stages
+from featcore.lab.ui import assets, backup, exercises, live, queue, stages, waiting
 from featcore.lab.ui.choices import Choices
 from featcore.lab.ui.mismatches import ask_about_own_method
 from featcore.lab.ui.reproduce import snippet
 from featcore.lab.ui.text import shown_as_warning
-from featcore.matching.methods import METHODS
 from featcore.samples.downloads import DATA_SETS
 from featcore.samples.table import SAMPLES
 
@@ -56,38 +55,12 @@ def run(pages_folder: Path) -> None:
     st.logo(HERE / "logo.svg", icon_image=HERE / "icon.svg", size="large")
     st.html(HERE / "shell.css")
     live.show_link(page.title)
-    with _place_in_queue(), shown_as_warning():
+    with waiting.place_in_queue(), shown_as_warning():
         try:
             backup.exchange()
             page.run()
         except MismatchError as error:
             ask_about_own_method(error)
-
-
-@contextmanager
-def _place_in_queue() -> Iterator[None]:
-    notice, shown, chosen = st.empty(), [], session.choices()
-
-    def report(number: int) -> None:
-        waiting = (
-            f"The server is busy. You are number {number} in the queue." if number else "Working…"
-        )
-        notice.html(f"<p class='queue' role='status'>{waiting}</p>")
-        shown.append(number)
-
-    # Streamlit ends a run that is no longer wanted when it next looks at the session's state.
-    mine = queue.Ticket(report=report, check=lambda: st.session_state.get("ticket"))
-    mine.lane = "samples" if chosen["sample"] in SAMPLES else "uploads"
-    methods = (METHODS.get(name) for name in (chosen["method"], *chosen["methods"]))
-    mine.is_heavy = chosen["max_size"] > memory.LIGHT_SIZE or any(m and m.needs for m in methods)
-    if unfinished := st.session_state.get("ticket"):  # such as the run that took an upload
-        mine.place, mine.worked = unfinished.place, unfinished.worked
-    st.session_state.ticket = mine
-    with queue.in_turn.holding(mine):
-        yield
-    del st.session_state.ticket
-    if shown:
-        notice.empty()
 
 
 def on_error(_: Exception) -> bool:

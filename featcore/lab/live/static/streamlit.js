@@ -7,6 +7,7 @@
 import { receiveBackup, reloadAt, report as reportToPage } from "./backup.js";
 import { showBar } from "./bar.js";
 import { showDownload } from "./downloads.js";
+import { showExtra } from "./extra.js";
 import { setProjector } from "./look.js";
 import { View } from "./view.js";
 import { loadImage, parse } from "./wire.js";
@@ -30,7 +31,7 @@ let thresholds = {};
 let released = {}; // those that this hand has set, which the address shows at once
 let link = "";
 let session, revision, timer, retries, rowToShow;
-const shown = {};
+let shown;
 
 export async function receive({ data, parentElement, setTriggerValue }) {
   const part = parse(new TextDecoder().decode(data));
@@ -59,7 +60,7 @@ export async function receive({ data, parentElement, setTriggerValue }) {
   if (part.slot === "state") {
     if (part.revision !== revision) {
       [revision, thresholds, released, rowToShow] = [part.revision, { ...part.thresholds }, {}, part.row];
-      const slider = shown.view?.view.slider;
+      const slider = shown?.view.slider;
       slider?.move(thresholds[slider.scale.name] ?? slider.scale.default);
     }
     showLink(part.link);
@@ -68,9 +69,9 @@ export async function receive({ data, parentElement, setTriggerValue }) {
     if (isBehind && retries-- > 0) reportSoon();
   }
   await styled;
-  showView("view");
-  showView("extra");
-  const { view, part: owner } = shown.view ?? {};
+  if (part.slot === "extra") return showExtra(part, plotly, parts.link?.projector);
+  showView();
+  const { view, part: owner } = shown ?? {};
   if (parts.panel && parts.panel.view === owner?.id) view.showPanel(parts.panel.panel);
   if (rowToShow != null && view?.root.isConnected && view.stage?.layer.inspector) {
     view.stage.layer.select(view.view.layer.row.indexOf(rowToShow));
@@ -78,13 +79,13 @@ export async function receive({ data, parentElement, setTriggerValue }) {
   }
 }
 
-function showView(slot) {
-  const { [slot]: part, photos, state } = parts;
+function showView() {
+  const { view: part, photos, state } = parts;
   const projector = parts.link?.projector;
-  if (!part || !state || (shown[slot]?.part === part && shown[slot].projector === projector)) return;
+  if (!part || !state || (shown?.part === part && shown.projector === projector)) return;
   if (part.photos && !(part.photos === photos?.id && photos.images)) return;
 
-  shown[slot]?.view.destroy();
+  shown?.view.destroy();
   const focused = part.parentElement.querySelector("[data-control]:focus");
   const name = part.view.slider?.name;
   const root = Object.assign(document.createElement("div"), { className: "featcore" });
@@ -107,7 +108,7 @@ function showView(slot) {
       reportSoon();
     },
   });
-  shown[slot] = { part, view, projector };
+  shown = { part, view, projector };
   if (focused) root.querySelector(`[name=${focused.name}]:is(select, :checked)`)?.focus();
 }
 

@@ -1,0 +1,28 @@
+// The view below the first screen. Python makes it only once it has been scrolled to.
+
+import { View } from "./view.js";
+
+let held = {}; // the last one that came, which stays, faded, until the next does
+let shown, lookout;
+
+export function showExtra({ asked, view, parentElement, send }, plotly, projector) {
+  if (view) held = { asked, view };
+  let root = parentElement.querySelector(".featcore");
+  if (!root) {
+    root = parentElement.appendChild(Object.assign(document.createElement("div"), { className: "featcore extra" }));
+    root.innerHTML = "<p class='card empty' role='status'>Comparing…</p>";
+  }
+  const isCurrent = held.asked === asked;
+  root.classList.toggle("stale", !isCurrent);
+  if (isCurrent && !(shown?.root === root && shown.view === held.view && shown.projector === projector)) {
+    shown?.destroy();
+    shown = Object.assign(new View(root, held.view, { plotly, memory: {} }), { projector });
+  }
+  lookout?.disconnect();
+  lookout = new IntersectionObserver((entries) => {
+    if (!entries.at(-1).isIntersecting) return;
+    lookout.disconnect();
+    send("report", { lookedAt: asked });
+  });
+  if (!isCurrent) lookout.observe(root);
+}
