@@ -4,15 +4,14 @@ from functools import partial
 
 import streamlit as st
 
-from featcore.features.detectors.harris import HarrisDetector
 from featcore.lab.ui import controls, feature_stages, live, session, sources
 from featcore.lab.ui.text import heading
 
 heading(
     "Detection",
     "A detector picks points that it can find again in another photo. Drag the threshold to keep "
-    "more or fewer, step through the stages, and tap a corner, an edge and a flat spot to compare "
-    "them. Choose Harris to follow it from the gradients up.",
+    "more or fewer, step through the stages, and tap a keypoint, an edge and a flat spot to "
+    "compare them. Each detector shows its own workings.",
 )
 with st.sidebar:
     sources.photos()
@@ -26,19 +25,12 @@ with st.sidebar:
 choices, pair = session.choices(), session.pair()
 sources.offer_key(pair)
 pairing, settings = choices.pairing, choices.settings
-harris = feature_stages.harris_for(pairing.detector, choices.parameters)
+detecting = pair, pairing.detector_name, pairing.detector, settings
+found = feature_stages.detection(*detecting)
 live.show(
-    feature_stages.detection_view(
-        pair,
-        pairing.detector_name,
-        pairing.detector,
-        harris,
-        settings,
-        choices["stage"],
-        choices["level"],
-    ),
+    feature_stages.detection_view(found, choices["stage"], choices["level"]),
     (pair.a, pair.b),
-    partial(feature_stages.pixel_panel, pair, harris, isinstance(pairing.detector, HarrisDetector)),
+    partial(feature_stages.spot_panel, *detecting),
     rerun_on_release=feature_stages.is_adaptive(pairing.detector),
 )
 learned, fixed = session.learned_method(), feature_stages.without_thresholds(choices.parameters)

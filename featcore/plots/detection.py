@@ -11,6 +11,7 @@ from featcore.plots.histogram import Bars, mirrored
 from featcore.plots.maps import corner_and_edge
 from featcore.plots.style import PALETTE, RULE, Figure, axis, figure
 
+FAR = 20  # powers of ten: well off the plane at any threshold
 PLANE = (-2.0, 4.0)
 """The λ1–λ2 plane's range, in powers of ten of (grey levels per pixel)²."""
 
@@ -55,23 +56,28 @@ def eigenvalue_plane(tensor: Tensor) -> Figure:
     return figure([pixels], x, y, annotations=labels)
 
 
-def decision_boundary(detector: HarrisDetector) -> str:
-    """An SVG path on the plane, around the corners and the edges, for a response of 1.
+def decision_regions(detector: HarrisDetector) -> dict[str, str]:
+    """SVG paths on the plane, around the edges and the corners, for a response of 1.
 
     Along a ray λ2 = ρ·λ1 every measure grows as a fixed power of λ1. That gives the boundary on
     each ray directly, and means that another threshold only slides it along the diagonal.
     """
     rho = np.geomspace(1e-9, 1, 400)
-    path = ""
-    for response in corner_and_edge(detector, Tensor(np.ones_like(rho), 0 * rho, rho)):
-        rays = response > 0
-        larger = -np.log10(response[rays]) / degree(detector)
-        points = np.column_stack([larger, larger + np.log10(rho[rays])])
-        if rays.sum() < len(rho):  # it runs off along the ray on which the response changes sign
-            points = np.vstack([points, points[-1] + 9] if rays[0] else [points[0] + 9, points])
-        for half in (points, points[:, ::-1]):
-            path += "M" + " ".join(f"{x:.2f},{y:.2f}" for x, y in half)
-    return path
+
+    def boundary(response: Floats) -> Floats:
+        larger = -np.log10(response[response > 0]) / degree(detector)
+        return np.column_stack([larger, larger + np.log10(rho[response > 0])])
+
+    def closed(points: Floats) -> str:
+        return "M" + " ".join(f"{x:.2f},{y:.2f}" for x, y in points) + " Z"
+
+    corner, edge = map(boundary, corner_and_edge(detector, Tensor(np.ones_like(rho), 0 * rho, rho)))
+    corner = np.vstack([corner[0] + FAR, corner])
+    edge = np.vstack([edge, edge[-1] + FAR, [FAR, -FAR], [edge[0, 0], -FAR]])
+    return {
+        "edge": closed(edge) + closed(edge[:, ::-1]),
+        "corner": closed(np.vstack([corner, corner[::-1, ::-1]])),
+    }
 
 
 def degree(detector: HarrisDetector) -> int:

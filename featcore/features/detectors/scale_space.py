@@ -49,6 +49,14 @@ def difference_of_gaussians(photo: Photo, level: int) -> Array:
     return np.asarray(next(islice(_octaves(photo), octave, None))[layer + 1])
 
 
+def blurred_at(photo: Photo, xy: Floats, sigma: float) -> float:
+    """L = G(σ) ∗ I at one point, with white as 1."""
+    axes = (np.arange(side) - centre for side, centre in zip(photo.size, xy, strict=True))
+    across, down = (np.exp(-(offsets**2) / (2 * sigma**2)) for offsets in axes)
+    rows = down > 1e-6
+    return float(down[rows] @ photo.grey[rows] @ across / (255 * down.sum() * across.sum()))
+
+
 def find_extrema(photo: Photo) -> Extrema:
     found = [_octave_extrema(levels, 2.0 ** (n - 1)) for n, levels in enumerate(_octaves(photo))]
     return Extrema(*map(np.concatenate, zip(*found, strict=True)))

@@ -1,5 +1,6 @@
 """The Detection page's live view: keypoints under a threshold, and the stages that led to them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,7 +9,9 @@ import numpy as np
 from featcore.base.arrays import Floats, fraction
 from featcore.evaluation.repeatability import Redetection
 from featcore.features.detectors import peaks, scale_space
+from featcore.features.detectors.fast import FastDetector, best_arc
 from featcore.features.detectors.harris import HarrisDetector
+from featcore.features.detectors.orb import OrbDetector
 from featcore.features.detectors.sift import SiftDetector
 from featcore.features.keypoints import Keypoints
 from featcore.features.pairing import Detector
@@ -29,7 +32,7 @@ from featcore.lab.live.view import (
     render,
 )
 from featcore.plots import maps
-from featcore.plots.detection import decision_boundary, eigenvalue_plane, response_histogram
+from featcore.plots.detection import decision_regions, eigenvalue_plane, response_histogram
 from featcore.plots.style import PALETTE
 
 KEYPOINTS = "keypoints"
@@ -78,6 +81,16 @@ def stages_of(detector: Detector) -> dict[str, str]:
     ) | _LAST_STAGE
 
 
+def lesson_of(detector: Detector) -> tuple[str, list[Callable[..., Any]]]:
+    """Which explanation suits it, and the functions to show."""
+    if isinstance(detector, HarrisDetector):
+        return "harris", [HarrisDetector.tensor, HarrisDetector.response, HarrisDetector.candidates]
+    if isinstance(detector, SiftDetector):
+        return "sift", [scale_space.blurred_at, SiftDetector.detect]
+    is_ring = isinstance(detector, FastDetector | OrbDetector)
+    return ("ring", [best_arc, type(detector).detect]) if is_ring else ("", [type(detector).detect])
+
+
 def threshold_slider(name: str, detector: Detector) -> Slider:
     """The slider is the detector's own `threshold` parameter, so the other pages use it too."""
     parameter = detector.described()["threshold"]
@@ -87,26 +100,20 @@ def threshold_slider(name: str, detector: Detector) -> Slider:
     return Slider(f"{name}.threshold", detector.threshold, high, step, low, "above", True)
 
 
-def detection_view(
-    found: Detection,
-    stage: str,
-    level: int,
-    harris: HarrisDetector,
-) -> View:
-    """`harris` is the detector itself if it is one; tapped pixels are explained by it."""
+def detection_view(found: Detection, stage: str, level: int) -> View:
+    detector = found.detector
     pair, slider = found.pair, threshold_slider(found.name, found.detector)
     stage = stage if stage in stages_of(found.detector) else KEYPOINTS
     level_count = scale_space.level_count(pair.a)
     level = min(level, level_count - 1)
     responses = [each.response for each in found.keypoints]
 
-    if stage in (KEYPOINTS, "redetected"):
-        sides = _keypoint_sides(found, stage)
-    elif isinstance(found.detector, SiftDetector):
-        sides = [_sift_side(photo, found.detector, stage, level) for photo in (pair.a, pair.b)]
-    else:
+    sides = _keypoint_sides(found, stage)
+    if stage in _SIFT_STAGES.keys() - {KEYPOINTS} and isinstance(detector, SiftDetector):
+        sides = [_sift_side(photo, detector, stage, level) for photo in (pair.a, pair.b)]
+    elif stage in _HARRIS_STAGES.keys() - {KEYPOINTS} and isinstance(detector, HarrisDetector):
         sides = [
-            _harris_side(photo, harris, keypoints, stage)
+            _harris_side(photo, detector, keypoints, stage)
             for photo, keypoints in zip((pair.a, pair.b), found.keypoints, strict=True)
         ]
 
@@ -115,15 +122,18 @@ def detection_view(
             response_histogram(responses, found.detector.response_label, slider.low, slider.high),
             shows_threshold=True,
         ),
-        "plane": Chart(
-            eigenvalue_plane(harris.tensor(pair.a.grey)),
-            [Point("pixel.larger", "pixel.smaller", PALETTE[0])],
-            Boundary(decision_boundary(harris), "pixel.boundary"),
-        ),
     }
+    if isinstance(detector, HarrisDetector):
+        charts["plane"] = Chart(
+            eigenvalue_plane(detector.tensor(pair.a.grey)),
+            [Point("pixel.larger", "pixel.smaller", PALETTE[0])],
+            Boundary(decision_regions(detector), "pixel.boundary"),
+        )
+    kind, code = lesson_of(detector)
     html = render(
         "detection.html",
-        found=found,
+        kind=kind,
+        code=code,
         stage=stage,
         stages=stages_of(found.detector),
         level=level,
@@ -153,7 +163,7 @@ def _repeatability_cut(found: Detection) -> Cut:
 
 
 def _keypoint_sides(found: Detection, stage: str) -> list[_Side]:
-    if stage == KEYPOINTS:
+    if stage != "redetected":
         return [
             _Side(dots(each.xy, each.response, Dot.KEPT) | keypoint_columns(each))
             for each in found.keypoints

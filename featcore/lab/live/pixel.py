@@ -15,9 +15,8 @@ CHANGE = 60  # the ellipse holds the shifts that change the window by this many 
 
 
 def pixel_panel(
-    photo: Photo, harris: HarrisDetector, tensor: Tensor, largest: float, pick: Pick, slides: bool
+    photo: Photo, harris: HarrisDetector, tensor: Tensor, largest: float, pick: Pick
 ) -> Panel:
-    """`slides` is false where the slider is another detector's, and Harris keeps its own."""
     xy = np.rint([[pick.x, pick.y]]).clip(0, np.array(photo.size) - 1)
     here = tensor.at(xy)
     larger, smaller = (float(each[0].clip(0)) for each in here.eigenvalues)
@@ -27,13 +26,11 @@ def pixel_panel(
     levels = np.array([corner, edge] if corner >= edge else [edge, corner])
     kinds = ["Flat", "Corner" if corner >= edge else "Edge", "Corner"]
     thresholds = np.logspace(0, -DECADES, 50 * DECADES + 1)
-    if not slides:
-        kinds = [kinds[int((levels > harris.threshold).sum())]]
-        levels, thresholds = levels[:0], np.array([harris.threshold])
     boundary = np.log10(thresholds * largest) / degree(harris)
 
     html = render(
         "pixel.html",
+        harris=harris,
         side="AB"[pick.side],
         xy=xy[0].astype(int),
         patch=sample(photo.pixels, grid(xy, PATCH, 1))[0],

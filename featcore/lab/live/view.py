@@ -5,10 +5,13 @@ number it shows from a *series*: an array with one entry for each possible cut.
 """
 
 import base64
+import inspect
 import io
 import json
-from collections.abc import Mapping, Sequence
+import textwrap
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, is_dataclass
+from functools import cache
 from typing import Any, Literal
 
 import jinja2
@@ -68,9 +71,10 @@ class Point:
 
 @dataclass(frozen=True)
 class Boundary:
-    """An SVG path in the chart's coordinates, which a series slides along the diagonal."""
+    """Shaded regions in the chart's coordinates, which a series slides along the diagonal."""
 
-    path: str
+    paths: Mapping[str, str]
+    """In SVG, by class."""
     shift: str
 
 
@@ -114,7 +118,10 @@ class Mark:
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """Python's answer to a tap or a release. It fills the view's `data-panel` element."""
+    """Python's answer to a tap or a release. It fills the view's `data-panel` element.
+
+    A `<template data-for>` in it fills the view's `data-slot` of that name.
+    """
 
     html: str
     cuts: Sequence[Cut] = ()
@@ -174,7 +181,13 @@ def data_url(pixels: Array, file_format: str = "PNG", **options: Any) -> str:
     return f"data:image/{file_format.lower()};base64,{base64.b64encode(file.getbuffer()).decode()}"
 
 
-_templates.filters["data_url"] = data_url
+def source(function: Callable[..., Any]) -> tuple[str, str]:
+    """A function's file, and its lines as they run."""
+    path = function.__module__.replace(".", "/") + ".py"
+    return path, textwrap.dedent(inspect.getsource(function)).strip()
+
+
+_templates.filters |= {"data_url": data_url, "source": cache(source)}
 
 
 def to_json(content: Any) -> str:

@@ -12,24 +12,28 @@ from featcore.evaluation.repeatability import redetect
 from featcore.evaluation.settings import Settings
 from featcore.features.detectors import peaks
 from featcore.features.detectors.harris import HarrisDetector, Tensor
+from featcore.features.detectors.orb import OrbDetector
+from featcore.features.detectors.sift import SiftDetector
 from featcore.features.keypoints import Keypoints
 from featcore.features.pairing import Descriptor, Detector
 from featcore.features.table import DESCRIPTORS, DETECTORS
 from featcore.images.photo import Photo
 from featcore.keys.pairs import Pair
-from featcore.lab.live import comparisons, descriptors, detection, pixel
+from featcore.lab.live import comparisons, descriptors, pixel, spots
+from featcore.lab.live import detection as views
+from featcore.lab.live.detection import Detection
 from featcore.lab.live.view import Panel, Pick, View
 from featcore.lab.ui.queue import in_turn
 from featcore.lab.ui.stages import cached, runner
 from featcore.matching.methods import Method
 
 descriptors_view = cached(descriptors.descriptors_view)
-_detection_view = cached(in_turn(detection.detection_view))
+detection_view = cached(in_turn(views.detection_view))
 _trial = cached(in_turn(robustness.prepare_trial))
 
 
 def at_lowest_threshold(detector: Detector) -> Detector:
-    lowest: dict[str, Any] = {"threshold": detection.threshold_slider("", detector).low}
+    lowest: dict[str, Any] = {"threshold": views.threshold_slider("", detector).low}
     return replace(detector, **lowest)
 
 
@@ -38,38 +42,27 @@ def is_adaptive(detector: Detector) -> bool:
     return isinstance(detector, HarrisDetector) and detector.suppression == "adaptive"
 
 
-def harris_for(detector: Detector, parameters: Mapping[str, object]) -> HarrisDetector:
-    """The Harris detector that explains tapped pixels."""
-    if isinstance(detector, HarrisDetector):
-        detector = at_lowest_threshold(detector)
-    else:
-        detector = DETECTORS["harris"].changed("harris", parameters)
-    assert isinstance(detector, HarrisDetector)
-    return detector
-
-
-def detection_view(
-    pair: Pair,
-    name: str,
-    detector: Detector,
-    harris: HarrisDetector,
-    settings: Settings,
-    stage: str,
-    level: int,
-) -> View:
+def detection(pair: Pair, name: str, detector: Detector, settings: Settings) -> Detection:
     pooled = detector if is_adaptive(detector) else at_lowest_threshold(detector)
-    found = _detection(
+    return _detection(
         pair, name, pooled, settings.max_keypoints, settings.distinct, settings.tolerance
     )
-    return _detection_view(found, stage, level, harris)
 
 
-def pixel_panel(pair: Pair, harris: HarrisDetector, slides: bool, pick: Pick | None) -> Panel:
-    photo = pair.b if pick and pick.side else pair.a
-    largest, strongest = _strongest(photo, harris)
-    return pixel.pixel_panel(
-        photo, harris, _tensor(photo, harris), largest, pick or strongest, slides
-    )
+def spot_panel(
+    pair: Pair, name: str, detector: Detector, settings: Settings, pick: Pick | None
+) -> Panel:
+    """What this detector sees where the visitor has tapped."""
+    side = pick.side if pick else 0
+    photo, lowest = (pair.a, pair.b)[side], at_lowest_threshold(detector)
+    if isinstance(lowest, HarrisDetector):
+        largest, strongest = _strongest(photo, lowest)
+        return pixel.pixel_panel(photo, lowest, _tensor(photo, lowest), largest, pick or strongest)
+    keypoints = detection(pair, name, detector, settings).keypoints[side]
+    if isinstance(detector, SiftDetector):
+        return spots.blob_panel(photo, keypoints, pick)
+    needed = detector.contrast if isinstance(detector, OrbDetector) else None
+    return spots.ring_panel(photo, keypoints, pick, needed)
 
 
 def without_thresholds(parameters: Mapping[str, object]) -> dict[str, object]:
@@ -109,9 +102,10 @@ def _best(photo: Photo, detector: Detector, budget: int, distinct: bool) -> Keyp
 
 
 @cached
+@in_turn
 def _detection(
     pair: Pair, name: str, detector: Detector, budget: int, distinct: bool, tolerance: float
-) -> detection.Detection:
+) -> Detection:
     """The keypoints at the detector's threshold, and the weaker ones that a lower one would add."""
     lowest = at_lowest_threshold(detector)
 
@@ -122,7 +116,7 @@ def _detection(
         )
 
     a, b = pool(pair.a), pool(pair.b)
-    return detection.Detection(pair, name, detector, (a, b), redetect(pair, a, b, tolerance))
+    return Detection(pair, name, detector, (a, b), redetect(pair, a, b, tolerance))
 
 
 @cached

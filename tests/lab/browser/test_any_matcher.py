@@ -100,4 +100,5 @@ def test_a_network_is_offered_once_the_host_has_its_weights(visit, data, monkeyp
         exec(lab["recipe"].inner_text(), ran)
         lab.expect_counts(ran["result"])
         lab.go_to("Detection")
+        lab.page.locator(".extra").scroll_into_view_if_needed()
         expect(lab.page.get_by_role("rowheader", name="ALIKED")).to_be_visible()

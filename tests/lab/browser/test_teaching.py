@@ -16,6 +16,7 @@ def test_the_detection_threshold_is_live_and_carries_over(visit, motorcycle):
     expect(lab["kept"]).to_have_text(str(len(HarrisDetector(threshold).detect(motorcycle.a, 4000))))
     lab.page.mouse.up()
     expect(lab.page).to_have_url(re.compile(f"harris.threshold={threshold}"))
+    lab.page.locator(".extra").scroll_into_view_if_needed()
     expect(lab["detectors"].locator("tbody tr").first).to_contain_text("SIFT")
     lab.go_to("Matching")
     options = {"method": "harris-window", "parameters": {"harris.threshold": threshold}}
@@ -41,7 +42,7 @@ def test_a_tapped_pixel_shows_its_eigenvalues(visit, motorcycle):
     xx, xy, yy = (entry[y, x] for entry in HarrisDetector().tensor(motorcycle.b.grey))
     smaller, larger = np.linalg.eigvalsh([[xx, xy], [xy, yy]])
     expect(lab["eigenvalues"]).to_have_text(f"{larger:.1f}, {smaller:.1f}")
-    boundary = lab.page.locator(".boundary path")
+    boundary = lab.page.locator(".boundary g")
     before = boundary.get_attribute("transform")
     lab.type_threshold(1)
     expect(lab["kind"]).to_have_text("Flat")
@@ -53,7 +54,10 @@ def test_the_keyboard_picks_pixels(visit):
     stage = lab.page.locator(".stage")
     stage.press("Enter")
     expect(lab["pixel"]).to_have_text("Pixel (370, 250) of A")
-    for key in ("+", "ArrowRight", "Enter"):
+    for key in ("ArrowRight", "Enter"):
+        stage.press(key)
+    expect(lab["pixel"]).to_have_text(re.compile(r"\(4[012]\d, 250\)"))
+    for key in ("0", "+", "ArrowRight", "Enter"):
         stage.press(key)
     expect(lab["pixel"]).to_have_text(re.compile(r"\(39\d, 250\)"))
 
@@ -86,6 +90,7 @@ def test_a_tapped_keypoint_shows_its_descriptor(visit, motorcycle):
     expect(lab["strip"].first.locator("figure")).to_have_count(4)
     lab.page.get_by_text("Normalisation", exact=True).click()
     expect(lab["strip"].first.locator("figure")).to_have_count(3)
+    lab.page.locator(".extra").scroll_into_view_if_needed()
     expect(lab.page.locator(".small-charts .scatterlayer")).to_have_count(4)
 
 

@@ -38,9 +38,9 @@ export class Chart {
   addBoundary() {
     const [[left, right], [bottom, top]] = ["xaxis", "yaxis"].map((each) => this.figure.layout[each].range);
     const box = [left, -top, right - left, top - bottom].join(" ");
-    this.area.innerHTML = `<svg class="boundary" viewBox="${box}" preserveAspectRatio="none"><path/></svg>`;
-    this.path = this.area.querySelector("path");
-    this.path.setAttribute("d", this.boundary.path);
+    const paths = Object.entries(this.boundary.paths).map(([name, path]) => `<path class="${name}" d="${path}"/>`);
+    this.area.innerHTML = `<svg class="boundary" viewBox="${box}" preserveAspectRatio="none"><g>${paths.join("")}</g></svg>`;
+    this.path = this.area.querySelector("g");
   }
 
   addCursor() {

@@ -70,6 +70,9 @@ export class View {
     if (panel === this.panel) return;
     this.panel = panel;
     this.root.querySelector("[data-panel]").innerHTML = panel.html;
+    for (const part of this.all("template[data-for]")) {
+      this.root.querySelector(`[data-slot=${part.dataset.for}]`).replaceChildren(part.content);
+    }
     this.cuts = [...this.view.cuts, ...panel.cuts];
     this.stage.marks = panel.marks;
     Object.assign(this.view.layer, panel.layer);
