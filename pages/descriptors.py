@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from featcore.lab.live.descriptors import clearest
 from featcore.lab.ui import controls, feature_stages, live, session, sources
 from featcore.lab.ui.deferred import Deferred
 from featcore.lab.ui.text import heading
@@ -11,8 +12,8 @@ from featcore.lab.ui.text import heading
 heading(
     "Descriptors",
     "A descriptor turns a keypoint’s surroundings into numbers that should be nearest to its "
-    "partner’s. Tap a keypoint to see one being made. Then choose MOPS, switch its steps off one "
-    "at a time, and watch the curves below.",
+    "partner’s. Tap a keypoint to see one being made. Then choose MOPS and the turned astronaut, "
+    "and switch its steps off one at a time.",
 )
 with st.sidebar:
     sources.photos()
@@ -27,10 +28,11 @@ with st.sidebar:
 choices, pair = session.choices(), session.pair()
 sources.offer_key(pair)
 evaluation = session.evaluation(choices.paired_method)
+before = session.evaluation(choices.plain_descriptor)
 live.show(
-    feature_stages.descriptors_view(evaluation),
+    feature_stages.descriptors_view(evaluation, before),
     (pair.a, pair.b),
-    Deferred.of(evaluation).descriptor_panel,
+    partial(Deferred.of(evaluation).descriptor_panel, clearest(before)),
 )
 detector, parameters = choices.pairing.detector, choices.parameters
 live.show_extra(

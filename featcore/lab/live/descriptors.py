@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from featcore.base.arrays import Array
 from featcore.evaluation.results import Evaluation
 from featcore.features.keypoints import Features
+from featcore.features.metrics import metric_of
 from featcore.features.pairing import Pairing
 from featcore.keys.verdicts import Verdict
 from featcore.lab.live.points import Dot, dots, points_layer
@@ -24,13 +26,32 @@ class _Strip:
     correlation: float | None = None
 
 
-def descriptors_view(evaluation: Evaluation) -> View:
+def descriptors_view(evaluation: Evaluation, before: Evaluation) -> View:
+    """`before` is with the descriptor's default parameters."""
+    pairing = evaluation.method.extractor
+    assert isinstance(pairing, Pairing)
     a, b = evaluation.matches.a, evaluation.matches.b
     sides = [dots(each.keypoints.xy, each.keypoints.response, Dot.KEPT) for each in (a, b)]
-    return View(render("descriptors.html", a=a, b=b), layer=points_layer(sides))
+    html = render(
+        "descriptors.html",
+        a=a,
+        b=b,
+        now=evaluation,
+        before=before,
+        is_changed=evaluation.method != before.method,
+        name=pairing.name,
+        code=[type(pairing.descriptor).describe],
+    )
+    return View(html, layer=points_layer(sides))
 
 
-def descriptor_panel(evaluation: Evaluation, pick: Pick | None) -> Panel:
+def clearest(evaluation: Evaluation) -> Pick:
+    """The most distinct correct match, to start on."""
+    matches = evaluation.matches
+    return Pick(0, *matches.xy_a[np.argmin(ratio(matches) + evaluation.judgement.verdict)])
+
+
+def descriptor_panel(evaluation: Evaluation, pick: Pick) -> Panel:
     matches, judgement = evaluation.matches, evaluation.judgement
     a, b, pairing = matches.a, matches.b, evaluation.method.extractor
     assert isinstance(pairing, Pairing)
@@ -82,6 +103,9 @@ def descriptor_panel(evaluation: Evaluation, pick: Pick | None) -> Panel:
     html = render(
         "descriptor.html",
         strips=strips,
+        is_binary=metric_of(a.descriptors) == "hamming",
+        worked=_worked(a.descriptors[row], b.descriptors[matches.neighbours.nearest[row]]),
+        nearest=matches.neighbours.d1[row],
         verdict=Verdict(judgement.verdict[row]).name,
         outside=judgement.outside[row],
         is_located=judgement.is_located[row],
@@ -89,10 +113,14 @@ def descriptor_panel(evaluation: Evaluation, pick: Pick | None) -> Panel:
     return Panel(html, marks=marks)
 
 
-def _picked_row(evaluation: Evaluation, pick: Pick | None) -> int:
-    """The keypoint of A nearest to a tap; on B, the one whose match is. At first, a correct one."""
+def _picked_row(evaluation: Evaluation, pick: Pick) -> int:
+    """The keypoint of A nearest to a tap; on B, the one whose match is."""
     matches = evaluation.matches
-    if pick is None:
-        return int(np.argmin(ratio(matches) + evaluation.judgement.verdict))
     xy = matches.xy_b if pick.side else matches.xy_a
-    return int(np.hypot(*(xy - (pick.x, pick.y)).T).argmin())
+    # Of a point's several orientations, the most distinct.
+    return int(np.argmin(np.hypot(*(xy - (pick.x, pick.y)).T) + 1e-3 * ratio(matches)))
+
+
+def _worked(first: Array, second: Array) -> list[Array]:
+    """Two descriptors as the numbers that are compared."""
+    return [np.unpackbits(x) if metric_of(x) == "hamming" else x for x in (first, second)]

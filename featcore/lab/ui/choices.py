@@ -129,6 +129,13 @@ class Choices:
         return choose_method(pairing_name(self["detector"], self["descriptor"]), self.parameters)
 
     @property
+    def plain_descriptor(self) -> Method:
+        """`paired_method` with the descriptor's parameters at their defaults."""
+        own = self.pairing.descriptor.named(self["descriptor"])
+        others = {name: value for name, value in self.parameters.items() if name not in own}
+        return choose_method(self.paired_method.name, others)
+
+    @property
     def credit(self) -> str:
         return SAMPLES[self["sample"]].credit if self["sample"] in SAMPLES else ""
 

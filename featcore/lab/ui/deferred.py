@@ -43,8 +43,8 @@ class Deferred:
         advice = stages.advise(result.evaluation, self.choices.goal)
         return in_turn(offline_lab)(result, advice, self.choices.credit)
 
-    def descriptor_panel(self, pick: Pick | None) -> Panel:
-        return descriptor_panel(self._result().evaluation, pick)
+    def descriptor_panel(self, first: Pick, pick: Pick | None) -> Panel:
+        return descriptor_panel(self._result().evaluation, pick or first)
 
     def auc_panel(self, _: Pick | None) -> Panel:
         return auc_panel(self._result().evaluation)
