@@ -34,13 +34,31 @@ def roc_figure(curves: Sequence[Curve]) -> Figure:
         "hoverinfo": "skip",
     }
     traces = [_line(each, each.ranking.false_positive_rate, each.ranking.recall) for each in curves]
+    traces += [
+        _rest(each, [each.ranking.false_positive_rate[-1], 1], [each.ranking.recall[-1], 1])
+        for each in curves
+        if not each.ranking.passes.all()
+    ]
     x, y = axis("False positive rate", *RATE_RANGE), axis("True positive rate", *RATE_RANGE)
     return figure([chance, *traces], x, y)
 
 
 def precision_recall_figure(curves: Sequence[Curve]) -> Figure:
     traces = [_line(each, each.ranking.recall, each.ranking.precision) for each in curves]
+    for each in curves:
+        ranking = each.ranking
+        if 0 < ranking.recall[-1] < 1:
+            overall = ranking.correct / (ranking.correct + ranking.incorrect)
+            x, y = [ranking.recall[-1]] * 2 + [1], [ranking.precision[-1], overall, overall]
+            traces.append(_rest(each, x, y))
     return figure(traces, axis("Recall", *RATE_RANGE), axis("Precision", *RATE_RANGE))
+
+
+def _rest(curve: Curve, x: list[float], y: list[float]) -> dict[str, Any]:
+    """The matches that a filter rejects come last, all at once, as the areas count them."""
+    line = {"color": curve.colour, "dash": curve.dash, "width": 1}
+    trace = {"type": "scatter", "mode": "lines", "hoverinfo": "skip", "line": line}
+    return trace | {"name": curve.label, "x": np.array(x, float), "y": np.array(y, float)}
 
 
 def _line(curve: Curve, x: Floats, y: Floats) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from featcore.base.arrays import Floats
 from featcore.matching.scores import SCORES, Scale
-from featcore.plots.style import DASHES, PALETTE, SYMBOLS, Figure, axis, figure
+from featcore.plots.style import PALETTE, SYMBOLS, Figure, axis, dash, figure
 
 
 @dataclass(frozen=True)
@@ -19,25 +19,30 @@ class Pen:
 
     label: str
     colour: str
-    dash: str
+    style: int
+
+    @property
+    def dash(self) -> str:
+        return dash(self.style)
+
+    @property
+    def symbol(self) -> str:
+        return list(SYMBOLS)[self.style % len(SYMBOLS)]
 
     @property
     def glyph(self) -> str:
         """Its marker, for a legend."""
-        return "●■◆▲✚★"[DASHES.index(self.dash)]
+        return SYMBOLS[self.symbol]
 
 
 def pens(labels: Iterable[str]) -> list[Pen]:
-    return [Pen(*each) for each in zip(labels, cycle(PALETTE), cycle(DASHES[:3]))]
+    return [Pen(*each) for each in zip(labels, cycle(PALETTE), cycle(range(3)))]
 
 
 def pen_for(methods: Sequence[str], method: str, score: str) -> Pen:
     """One colour for each of the methods, which are labels, and one dash for each score."""
-    colour, dash = (
-        PALETTE[methods.index(method) % len(PALETTE)],
-        DASHES[list(SCORES).index(score) % len(DASHES)],
-    )
-    return Pen(f"{method}, {SCORES[score].noun}", colour, dash)
+    colour = PALETTE[methods.index(method) % len(PALETTE)]
+    return Pen(f"{method}, {SCORES[score].noun}", colour, list(SCORES).index(score))
 
 
 def rate_lines(x: ArrayLike, rates: Mapping[Pen, ArrayLike], x_title: str, y_title: str) -> Figure:
@@ -92,7 +97,7 @@ def quality_by_time(points: Mapping[Pen, tuple[float, float]], y_title: str) -> 
             "name": pen.label,
             "x": [1000 * seconds],
             "y": [quality],
-            "marker": {"color": pen.colour, "size": 11, "symbol": SYMBOLS[DASHES.index(pen.dash)]},
+            "marker": {"color": pen.colour, "size": 11, "symbol": pen.symbol},
         }
         for pen, (seconds, quality) in points.items()
     ]

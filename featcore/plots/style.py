@@ -13,9 +13,15 @@ COLOURS = {
 }
 # For methods. No blue and no orange: those mean correct and incorrect.
 PALETTE = ("#9460e8", "#12a594", "#e0479e", "#8a9a16", "#d64545", "#a9795a", "#6b7a99", "#3fb950")
-DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
-SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "star")
-"""One for each dash."""
+SYMBOLS = {
+    "circle": "●",
+    "square": "■",
+    "diamond": "◆",
+    "triangle-up": "▲",
+    "cross": "✚",
+    "star": "★",
+}
+"""Plotly's names for markers, and the same for a legend."""
 GRID = "rgba(128, 136, 150, 0.2)"
 RULE = "rgba(128, 136, 150, 0.7)"
 
@@ -46,3 +52,12 @@ def figure(
         "dragmode": False,
     }
     return {"data": traces, "layout": layout | more}
+
+
+def dash(number: int) -> str:
+    """Solid, dashed, dotted, and then a dash with ever more dots. Plotly and SVG both read it."""
+    return (
+        ("solid", "7px,4px", "2px,3px")[number]
+        if number < 3
+        else "10px,3px" + ",2px,3px" * (number - 2)
+    )

@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from featcore.base.arrays import Integers, Mask
 from featcore.base.formats import decimal
 from featcore.evaluation.advice import Advice
-from featcore.evaluation.diagnosis import CAUSES, REMEDIES, diagnose
+from featcore.evaluation.diagnosis import CAUSES, REMEDIES, Cause, diagnose
 from featcore.evaluation.filters import median_score, rival_filters, threshold_steps
+from featcore.evaluation.ranking import Ranking
 from featcore.evaluation.results import Evaluation
 from featcore.keys.verdicts import Verdict
 from featcore.lab.live.view import (
@@ -51,6 +53,7 @@ def matching_view(evaluation: Evaluation, advice: Advice, snippet: Snippet | Non
         "matching.html",
         evaluation=evaluation,
         score=SCORES[evaluation.settings.score],
+        code=[SCORES[evaluation.settings.score].compute, Ranking.cuts_at],
         advice=advice,
         snippet=snippet,
         diagnosis=diagnosis,
@@ -70,7 +73,15 @@ def matching_view(evaluation: Evaluation, advice: Advice, snippet: Snippet | Non
     }
     cuts = [Cut(ranking.scores, series)]
     layer = matches_layer(evaluation) | {"cause": causes, "causes": CAUSES}
+    layer["first"] = _instructive(causes, ranking.passes)
     return View(html, score_slider(evaluation), cuts, charts, layer)
+
+
+def _instructive(causes: Integers, passes: Mask) -> int:
+    """The best-ranked mistake, preferably one whose true partner was there to be found."""
+    telling = (Cause.OUTRANKED, Cause.NOT_DETECTED, Cause.OUTSIDE, Cause.UNKNOWN, Cause.NEAR_MISS)
+    rows = (np.flatnonzero(passes & (causes == cause)) for cause in telling)
+    return next((int(each[0]) for each in rows if len(each)), 0 if len(causes) else -1)
 
 
 def auc_panel(evaluation: Evaluation) -> Panel:

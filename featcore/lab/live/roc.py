@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from featcore.evaluation.ranking import Ranking
 from featcore.evaluation.results import Evaluation
 from featcore.lab.live.view import Chart, Cut, Point, View, render, score_slider, series_of
 from featcore.matching.scores import SCORES
@@ -10,6 +11,7 @@ from featcore.plots.curves import Curve, precision_recall_figure, roc_figure
 from featcore.plots.lines import pen_for
 
 COLUMNS = ("kept", "kept_correct", "kept_incorrect", "precision", "recall", "false_positive_rate")
+RATES = [vars(Ranking)[name].fget for name in ("recall", "false_positive_rate", "precision")]
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,11 @@ def roc_view(evaluations: Sequence[Evaluation], seconds: Mapping[str, float]) ->
         "precision-recall": Chart(precision_recall_figure(curves), points("recall", "precision")),
     }
     html = render(
-        "roc.html", rows=rows, lead=lead, score=SCORES[lead.settings.score], seconds=seconds
+        "roc.html",
+        rows=rows,
+        lead=lead,
+        score=SCORES[lead.settings.score],
+        seconds=seconds,
+        code=RATES,
     )
     return View(html, slider, cuts, charts)

@@ -8,7 +8,7 @@ const PATCH_SIDE = 36; // photo pixels, for a keypoint of scale 1
 
 export class Inspector {
   constructor(root, stage, data, onStep) {
-    Object.assign(this, { stage, data });
+    Object.assign(this, { root, stage, data });
     this.element = root.querySelector("[data-inspector]");
     for (const button of this.element.querySelectorAll("[data-step]")) {
       button.onclick = () => onStep(Number(button.dataset.step));
@@ -35,7 +35,7 @@ export class Inspector {
     const [a, b] = this.stage.panes;
     const patches = [[a, data.a, i], [b, data.b, data.nearest[i]], [b, data.b, data.second[i]]];
     this.element.querySelectorAll("[data-patch]").forEach((canvas, k) => patch(canvas, ...patches[k]));
-    for (const fact of this.element.querySelectorAll("[data-fact]")) {
+    for (const fact of this.root.querySelectorAll("[data-fact]")) {
       setText(fact, format(data[fact.dataset.fact][i]));
     }
     this.part(".verdict .mark").className = `mark ${marks.VERDICTS[data.verdict[i]]}`;
@@ -51,7 +51,7 @@ export class Inspector {
 
   explanation(i) {
     const { verdict, outside, error, mutual, located, cause, causes } = this.data;
-    let place = `The nearest is ${error[i].toFixed(1)} px from ${located[i] ? "the true position" : "its epipolar line"}.`;
+    let place = `Its match is ${error[i].toFixed(1)} px from ${located[i] ? "the true position" : "its epipolar line"}.`;
     if (verdict[i] === marks.UNJUDGED) place = "The answer key cannot tell whether this match is right.";
     if (outside[i]) place = "Outside the overlap: the point is not in B.";
     if (cause[i] && !outside[i]) place = `${causes[cause[i]]}. ${place}`;

@@ -7,6 +7,7 @@ import { Inspector } from "./inspector.js";
 
 const MAX_LINES = 50; // more would hide the photos
 const TAP_RADIUS = 12;
+const CROSS_RADIUS = 6; // a cross covers the dots around it, so it wins over them
 
 export class MatchesLayer {
   constructor({ root, stage, data, memory }) {
@@ -18,7 +19,7 @@ export class MatchesLayer {
     // A fixed shuffle, so that the sample of lines changes little as the threshold moves.
     const rank = (i) => Math.imul(data.row[i] + 1, 0x9e3779b1) >>> 0;
     this.shuffled = Array.from(data.row.keys()).sort((i, j) => rank(i) - rank(j));
-    this.selected = this.shuffled.find((i) => this.identity(i) === memory.selected) ?? -1;
+    this.selected = this.shuffled.find((i) => this.identity(i) === memory.selected) ?? data.first ?? -1;
   }
 
   identity(i) {
@@ -46,15 +47,17 @@ export class MatchesLayer {
     this.stage.moved();
   }
 
-  // Prefer a match that is drawn, but let any keypoint be tapped.
+  // Prefer a mistake, then any match that is drawn, but let any keypoint be tapped.
   tap(side, point) {
     if (!this.inspector) return;
     const { a, b, nearest } = this.data;
     const xy = side ? a.xy.map((_, k) => b.xy[2 * nearest[k >> 1] + (k & 1)]) : a.xy;
     const pane = this.stage.panes[side];
+    const cross = pane.nearest(xy, point, (i) => this.isShown(i) && this.data.verdict[i] === marks.INCORRECT);
     const shown = pane.nearest(xy, point, (i) => this.isShown(i));
     const any = pane.nearest(xy, point);
-    this.select(shown.distance < Math.min(TAP_RADIUS, any.distance + 4) ? shown.row : any.row);
+    if (cross.distance < CROSS_RADIUS * look.size) this.select(cross.row);
+    else this.select(shown.distance < Math.min(TAP_RADIUS, any.distance + 4) ? shown.row : any.row);
   }
 
   step(direction) {
@@ -81,7 +84,7 @@ export class MatchesLayer {
       }
     }
     stage.dots.paint(context);
-    context.globalAlpha = this.inspector && this.selected >= 0 ? 0.4 : 0.85;
+    context.globalAlpha = this.inspector && this.memory.selected ? 0.4 : 0.75;
     for (const verdict of [marks.UNJUDGED, marks.CORRECT, marks.INCORRECT]) {
       Object.assign(context, { strokeStyle: marks.COLOURS[verdict], lineWidth: look.stroke });
       context.setLineDash(marks.DASHES[verdict]);
