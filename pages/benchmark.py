@@ -5,7 +5,6 @@ from functools import partial
 import streamlit as st
 
 from featcore.evaluation.benchmark.text import report_csv
-from featcore.lab.live.benchmark import benchmark_view
 from featcore.lab.ui import benchmarks, controls, live, session, sources, uploaders
 from featcore.lab.ui.catalogue import PAIR_SOURCES, SETS
 from featcore.lab.ui.text import heading, plain
@@ -34,18 +33,17 @@ with st.sidebar:
 
 if st.button("Run the benchmark", type="primary", icon=":material/play_arrow:"):
     st.session_state.run = benchmarks.start()
-if "run" not in st.session_state:
-    st.caption(plain(benchmarks.describe()))
-else:
-    run = st.session_state.run
+if run := st.session_state.get("run"):
     st.caption(plain(run.description))
     benchmarks.finish(run)
     if run.asked != benchmarks.question():
         st.info(
-            "The sidebar has changed since these results. Run the benchmark again to see its "
-            "effect."
+            "The sidebar has changed since these results. Run the benchmark again to see its effect."
         )
-    view = benchmark_view(run.report, choices.batch_goal, run.labels, run.axis, run.is_sweep)
-    live.show(view, on_action=partial(benchmarks.open_row, run))
-    with st.sidebar:
-        live.download("Results as CSV", lambda: report_csv(run.report), "benchmark.csv")
+else:
+    st.caption(plain(benchmarks.describe()))
+    st.caption("Until you run it, here are the results of SIFT, RootSIFT and ORB on four samples.")
+    run = benchmarks.samples_run()
+live.show(benchmarks.view(run, choices.batch_goal), on_action=partial(benchmarks.open_row, run))
+with st.sidebar:
+    live.download("Results as CSV", lambda: report_csv(run.report), "benchmark.csv")

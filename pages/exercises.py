@@ -7,7 +7,7 @@ from featcore.lab.ui.text import heading, shown_as_warning
 
 exercises.come_back()
 sheet = exercises.worksheet()
-heading("Exercises", sheet.introduction)
+heading("Exercises", sheet.introduction, is_read=True)
 with st.sidebar:
     sources.photos()
     exercises.name_field()
@@ -19,7 +19,7 @@ with shown_as_warning():
     question, photos = st.columns([3, 2], gap="medium")
     with photos:
         live.show(stages.photos_view(), (pair.a, pair.b))
-    with question, shown_as_warning():
+    with question, st.container(key="question"), shown_as_warning():
         exercises.ask(sheet, number)
 with st.sidebar:
     exercises.files()

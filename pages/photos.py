@@ -8,12 +8,12 @@ from featcore.lab.ui.text import heading
 
 heading(
     "Photos",
-    "An answer key says where each point of A really lies in B, and so which matches are "
-    "correct. In the sidebar, drop in two photos of your own and one is estimated; check it by "
-    "eye here, or give a better one.",
+    "Add two photos of one scene. The lab estimates their answer key (the ground truth): where "
+    "each point of A really lies in B. Check it by eye here, or give a better one in the sidebar.",
 )
+sources.slots("large-slots")
 with st.sidebar:
-    sources.photos()
+    sources.photos(with_slots=False)
     sources.single_photos()
     sources.answer_key()
     controls.budget()

@@ -10,6 +10,7 @@ import streamlit as st
 
 from featcore.base.errors import InputError
 from featcore.base.files import natural_order
+from featcore.evaluation.advice import Goal
 from featcore.evaluation.benchmark import running
 from featcore.evaluation.benchmark.report import Report
 from featcore.evaluation.benchmark.sets import (
@@ -23,6 +24,8 @@ from featcore.evaluation.benchmark.sets import (
 )
 from featcore.features.precomputed.extractor import MAX_NUMBERS
 from featcore.images.warps import Warp
+from featcore.lab.live.benchmark import benchmark_view
+from featcore.lab.live.view import View as LiveView
 from featcore.lab.ui import own_set, session, stages
 from featcore.lab.ui.catalogue import (
     FROM_SET,
@@ -33,14 +36,17 @@ from featcore.lab.ui.catalogue import (
     method_label,
     warp_choices,
 )
+from featcore.lab.ui.choices import Choices
 from featcore.lab.ui.links import from_link, to_link
 from featcore.lab.ui.queue import in_turn
 from featcore.lab.ui.runtime import UploadedFile
 from featcore.lab.ui.uploaders import decode, keep_all
 from featcore.lab.ui.uploads import MAX_SET, File, ForPair
+from featcore.matching.methods import choose_methods
 from featcore.samples.table import SAMPLES
 
 MAX_EXTRACTIONS = 150
+_PLAIN = {"swap": False, "key": "auto"}
 SET_SUFFIXES = (".txt", ".bin", ".csv", ".ini")
 
 Openings = dict[tuple[str, Any, Any], dict[str, Any]]
@@ -63,6 +69,8 @@ class Run:
     is_sweep: bool
     report: Report
     done: int = 0
+    views: dict[Goal, LiveView] = field(default_factory=dict)
+    """The last one made."""
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -184,6 +192,27 @@ def start() -> Run:
     )
 
 
+@stages.cached
+def samples_run() -> Run:
+    """What the page shows until the visitor has a run of their own. It is shared, and finished."""
+    chosen = Choices()
+    (sequences, openings), methods = _samples(chosen), choose_methods(chosen["methods"], {})
+    report = Report(running.Plan(methods, chosen["scores"], chosen.settings, mismatch="ignore"))
+    for outcome in in_turn(list)(running.run(sequences, report.plan, jobs=1)):
+        report.add(outcome)
+    labels = {method.name: method.label for method in methods}
+    return Run([], 0, labels, None, openings, "", None, "", False, report)
+
+
+def view(run: Run, goal: Goal) -> LiveView:
+    """Of a finished run."""
+    made = run.views.get(goal) or in_turn(benchmark_view)(
+        run.report, goal, run.labels, run.axis, run.is_sweep
+    )
+    run.views = {goal: made}
+    return made
+
+
 def finish(run: Run) -> None:
     """An interrupted run of the page leaves off after its last whole pair."""
     bar = st.empty()
@@ -200,6 +229,7 @@ def open_row(run: Run, row: int) -> None:
     summary, (opened, _) = run.report.pairs[row], from_link(dict(parse_qsl(run.link)))
     opened.update(run.openings[summary["sequence"], summary["a"], summary["b"]])
     opened.update({name: summary[name] for name in ("method", "score")})
+    opened["projector"] = session.choices()["projector"]
     opened.thresholds.clear()  # a row is at its score's default
     session.choices().adopt(opened)
     if opened["sample"] == FROM_SET and "pose_error" in summary:
@@ -221,7 +251,7 @@ def _methods() -> list[str]:
 
 
 def _sequences() -> tuple[list[Sequence], Openings]:
-    chosen, plain = session.choices(), {"swap": False, "key": "auto"}
+    chosen = session.choices()
     if chosen["set"] == "sweep":
         sweep = sweep_sequence(session.first_photo(), chosen["change"])
         same = warp_choices(Warp()) | {"swap": False, "warped": "a"}
@@ -247,9 +277,13 @@ def _sequences() -> tuple[list[Sequence], Openings]:
                 "reference": views.index(case.a) + 1,
                 "member": views.index(case.b) + 1,
             }
-            | plain
+            | _PLAIN
             for case in own.cases
         }
+    return _samples(chosen)
+
+
+def _samples(chosen: Choices) -> tuple[list[Sequence], Openings]:
     if not chosen["samples"]:
         raise InputError("Choose at least one sample.")
     by_sample = {name: _sample_sequence(name) for name in chosen["samples"]}
@@ -259,7 +293,7 @@ def _sequences() -> tuple[list[Sequence], Openings]:
             "view": case.b.label,
             "distinct": chosen["distinct"],
         }
-        | plain
+        | _PLAIN
         for name, each in by_sample.items()
         for case in each.cases
     }

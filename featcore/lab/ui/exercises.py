@@ -31,6 +31,7 @@ MARKS = {True: " ✓", False: " ✗", None: " •"}
 _ASKED_UNDER = (
     "sample",
     "view",
+    "reference",
     "member",
     "swap",
     "key",

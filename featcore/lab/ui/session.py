@@ -92,7 +92,7 @@ def _shown_files() -> tuple[File, File]:
     if chosen["key"] == "warp":
         first = second = second if chosen["warped"] == "b" else first
     if first is None and second is None:
-        raise InputError("Add two photos in the sidebar. A link never carries them.")
+        raise InputError("Add two photos. A link never carries them.")
     if first is None or second is None:
         raise InputError(
             "Add a second photo, or choose a warp as the answer key on the Photos page."

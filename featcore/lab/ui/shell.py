@@ -12,7 +12,7 @@ import streamlit as st
 from featcore.base.allocator import reuse_freed_memory, use_one_heap
 from featcore.keys.mismatches import MismatchError
 from featcore.lab.live.files import PLOTLY
-from featcore.lab.ui import assets, backup, exercises, live, queue, stages, waiting
+from featcore.lab.ui import assets, backup, benchmarks, exercises, live, queue, stages, waiting
 from featcore.lab.ui.choices import Choices
 from featcore.lab.ui.mismatches import ask_about_own_method
 from featcore.lab.ui.reproduce import snippet
@@ -97,4 +97,6 @@ def _warm() -> None:
             )
             assets.compressed(PLOTLY)
     importlib.import_module("sklearn.metrics")
+    with queue.in_turn.holding(queue.Ticket("long")):
+        benchmarks.samples_run()
     gc.freeze()  # the libraries stay for good; going through them would stall every collection

@@ -23,7 +23,7 @@ _SLOTS = {"photos": "A, or drop in both", "photo-b": "Photo B"}
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
-def photos() -> None:
+def photos(with_slots: bool = True) -> None:
     """The part of the sidebar that every page has."""
     chosen = session.choices()
     offered = [name for name in SAMPLES if _is_at_hand(name) or may_download()]
@@ -34,14 +34,25 @@ def photos() -> None:
             _offer_download(name)
         elif sample.views:
             control("view", options=sample.views)
-    shown = [None, None] if sample else session.photo_files()[:: -1 if chosen["swap"] else 1]
-    slots = zip(
-        st.container(key="slots").columns(2, gap="xsmall", wrap=False),
+    if with_slots:
+        slots()
+
+
+def slots(key: str = "slots") -> None:
+    """Where the visitor's own two photos go."""
+    chosen = session.choices()
+    shown = (
+        [None, None]
+        if chosen["sample"] in SAMPLES
+        else session.photo_files()[:: -1 if chosen["swap"] else 1]
+    )
+    places = zip(
+        st.container(key=key).columns(2, gap="xsmall", wrap=False),
         _SLOTS.items(),
         shown,
         strict=True,
     )
-    for side, (slot, (widget, label), file) in enumerate(slots):
+    for side, (slot, (widget, label), file) in enumerate(places):
         with slot:
             uploaders.uploader(
                 widget,

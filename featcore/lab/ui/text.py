@@ -32,8 +32,10 @@ def shown_as_warning() -> Iterator[None]:
         st.warning(plain(str(error)))
 
 
-def heading(title: str, introduction: str) -> None:
-    """The page's name, what it shows and what to try, in as little height as will do."""
-    st.html(
-        f"<div class='intro'><h1>{html.escape(title)}</h1><p>{html.escape(introduction)}</p></div>"
-    )
+def heading(title: str, introduction: str, is_read: bool = False) -> None:
+    """The page's name, what it shows and what to try, in as little height as will do.
+
+    A projector hides it, unless it `is_read` by the class.
+    """
+    text = f"<h1>{html.escape(title)}</h1><p>{html.escape(introduction)}</p>"
+    st.html(f"<div class='intro{' is-read' * is_read}'>{text}</div>")
