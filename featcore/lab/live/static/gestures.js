@@ -1,7 +1,7 @@
 // Mouse, touch and keyboard on the stage: tap, drag to pan, wheel or pinch to zoom.
 
 const TAP_SLOP = 6;
-const ARROWS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
+const ARROWS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [1, -1], ArrowDown: [1, 1] }; // axis, sign;
 const ZOOM_KEYS = { "+": 2, "=": 2, "-": 0.5, 0: 0 };
 
 export function listen(stage) {
@@ -55,9 +55,9 @@ export function listen(stage) {
     const { key } = event;
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     if (key in ZOOM_KEYS) stage.zoom(ZOOM_KEYS[key]);
-    else if (key === "Enter") stage.tap(stage.keyboardPane, stage.keyboardPane.middle);
+    else if (key === "Enter") stage.tap(stage.keyboardPane, stage.keyboardPane.cursor);
     else if (key in ARROWS) {
-      for (const each of stage.panes) each.pan(24 * ARROWS[key][0], 24 * ARROWS[key][1]);
+      for (const each of stage.panes) each.steer(ARROWS[key][0], ARROWS[key][1] * (event.shiftKey ? 2 : 24));
       stage.moved();
     } else return;
     event.preventDefault();

@@ -6,6 +6,7 @@ export class Pane {
   constructor(image, camera) {
     this.image = image;
     this.camera = camera; // outlives the pane, so that a new view keeps the zoom
+    this.aim = [0, 0]; // the keyboard's cursor, from the middle
     camera.zoom ??= 1;
     camera.x ??= 0;
     camera.y ??= 0;
@@ -50,6 +51,18 @@ export class Pane {
 
   get middle() {
     return [this.box.x + this.box.width / 2, this.box.y + this.box.height / 2];
+  }
+
+  get cursor() {
+    return this.middle.map((centre, axis) => centre + this.aim[axis]);
+  }
+
+  // The photo moves under the cursor as far as it can, and then the cursor moves over the photo.
+  steer(axis, distance) {
+    const [edge, half] = [() => (axis ? this.top : this.left), (axis ? this.frame.height : this.frame.width) / 2 - 1];
+    const before = edge();
+    if (this.aim[axis] * distance >= 0) this.pan(...[0, 1].map((each) => (each === axis ? -distance : 0)));
+    this.aim[axis] = Math.min(Math.max(this.aim[axis] + distance - (before - edge()), -half), half);
   }
 
   shows([x, y]) {

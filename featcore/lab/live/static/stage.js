@@ -11,6 +11,7 @@ export class Stage {
   constructor(root, images, memory, requestPaint) {
     this.element = root.querySelector("[data-stage]");
     this.requestPaint = requestPaint;
+    this.answer = root.querySelector("[data-answer]");
     this.marks = [];
     memory.cameras ??= images.map(() => ({}));
     this.panes = images.map((image, i) => new Pane(image, memory.cameras[i]));
@@ -52,19 +53,22 @@ export class Stage {
     this.moved();
   }
 
-  // Enter picks the centre of this pane.
+  // Enter picks the spot under this pane's cursor.
   get keyboardPane() {
     return this.panes[this.layer.keyboardSide ?? 0];
   }
 
   zoom(factor) {
-    for (const pane of this.panes) pane.zoom(factor);
+    for (const pane of this.panes) pane.zoom(factor, pane.cursor);
+    if (!factor) for (const pane of this.panes) pane.aim = [0, 0];
     this.moved();
   }
 
   tap(pane, point) {
     this.layer.tap?.(this.panes.indexOf(pane), point);
     this.requestPaint();
+    // On a small screen the answer is below the fold.
+    requestAnimationFrame(() => this.answer?.scrollIntoView({ block: "nearest", behavior: "smooth" }));
   }
 
   moved() {
@@ -82,7 +86,7 @@ export class Stage {
     this.front.clearRect(0, 0, ...this.size);
     this.layer.paint(this.front, cuts);
     for (const mark of this.marks) this.paintMark(mark);
-    if (this.element.matches(":focus-visible")) marks.crosshair(this.front, this.keyboardPane.middle, "#fff");
+    if (this.element.matches(":focus-visible")) marks.crosshair(this.front, this.keyboardPane.cursor, "#fff");
     this.panes.forEach(({ frame }, i) => marks.badge(this.front, [frame.x + 14, frame.y + 14], "AB"[i]));
   }
 

@@ -8,6 +8,7 @@ import { receiveBackup, reloadAt, report as reportToPage } from "./backup.js";
 import { showBar } from "./bar.js";
 import { showDownload } from "./downloads.js";
 import { showExtra } from "./extra.js";
+import { mendFrame } from "./frame.js";
 import { setProjector } from "./look.js";
 import { View } from "./view.js";
 import { loadImage, parse } from "./wire.js";
@@ -24,6 +25,8 @@ const styled = new Promise((onload) => {
   const href = new URL("view.css", import.meta.url);
   document.head.append(Object.assign(document.createElement("link"), { rel: "stylesheet", href, onload }));
 });
+
+mendFrame();
 
 const parts = {};
 // The browser owns the thresholds. Python's echo of one may be older than the hand that moves it.
