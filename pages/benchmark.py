@@ -33,13 +33,12 @@ with st.sidebar:
 
 if st.button("Run the benchmark", type="primary", icon=":material/play_arrow:"):
     st.session_state.run = benchmarks.start()
-if run := st.session_state.get("run"):
+if "run" in st.session_state:
+    run = st.session_state.run
     st.caption(plain(run.description))
     benchmarks.finish(run)
     if run.asked != benchmarks.question():
-        st.info(
-            "The sidebar has changed since these results. Run the benchmark again to see its effect."
-        )
+        st.info("The sidebar has changed since these results. Run it again to see the effect.")
 else:
     st.caption(plain(benchmarks.describe()))
     st.caption("Until you run it, here are the results of SIFT, RootSIFT and ORB on four samples.")

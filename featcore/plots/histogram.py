@@ -57,9 +57,7 @@ def mirrored(bars: Sequence[Bars], edges: Floats, x: dict[str, Any], counted: st
     ticks = np.arange(np.ceil(low / spacing), high // spacing + 1) * spacing
     room = 0.05 * (high - low)
     labels = [f"{tick**2:.0f}" for tick in ticks]
-    y = axis(
-        f"{counted} (√ scale)", low - room, high + room, tickvals=ticks.tolist(), ticktext=labels
-    )
+    y = axis(f"{counted} (√)", low - room, high + room, tickvals=ticks.tolist(), ticktext=labels)
     return figure(traces, x, y, barmode="overlay", bargap=0.12)
 
 

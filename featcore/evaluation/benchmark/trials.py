@@ -111,7 +111,7 @@ AIMS = {
     ),
     "precision": Aim(
         "precision",
-        "Correct matches at the target precision",
+        "Correct matches a pair",
         _counts,
         _correct_if_precise,
         lambda x: f"{x[:, 0].mean():.0f} correct matches a pair at {_precision(x):.1%} precision",

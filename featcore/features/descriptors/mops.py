@@ -2,7 +2,7 @@
 
 A 40 × 40 window is reduced to 8 × 8 samples. Each step buys one kind of tolerance:
 
-    turn the window to the keypoint's direction     rotation
+    turn the window to the keypoint's orientation   rotation
     blur before sampling every 5 px                 small errors of position
     subtract the mean, divide by the deviation      brightness and contrast
 """
@@ -56,7 +56,7 @@ class MopsDescriptor(Descriptor):
     # The parameters, as the controls and the command's options show them.
 
     label = "MOPS"
-    rotate: bool = parameter(True, "Rotation", "Turn the window to the keypoint's direction.")
+    rotate: bool = parameter(True, "Rotation", "Turn the window to the keypoint's orientation.")
     blur: bool = parameter(
         True, "Blur", "Sample a blurred photo, so that a small shift matters less."
     )

@@ -46,9 +46,8 @@ class SiftDetector(Detector):
         found = opencv.detect_and_describe(sift, opencv.SIFT, photo.grey)
         # OpenCV exceeds its own limit where responses tie, and leaves those in any order.
         order = np.lexsort((found.angle, *found.xy.T[::-1], -found.response))[:limit]
-        return replace(found, response=(found.response.astype(np.float32) * LAYERS).astype(float))[
-            order
-        ]
+        contrast = found.response.astype(np.float32) * LAYERS  # as OpenCV tests it
+        return replace(found, response=contrast.astype(float))[order]
 
     def shortlist_with(self, run: Runner, photo: Photo, count: int) -> Keypoints:
         """The strongest at the lowest threshold include the strongest at every other."""

@@ -16,6 +16,9 @@ from featcore.matching.neighbours import two_nearest
 from featcore.matching.scores import ratio
 from featcore.plots.steps import Step, steps
 
+STEPS = ("patches", "windows", "describe")
+"""The methods of a descriptor whose source is shown."""
+
 
 @dataclass(frozen=True, eq=False)
 class _Strip:
@@ -30,7 +33,7 @@ def descriptors_view(evaluation: Evaluation, before: Evaluation) -> View:
     """`before` is with the descriptor's default parameters."""
     pairing = evaluation.method.extractor
     assert isinstance(pairing, Pairing)
-    a, b = evaluation.matches.a, evaluation.matches.b
+    a, b, kind = evaluation.matches.a, evaluation.matches.b, type(pairing.descriptor)
     sides = [dots(each.keypoints.xy, each.keypoints.response, Dot.KEPT) for each in (a, b)]
     html = render(
         "descriptors.html",
@@ -40,7 +43,7 @@ def descriptors_view(evaluation: Evaluation, before: Evaluation) -> View:
         before=before,
         is_changed=evaluation.method != before.method,
         name=pairing.name,
-        code=[type(pairing.descriptor).describe],
+        code=[getattr(kind, name) for name in STEPS if name in vars(kind)],
     )
     return View(html, layer=points_layer(sides))
 

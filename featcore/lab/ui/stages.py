@@ -122,6 +122,7 @@ def roc_view(
     for method in methods:
         for score in dict.fromkeys(map(method.offered, scores)):
             evaluations.append(evaluation(pair, method, replace(settings, score=score)))
-        pipeline.find_matches(run := runner(), pair.a, pair.b, method, settings)
+        run = replace(runner(), pools=False)  # a shared pass does more than the method would
+        pipeline.find_matches(run, pair.a, pair.b, method, settings)
         seconds[method.name] = run.seconds
     return roc.roc_view(evaluations, seconds)

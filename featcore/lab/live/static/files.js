@@ -33,9 +33,10 @@ function idOf(bytes) {
 export function keepFile(file) {
   const keep = async () => {
     const bytes = new Uint8Array(await file.arrayBuffer());
-    const [id, copy] = [idOf(bytes), new Blob([bytes])];
-    inMemory.set(id, copy);
-    await transact((files, used) => void [files.put(copy, id), used.put(Date.now(), id)]);
+    const id = idOf(bytes);
+    inMemory.set(id, new Blob([bytes]));
+    // As bytes, since WebKit stores no Blob in a private window.
+    await transact((files, used) => void [files.put(bytes, id), used.put(Date.now(), id)]);
   };
   if (file.size <= 100 * 2 ** 20) storing = storing.then(keep).catch(() => {});
 }

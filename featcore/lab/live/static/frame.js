@@ -7,7 +7,7 @@ const isNarrow = matchMedia("(width < 768px)");
 function closeSidebar({ target, type }) {
   const isDone = type === "click" ? target.closest("a[href]") : target.type === "file";
   if (!isNarrow.matches || !isDone || !target.closest("[data-testid=stSidebar]")) return;
-  setTimeout(() => document.querySelector("[data-testid=stSidebarCollapseButton] button")?.click(), 300);
+  setTimeout(() => document.querySelector("[data-collapsed=false] [data-testid=stSidebarCollapseButton] button")?.click(), 300);
 }
 
 // Check and Next replace the control that has the focus. It goes to the one that takes its place.
