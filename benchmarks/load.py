@@ -1,6 +1,7 @@
 """A crowd on a real server, on loopback. The visitors share the server's cores.
 
 python -m benchmarks.load class [VISITORS [SECONDS]]    open together, then release once a second
+python -m benchmarks.load student [VISITORS]            one of those who open it has a real browser
 python -m benchmarks.load uploads [VISITORS]            upload large pairs, then open Detection
 python -m benchmarks.load busy [VISITORS]               one small upload while all change parameters
 python -m benchmarks.load benchmark                     new parameters beside the largest benchmark
@@ -17,7 +18,7 @@ import cv2
 import numpy as np
 from streamlit.proto.WidgetStates_pb2 import WidgetState
 
-from benchmarks.lab import Server, serve
+from benchmarks.lab import Server, chromium, serve
 from benchmarks.phone import phone_pair
 from benchmarks.visitor import Visitor, visitor
 from featcore.samples.table import load_sample
@@ -52,6 +53,29 @@ async def a_class(server: Server, count: int = 40, seconds: int = 120) -> None:
 
     releases = np.concatenate(await asyncio.gather(*map(student, range(count)))).tolist()
     print(f"{count} visitors all served in {max(served):.2f} s. Releases: {spread(releases)}")
+
+
+async def student(server: Server, count: int = 40) -> None:
+    loop, ready = asyncio.get_running_loop(), asyncio.Event()
+
+    def browse() -> float:
+        with chromium() as browser:
+            page = browser.new_page(viewport={"width": 1366, "height": 768})
+            loop.call_soon_threadsafe(ready.set)
+            page.goto(server.url)
+            painted = "document.querySelector('.barlayer') && performance.now()"
+            return float(page.wait_for_function(painted).json_value()) / 1000
+
+    async def other() -> None:
+        await ready.wait()
+        await asyncio.sleep(0.5)  # as their browsers would, to fetch the scripts
+        async with visitor(server.url) as each:
+            await each.rerun()
+
+    seconds, _ = await asyncio.gather(
+        asyncio.to_thread(browse), asyncio.gather(*(other() for _ in range(count - 1)))
+    )
+    print(f"With an empty cache, the histogram is painted after {seconds:.1f} s")
 
 
 async def uploads(server: Server, count: int = 40) -> None:
@@ -171,6 +195,7 @@ async def churn(server: Server, count: int = 400) -> None:
 def main() -> None:
     scenarios: dict[str, Callable[..., Coroutine[None, None, None]]] = {
         "class": a_class,
+        "student": student,
         "uploads": uploads,
         "busy": busy,
         "benchmark": beside_benchmark,
@@ -179,7 +204,7 @@ def main() -> None:
     }
     scenario = scenarios[sys.argv[1]]
     with serve() as server:
-        time.sleep(4)  # until the samples are warm
+        time.sleep(8)  # until the samples are warm
         asyncio.run(asyncio.wait_for(scenario(server, *map(int, sys.argv[2:])), LONGEST))
         print(f"No errors. The server's peak: {server.megabytes('VmHWM')} MB")
         print(f"Its CPU time, with its start: {server.cpu_seconds():.0f} s")

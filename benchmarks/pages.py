@@ -3,6 +3,7 @@
 python -m benchmarks.pages [PHOTO_A PHOTO_B [KEY]]
 """
 
+import statistics
 import subprocess
 import sys
 import time
@@ -23,6 +24,11 @@ CHANGES = (
     ("Score", "Consistency"),
     ("Score", "Ratio"),
 )
+STEPS = {
+    "Minimum contrast": "ArrowRight",
+    "Keypoint budget": "ArrowLeft",
+    "Edge limit": "ArrowRight",
+}
 
 # From the user's last input until a new main view, with its charts, has been painted.
 WATCH = """() => {
@@ -82,11 +88,11 @@ def time_app(photos: list[str]) -> None:
                 for name in actions:
                     print(f"  {name:<24}{cold[name]:>6.0f} ms first,{warm[name]:>5.0f} ms again")
             page.get_by_text("Detector parameters").click()
-            edge = page.get_by_role("slider", name="Edge limit")
-            print(
-                "  A new SIFT parameter "
-                f"{milliseconds(page, partial(edge.press, 'ArrowRight')):>6.0f} ms"
-            )
+            page.get_by_text("Keypoints and size").click()
+            for name, key in STEPS.items():
+                press = partial(page.get_by_role("slider", name=name).press, key)
+                times = [milliseconds(page, press) for _ in range(5)]
+                print(f"  A new {name.lower():<18}{statistics.median(times):>6.0f} ms")
 
 
 def time_command(arguments: list[str]) -> None:

@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import re
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -62,8 +61,7 @@ def _extra(make: Callable[[], View], asked: str) -> None:
         view = View("")  # if it cannot be made, it must not be asked for again
         with notices, waiting.at_leisure(), shown_as_warning():
             view = make()
-    # The time makes it news, so that a browser whose request was lost asks again.
-    mount("extra", part("extra", asked=asked, view=view, sent=time.monotonic()), adopt)
+    mount("extra", part("extra", asked=asked, view=view), adopt)
 
 
 def show_link(page: str) -> None:

@@ -6,6 +6,7 @@ holds up no other. Whoever must wait for someone else's work gives up the turn m
 waits through `stepping_aside`, and so no turn can wait on work that is waiting for a turn.
 """
 
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -114,8 +115,7 @@ class Queue:
             spent = time.monotonic() - self._working.get(mine, float("inf"))
             if mine.worked + spent > LONG:
                 mine.lane = "long"
-            has_rival = any(each.lane != mine.lane or each.lane == "long" for each in self._waiting)
-            if spent > SLICE and has_rival:
+            if any(spent > _slice(mine, rival) for rival in self._waiting):
                 self._release(mine)
                 mine.place = time.monotonic() if mine.lane == "long" else mine.place
         if mine not in self._working:
@@ -162,6 +162,13 @@ class Queue:
         with self._changed:
             fresh = (each for each in self._waiting if each.lane == mine.lane and not each.worked)
             return sum(each.place <= mine.place for each in fresh)
+
+
+def _slice(working: Ticket, waiting: Ticket) -> float:
+    """How long the one may work before it gives way to the other."""
+    if working.lane == "long":
+        return SLICE
+    return {working.lane: math.inf, "long": 5 * SLICE}.get(waiting.lane, SLICE)
 
 
 in_turn = Queue(memory.turns)

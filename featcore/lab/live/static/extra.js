@@ -1,9 +1,12 @@
 // The view below the first screen. Python makes it only once it has been scrolled to.
 
+import { whileIdle } from "./connection.js";
 import { View } from "./view.js";
 
 let held = {}; // the last one that came, which stays, faded, until the next does
-let shown, lookout;
+let shown, lookout, ask;
+
+whileIdle(() => ask?.()); // a request can be lost to another that comes in the same moment
 
 export function showExtra({ asked, view, parentElement, send }, plotly, projector) {
   if (view) held = { asked, view };
@@ -19,10 +22,10 @@ export function showExtra({ asked, view, parentElement, send }, plotly, projecto
     shown = Object.assign(new View(root, held.view, { plotly, memory: {} }), { projector });
   }
   lookout?.disconnect();
+  ask = null;
   lookout = new IntersectionObserver((entries) => {
-    if (!entries.at(-1).isIntersecting) return;
-    lookout.disconnect();
-    send("report", { lookedAt: asked });
+    ask = entries.at(-1).isIntersecting ? () => send("report", { lookedAt: asked, at: Date.now() }) : null;
+    ask?.();
   });
   if (!isCurrent) lookout.observe(root);
 }
