@@ -42,7 +42,9 @@ class SiftDetector(Detector):
     )
 
     def detect(self, photo: Photo, limit: int) -> Keypoints:
-        sift = cv2.SIFT.create(limit, LAYERS, self.threshold, self.edge, BASE_SIGMA, cv2.CV_8U)
+        sift = cv2.SIFT.create(
+            limit, LAYERS, self.threshold, self.edge, BASE_SIGMA, cv2.CV_8U, False
+        )
         found = opencv.detect_and_describe(sift, opencv.SIFT, photo.grey)
         # OpenCV exceeds its own limit where responses tie, and leaves those in any order.
         order = np.lexsort((found.angle, *found.xy.T[::-1], -found.response))[:limit]

@@ -1,5 +1,3 @@
-import shutil
-
 import numpy as np
 import pytest
 from PIL import Image
@@ -14,9 +12,10 @@ from featcore.matching.fitting import Fitter
 
 def test_two_dropped_photos_are_judged_and_kept_across_pages(visit, planar, tmp_path):
     a, b, key = planar
-    named = shutil.copy(a, tmp_path / "<b>*Фото* :smile: www.example.com.PNG")
+    named = {"name": "<b>*Фото* :smile: www.example.com.PNG", "buffer": a.read_bytes()}
     lab = visit()
-    lab.upload("drop in both", named, b)
+    other = {"name": b.name, "buffer": b.read_bytes()}
+    lab.upload("drop in both", *(each | {"mimeType": "image/png"} for each in (named, other)))
     expect(lab["key-kind"]).to_have_text("Estimated homography key")
     lab.expect_counts(match_pair(a, b))
     lab.upload("drop in both", key)
@@ -24,9 +23,9 @@ def test_two_dropped_photos_are_judged_and_kept_across_pages(visit, planar, tmp_
 
     lab.go_to("Photos")
     expect(lab.page.get_by_role("combobox", name="Photos")).to_have_value("Your own photos")
-    expect(lab.page.locator(".name").first).to_contain_text(named.name)
+    expect(lab.page.locator(".name").first).to_contain_text(named["name"])
     caption = lab["stCaptionContainer"].first
-    assert caption.inner_text().replace("\u2060", "") == f"A: {named.name}"
+    assert caption.inner_text().replace("\u2060", "") == f"A: {named['name']}"
     assert not caption.locator("a, em, b").count()
     lab.page.get_by_text("Swap A and B").click()
     expect(lab.page.locator(".name").first).to_contain_text("b.png")

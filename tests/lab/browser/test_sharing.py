@@ -1,5 +1,6 @@
 import csv
 import shutil
+from dataclasses import replace
 
 import httpx
 import pytest
@@ -8,7 +9,9 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from benchmarks.lab import serve
-from featcore import match_pair
+from featcore import advise, match_pair
+from featcore.images.photo import load_photo
+from featcore.lab.live.offline import offline_lab
 
 
 def counts(lab):
@@ -38,11 +41,13 @@ def test_a_link_and_an_export_show_the_counts_of_their_page(visit, tmp_path):
     assert counts(offline) == counts(lab)
 
 
-def test_the_command_s_export_keeps_names_as_text_and_drops_exif(visit, featcore, planar, tmp_path):
-    a, exif = tmp_path / "<img src=x onerror=alert(1)><!--.jpg", Image.Exif()
+def test_an_export_keeps_names_as_text_and_drops_exif(visit, planar, tmp_path):
+    a, exif = tmp_path / "a.jpg", Image.Exif()
     exif[0x010F] = "SecretCameraMaker"
     Image.open(planar[0]).save(a, exif=exif)
-    featcore("match", a, planar[1], "--threshold", 0.6, "--html", tmp_path / "lab.html")
+    a = replace(load_photo(a), name="<img src=x onerror=alert(1)><!--.jpg")
+    result = match_pair(a, planar[1], threshold=0.6)
+    (tmp_path / "lab.html").write_text(offline_lab(result, advise(result)), "utf-8")
     lab = visit("", url=(tmp_path / "lab.html").as_uri(), ready=".barlayer", offline=True)
     lab.expect_counts(match_pair(a, planar[1], threshold=0.6))
     expect(lab.page.locator("footer")).to_contain_text(a.name)
