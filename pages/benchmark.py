@@ -6,6 +6,7 @@ import streamlit as st
 
 from featcore.evaluation.benchmark.text import report_csv
 from featcore.lab.ui import benchmarks, controls, live, session, sources, uploaders
+from featcore.lab.ui.benchmark_pairs import take_set
 from featcore.lab.ui.catalogue import PAIR_SOURCES, SETS
 from featcore.lab.ui.text import heading, plain
 
@@ -22,7 +23,7 @@ with st.sidebar:
         sources.several_samples()
     elif choices["set"] == "uploads":
         label = "Photos, and any cameras or list of pairs"
-        uploaders.uploader("set", label, benchmarks.take_set, accept_multiple_files=True)
+        uploaders.uploader("set", label, take_set, accept_multiple_files=True)
         controls.control("pairs", PAIR_SOURCES.__getitem__)
     else:
         sources.photos()

@@ -10,6 +10,7 @@ import pytest
 from featcore import InputError, Warp, benchmark, load_photo, match_pair, warped_pair
 from featcore.evaluation.benchmark import running
 from featcore.evaluation.benchmark.layouts import find_sequences
+from featcore.evaluation.benchmark.measuring import Plan
 from featcore.evaluation.settings import Settings
 from featcore.features.detectors.sift import SiftDetector
 from featcore.matching.methods import choose_method
@@ -99,7 +100,7 @@ def test_a_sweep_shows_where_a_method_breaks(featcore, planar):
 
 
 def test_the_work_can_go_to_other_processes(folder):
-    plan = running.Plan((choose_method("orb"),), ("ratio",), Settings(max_keypoints=300))
+    plan = Plan((choose_method("orb"),), ("ratio",), Settings(max_keypoints=300))
 
     def kept():
         return [

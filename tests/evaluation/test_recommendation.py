@@ -7,9 +7,9 @@ import pytest
 from PIL import Image
 
 from featcore import benchmark, match_pair
+from featcore.evaluation.benchmark.measuring import Row
 from featcore.evaluation.benchmark.plain_code import plain_code
 from featcore.evaluation.benchmark.recommendation import recommend
-from featcore.evaluation.benchmark.running import Row
 
 
 def rows(method, errors, threshold=0.8):

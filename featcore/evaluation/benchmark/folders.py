@@ -11,6 +11,7 @@ from featcore.base.errors import InputError
 from featcore.base.threads import CORES
 from featcore.evaluation.benchmark import running
 from featcore.evaluation.benchmark.layouts import find_sequences
+from featcore.evaluation.benchmark.measuring import Plan
 from featcore.evaluation.benchmark.report import Report
 from featcore.evaluation.benchmark.sets import sweep_sequence, usual_aim
 from featcore.evaluation.benchmark.trials import AIMS
@@ -124,7 +125,7 @@ def benchmark(
         raise InputError(f"aim must be one of {', '.join(AIMS)}, not {aim!r}.")
     if sweep and (pairs or own or key):
         raise InputError("A sweep makes its own pairs, so it takes no pairs, key or own files.")
-    plan = running.Plan(
+    plan = Plan(
         choose_methods(_several(wanted), parameters or {}, metric),
         tuple(dict.fromkeys(Settings(score).score for score in _several(scores))),
         settings,

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from featcore.base.arrays import Floats, Mask
-from featcore.evaluation.benchmark.running import TEXTBOOK, Row
+from featcore.evaluation.benchmark.measuring import TEXTBOOK, Row
 from featcore.evaluation.benchmark.trials import AIMS
 from featcore.matching.scores import SCORES
 

@@ -3,7 +3,6 @@
 from featcore.base.formats import decimal, percent
 from featcore.evaluation.advice import Goal
 from featcore.evaluation.benchmark.report import Report, Summary
-from featcore.evaluation.benchmark.running import PIXELS
 from featcore.evaluation.exports import as_csv
 
 _CSV_COLUMNS = [

@@ -6,7 +6,6 @@ import numpy as np
 
 from featcore.evaluation.advice import Goal
 from featcore.evaluation.benchmark.report import Report, breaking_point, mean
-from featcore.evaluation.benchmark.running import PIXELS
 from featcore.evaluation.benchmark.text import (
     SAME_MATCHES,
     figures,

@@ -1,56 +1,47 @@
-"""The Benchmark page's runs: which pairs, the progress bar, and the way from a row to the lab."""
+"""The Benchmark page's runs: the progress bar, the results, and the way from a row to the lab."""
 
 import threading
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
 from urllib.parse import parse_qsl
 
 import streamlit as st
 
 from featcore.base.errors import InputError
-from featcore.base.files import natural_order
 from featcore.evaluation.advice import Goal
 from featcore.evaluation.benchmark import running
+from featcore.evaluation.benchmark.measuring import Plan
 from featcore.evaluation.benchmark.report import Report
 from featcore.evaluation.benchmark.sets import (
     ANGLE,
-    SWEEPS,
-    Case,
     Sequence,
-    View,
-    sweep_sequence,
     usual_aim,
 )
 from featcore.features.precomputed.extractor import MAX_NUMBERS
-from featcore.images.warps import Warp
 from featcore.lab.live.benchmark import benchmark_view
-from featcore.lab.live.view import View as LiveView
+from featcore.lab.live.view import View
 from featcore.lab.ui import own_set, session, stages
+from featcore.lab.ui.benchmark_pairs import (
+    Openings,
+    chosen_sequences,
+    is_the_lab_s_pair,
+    photo_set,
+    sample_sequences,
+)
 from featcore.lab.ui.catalogue import (
     FROM_SET,
     KEY_SOURCES,
-    OWN,
     PAIR_SOURCES,
     UPLOADED_METHODS,
     method_label,
-    warp_choices,
 )
 from featcore.lab.ui.choices import Choices
 from featcore.lab.ui.links import from_link, to_link
 from featcore.lab.ui.queue import in_turn
-from featcore.lab.ui.runtime import UploadedFile
-from featcore.lab.ui.uploaders import decode, keep_all
-from featcore.lab.ui.uploads import MAX_SET, File, ForPair
+from featcore.lab.ui.uploads import ForPair
 from featcore.matching.methods import choose_methods
 from featcore.samples.table import SAMPLES
 
 MAX_EXTRACTIONS = 150
-_PLAIN = {"swap": False, "key": "auto"}
-SET_SUFFIXES = (".txt", ".bin", ".csv", ".ini")
-
-Openings = dict[tuple[str, Any, Any], dict[str, Any]]
-"""By sequence and the labels of A and B, the choices that show that pair in the lab."""
 
 
 @dataclass(eq=False)
@@ -69,44 +60,9 @@ class Run:
     is_sweep: bool
     report: Report
     done: int = 0
-    views: dict[Goal, LiveView] = field(default_factory=dict)
+    views: dict[Goal, View] = field(default_factory=dict)
     """The last one made."""
     lock: threading.Lock = field(default_factory=threading.Lock)
-
-
-def take_set(files: list[UploadedFile]) -> None:
-    """Photos, their cameras or a list of pairs, or any of these together."""
-    others = [each for each in files if Path(each.name).suffix.lower() in SET_SUFFIXES]
-    if others:
-        kept = keep_all(others)
-        has_list = bool(own_set.read(session.uploads().named_contents(kept))[1])
-        session.uploads().set_files = kept
-        session.choices().update({"pairs": "listed"} if has_list else {})
-    if photos := [each for each in files if each not in others]:
-        _take_photos(photos)
-
-
-def _take_photos(files: list[UploadedFile]) -> None:
-    if not 2 <= len(files) <= MAX_SET:
-        raise InputError(f"Choose 2 to {MAX_SET} photos at once, not {len(files)}.")
-    taken, refusals, uploads = [], [], session.uploads()
-    for file in files:
-        try:
-            taken += decode([(file.name, file.getvalue())], session.choices()["max_size"])
-        except InputError as error:
-            refusals.append(str(error))
-    if len(taken) >= 2:
-        taken.sort(key=lambda each: natural_order(each[0].name))  # browsers give them in any order
-        uploads.photo_set = [file for file, _ in taken]
-        uploads.decoded |= {file.id: photo for file, photo in taken}
-    if refusals:
-        raise InputError(" ".join(refusals))
-
-
-def photo_set() -> list[File]:
-    """Those added on this page, or else the lab's own pair."""
-    uploads = session.uploads()
-    return uploads.photo_set or [photo for photo in uploads.photos if photo]
 
 
 def question() -> object:
@@ -141,7 +97,7 @@ def describe() -> str:
     elif chosen["set"] == "samples":
         labels = ", ".join(SAMPLES[name].label.partition(":")[0] for name in chosen["samples"])
         what = f"{labels or 'No samples'}, with the keys that they come with"
-    elif _is_the_lab_s_pair():
+    elif is_the_lab_s_pair():
         a, b = photos[:: -1 if chosen["swap"] else 1]
         source = KEY_SOURCES[chosen["key"]].lower()
         what = f"{a} against {b}, with the key of the Photos page ({source})"
@@ -164,7 +120,7 @@ def start() -> Run:
     chosen, methods = session.choices(), tuple(map(session.method_named, _methods()))
     if not (methods and chosen["scores"]):
         raise InputError("Choose at least one method and one score.")
-    sequences, openings = _sequences()
+    sequences, openings = chosen_sequences()
     total = running.count_pairs(sequences)
     if total * len(methods) > MAX_EXTRACTIONS:
         raise InputError(
@@ -173,9 +129,7 @@ def start() -> Run:
     # Other keys than a set's cameras are the samples' own, or were checked on the Photos page.
     aim = usual_aim(sequences) if chosen["purpose"] == "auto" else chosen["purpose"]
     mismatch = "refuse" if any(each.axis == ANGLE for each in sequences) else "ignore"
-    plan = running.Plan(
-        methods, chosen["scores"], chosen.settings, None, MAX_NUMBERS, mismatch, aim
-    )
+    plan = Plan(methods, chosen["scores"], chosen.settings, None, MAX_NUMBERS, mismatch, aim)
     sequences = [in_turn(running.with_cameras_checked)(each, plan) for each in sequences]
     axes = {each.axis for each in sequences}
     return Run(
@@ -196,15 +150,15 @@ def start() -> Run:
 def samples_run() -> Run:
     """What the page shows until the visitor has a run of their own. It is shared, and finished."""
     chosen = Choices()
-    (sequences, openings), methods = _samples(chosen), choose_methods(chosen["methods"], {})
-    report = Report(running.Plan(methods, chosen["scores"], chosen.settings, mismatch="ignore"))
+    (sequences, openings), methods = sample_sequences(chosen), choose_methods(chosen["methods"], {})
+    report = Report(Plan(methods, chosen["scores"], chosen.settings, mismatch="ignore"))
     for outcome in in_turn(list)(running.run(sequences, report.plan, jobs=1)):
         report.add(outcome)
     labels = {method.name: method.label for method in methods}
     return Run([], 0, labels, None, openings, "", None, "", False, report)
 
 
-def view(run: Run, goal: Goal) -> LiveView:
+def view(run: Run, goal: Goal) -> View:
     """Of a finished run."""
     made = run.views.get(goal) or in_turn(benchmark_view)(
         run.report, goal, run.labels, run.axis, run.is_sweep
@@ -239,68 +193,6 @@ def open_row(run: Run, row: int) -> None:
     st.switch_page("pages/matching.py")
 
 
-def _is_the_lab_s_pair() -> bool:
-    chosen, uploads = session.choices(), session.uploads()
-    is_chosen = (chosen["set"], chosen["sample"]) == ("uploads", OWN)
-    return is_chosen and all(uploads.photos) and not uploads.photo_set
-
-
 def _methods() -> list[str]:
     names = session.choices()["methods"]
-    return [name for name in names if name not in UPLOADED_METHODS or _is_the_lab_s_pair()]
-
-
-def _sequences() -> tuple[list[Sequence], Openings]:
-    chosen = session.choices()
-    if chosen["set"] == "sweep":
-        sweep = sweep_sequence(session.first_photo(), chosen["change"])
-        same = warp_choices(Warp()) | {"swap": False, "warped": "a"}
-        changed = f"warp.{SWEEPS[sweep.name][0]}"
-        return [sweep], {
-            (sweep.name, case.a.label, case.b.label): same | {changed: case.step}
-            for case in sweep.cases
-        }
-    if _is_the_lab_s_pair():
-        pair = session.pair()
-        case = Case(View(1, pair.a), View(pair.b.name, pair.b), pair.key, 2)
-        return [Sequence("Yours", (case,))], {("Yours", 1, pair.b.name): {}}
-    if chosen["set"] == "uploads":
-        if len(files := photo_set()) < 2:
-            raise InputError("Add two or more photos in the sidebar first.")
-        views = [View(f"{n}: {each.name}", session.photo(each)) for n, each in enumerate(files, 1)]
-        others = session.uploads().named_contents(session.uploads().set_files)
-        own = own_set.sequence(views, others, chosen["pairs"])
-        sample = FROM_SET if session.uploads().photo_set else OWN
-        return [own], {
-            (own.name, case.a.label, case.b.label): {
-                "sample": sample,
-                "reference": views.index(case.a) + 1,
-                "member": views.index(case.b) + 1,
-            }
-            | _PLAIN
-            for case in own.cases
-        }
-    return _samples(chosen)
-
-
-def _samples(chosen: Choices) -> tuple[list[Sequence], Openings]:
-    if not chosen["samples"]:
-        raise InputError("Choose at least one sample.")
-    by_sample = {name: _sample_sequence(name) for name in chosen["samples"]}
-    return list(by_sample.values()), {
-        (each.name, case.a.label, case.b.label): {
-            "sample": name,
-            "view": case.b.label,
-            "distinct": chosen["distinct"],
-        }
-        | _PLAIN
-        for name, each in by_sample.items()
-        for case in each.cases
-    }
-
-
-def _sample_sequence(name: str) -> Sequence:
-    pairs = {view: stages.sample(name, view) for view in SAMPLES[name].views or (2,)}
-    first = View(1, pairs[2].a)
-    cases = (Case(first, View(view, pair.b), pair.key, view) for view, pair in pairs.items())
-    return Sequence(SAMPLES[name].label.partition(":")[0], tuple(cases))
+    return [name for name in names if name not in UPLOADED_METHODS or is_the_lab_s_pair()]

@@ -31,7 +31,7 @@ def place_in_queue() -> Iterator[None]:
     st.session_state.ticket = mine
     with queue.in_turn.holding(mine):
         yield
-    del st.session_state.ticket
+    st.session_state.pop("ticket", None)
     if shown:
         notice.empty()
 
