@@ -6,6 +6,7 @@ python -m benchmarks.own_matches
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -47,7 +48,7 @@ def main() -> None:
                 "--matches",
                 path,
             ]
-            rivals = {
+            rivals: dict[str, Callable[[], object]] = {
                 "match_pair": partial(featcore.match_pair, a, b, key=key, matches=path),
                 "featcore match": partial(subprocess.check_output, list(map(str, command))),
             }

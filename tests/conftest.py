@@ -13,6 +13,7 @@ from PIL import Image
 
 from featcore.cli import main, startup
 from featcore.samples.table import load_sample
+from tests.scenes import STEP, TURN, K, write_model
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -82,3 +83,23 @@ def featcore(monkeypatch, capsys):
         return code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture(scope="session")
+def hills(scene, tmp_path_factory):
+    """Two views of a wavy surface, with B's depth map, and a COLMAP model in `sparse`."""
+    folder = tmp_path_factory.mktemp("hills")
+    y, x = np.mgrid[:320, :440]
+    depth = 6 + np.sin(x / 60) + np.cos(y / 50)
+    in_b = np.dstack([x, y, np.ones_like(x)]) @ np.linalg.inv(K).T * depth[..., None]
+    in_a = ((in_b - STEP) @ TURN.as_matrix()) @ K.T
+    seen = cv2.remap(
+        scene, (in_a[..., :2] / in_a[..., 2:]).astype(np.float32), None, cv2.INTER_CUBIC
+    )
+    for name in ("images", "depth"):
+        (folder / name).mkdir()
+    Image.fromarray(scene).save(folder / "images/a.png")
+    Image.fromarray(seen).save(folder / "images/b.png")
+    Image.fromarray((1000 * depth).astype(np.uint16)).save(folder / "depth/b.png")
+    write_model(folder / "sparse")
+    return folder

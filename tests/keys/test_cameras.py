@@ -2,7 +2,6 @@
 
 import json
 
-import cv2
 import numpy as np
 import pycolmap
 import pytest
@@ -12,38 +11,7 @@ from scipy.spatial.transform import Rotation
 from featcore import InputError, benchmark, colmap_database, match_pair
 from featcore.evaluation.pose import error_auc
 from featcore.keys.cameras import colmap
-
-K = np.array([[500, 0, 219.5], [0, 500, 159.5], [0, 0, 1]])
-TURN, STEP = Rotation.from_rotvec([0.02, -0.05, 0.03]), np.array([0.4, 0.05, 0.1])
-
-
-def write_model(folder, camera="PINHOLE 440 320 500 500 220 160", names=("a.png", "b.png")):
-    folder.mkdir(exist_ok=True)
-    pose = " ".join(map(str, [*TURN.as_quat(scalar_first=True), *STEP]))
-    (folder / "cameras.txt").write_text(f"# A comment\n1 {camera}\n")
-    (folder / "images.txt").write_text(f"1 1 0 0 0 0 0 0 1 {names[0]}\n\n2 {pose} 1 {names[1]}\n\n")
-    (folder / "points3D.txt").write_text("")
-    return folder
-
-
-@pytest.fixture(scope="module")
-def hills(scene, tmp_path_factory):
-    """Two views of a wavy surface, with B's depth map, and a COLMAP model in `sparse`."""
-    folder = tmp_path_factory.mktemp("hills")
-    y, x = np.mgrid[:320, :440]
-    depth = 6 + np.sin(x / 60) + np.cos(y / 50)
-    in_b = np.dstack([x, y, np.ones_like(x)]) @ np.linalg.inv(K).T * depth[..., None]
-    in_a = ((in_b - STEP) @ TURN.as_matrix()) @ K.T
-    seen = cv2.remap(
-        scene, (in_a[..., :2] / in_a[..., 2:]).astype(np.float32), None, cv2.INTER_CUBIC
-    )
-    for name in ("images", "depth"):
-        (folder / name).mkdir()
-    Image.fromarray(scene).save(folder / "images/a.png")
-    Image.fromarray(seen).save(folder / "images/b.png")
-    Image.fromarray((1000 * depth).astype(np.uint16)).save(folder / "depth/b.png")
-    write_model(folder / "sparse")
-    return folder
+from tests.scenes import STEP, TURN, K, write_model
 
 
 def run(hills, **options):

@@ -12,7 +12,7 @@ import numpy as np
 
 from featcore.base.arrays import defined
 from featcore.evaluation.advice import MIN_CORRECT, Goal, advise_on
-from featcore.evaluation.benchmark.measuring import Plan, Row
+from featcore.evaluation.benchmark.measuring import PIXELS, Plan, Row
 from featcore.evaluation.benchmark.plain_code import plain_code
 from featcore.evaluation.benchmark.recommendation import recommend
 from featcore.evaluation.benchmark.running import Failure, Outcome

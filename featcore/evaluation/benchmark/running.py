@@ -11,7 +11,12 @@ from featcore.base.errors import InputError
 from featcore.base.forks import fork_safe
 from featcore.base.runner import Memo
 from featcore.base.threads import CORES
-from featcore.evaluation.benchmark.measuring import Plan, Row, _methods, _textbook_row, reason_of
+from featcore.evaluation.benchmark.measuring import (
+    Plan,
+    Row,
+    measure_pair,
+    reason_of,
+)
 from featcore.evaluation.benchmark.sets import Case, Sequence, View
 from featcore.evaluation.pipeline import find_features, find_matches
 from featcore.images.masks import masked
@@ -152,14 +157,7 @@ def _outcome(
             raise InputError(pair.key.reason)
     except InputError as error:
         return Failure(sequence.name, image, reason_of(error))
-    rows = [
-        row
-        for method in _methods(pair, case, plan)
-        for row in _rows(pair, method, plan, memo, place)
-    ]
-    if not any(row.is_textbook for row in rows):
-        rows.append(_textbook_row(pair, plan, memo, place))
-    return rows
+    return measure_pair(pair, case, plan, memo, place)
 
 
 def _pair(case: Case, held: list[_Prepared | None], plan: Plan) -> tuple[Pair, Memo]:

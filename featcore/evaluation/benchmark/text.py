@@ -2,6 +2,7 @@
 
 from featcore.base.formats import decimal, percent
 from featcore.evaluation.advice import Goal
+from featcore.evaluation.benchmark.measuring import PIXELS
 from featcore.evaluation.benchmark.report import Report, Summary
 from featcore.evaluation.exports import as_csv
 

@@ -1,6 +1,9 @@
 """The adapter and the quota, against a real Streamlit runtime."""
 
 import asyncio
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -92,3 +95,17 @@ def test_only_those_who_left_lose_their_photos(serve, monkeypatch):
         assert [name in visitors for name in resumed] == [False, True]
 
     serve(page, scenario)
+
+
+def test_a_classroom_server_asks_nobody_for_its_address():
+    """Only the announcement runs, so nothing listens."""
+    script = """
+from streamlit import config, net_util
+from streamlit.web import bootstrap
+net_util.get_external_ip = net_util.get_internal_ip = None
+for name, value in {"server.address": "0.0.0.0", "server.headless": True}.items():
+    config.set_option(name, value)
+bootstrap._print_url(False)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=Path(__file__).parents[3])
+    assert b"localhost" in printed
