@@ -53,12 +53,12 @@ class _BlasLimit:
 
     def __init__(self) -> None:
         self._lock, self._callers = threading.Lock(), 0
-        self._pools: Any = None
+        # Now, because its search of the libraries can deadlock with another thread's import.
+        self._pools = ThreadpoolController()
 
     def __enter__(self) -> None:
         with self._lock:
             if not self._callers:
-                self._pools = self._pools or ThreadpoolController()
                 self._limit = self._pools.limit(limits=1, user_api="blas")
             self._callers += 1
 

@@ -4,7 +4,6 @@ import gc
 import importlib
 import sys
 import threading
-from typing import Any
 
 
 def import_ahead() -> None:
@@ -12,17 +11,21 @@ def import_ahead() -> None:
     threading.Thread(target=_import_metrics).start()
 
 
+class _WithoutPandas:
+    """A quarter of the import is pandas, which scikit-learn does without if it is missing."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
 def _import_metrics() -> None:
-    # A quarter of the import is pandas, which scikit-learn does without if it seems to be missing.
-    modules: dict[str, Any] = sys.modules
-    hides_pandas = modules.setdefault("pandas", None) is None
+    sys.meta_path.insert(0, _WithoutPandas())
     gc.disable()  # another quarter is collections that find nothing
     try:
         # SciPy's tree first, as the main thread needs it: imports in two orders can deadlock.
         for name in ("scipy.spatial", "scipy.optimize", "sklearn.metrics"):
             importlib.import_module(name)
     finally:
-        if hides_pandas:
-            del modules["pandas"]
         gc.freeze()
         gc.enable()

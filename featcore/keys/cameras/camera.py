@@ -48,9 +48,11 @@ class Camera:
         if not (self.distortion and len(xy)):
             return bent
         points, lens = np.nan_to_num(bent)[:, None], np.array(self.distortion)
-        undistort: Any = cv2.fisheye.undistortPoints if self.is_fisheye else cv2.undistortPoints
-        straight = undistort(points, np.eye(3), lens, criteria=_UNTIL_EXACT)
-        return np.where(np.isnan(bent), np.nan, straight[:, 0])
+        if self.is_fisheye:
+            straight = cv2.fisheye.undistortPoints(points, np.eye(3), lens, criteria=_UNTIL_EXACT)
+        else:
+            straight = cv2.undistortImagePoints(points, np.eye(3), lens, None, _UNTIL_EXACT)
+        return np.where(np.isnan(bent), np.nan, straight.reshape(-1, 2))
 
     def pixels(self, rays: Floats) -> Floats:
         """The reverse of `rays`."""

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter, map_coordinates
@@ -12,6 +13,8 @@ from featcore.features.table import DETECTORS
 from featcore.images.patches import sample
 from featcore.images.photo import load_photo
 from featcore.matching.neighbours import farthest_distances
+
+ROUNDING = 1 / 64 if cv2.__version__.startswith("4.") else 0  # px: OpenCV 4 samples on 32nds
 
 
 def at(*xy, angle=0.0):
@@ -42,7 +45,7 @@ def test_mops_equals_its_recipe(scene):
     )
     patch = map_coordinates(gaussian_filter(photo.grey.astype(float), 2.5), [y, x], order=1).ravel()
     (row,) = MopsDescriptor().describe(photo, at((200.3, 150), angle=angle))
-    np.testing.assert_allclose(row, (patch - patch.mean()) / patch.std(), atol=1e-3)
+    np.testing.assert_allclose(row, (patch - patch.mean()) / patch.std(), atol=1e-3 + ROUNDING / 2)
 
 
 @pytest.mark.parametrize(
@@ -75,7 +78,7 @@ def test_blur_buys_tolerance_of_a_misplaced_keypoint(scene):
 def test_more_points_than_remap_takes():
     xy = np.random.default_rng(0).uniform(0, 9, (40_000, 2))
     ramp = np.arange(100, dtype=np.float32).reshape(10, 10)
-    np.testing.assert_allclose(sample(ramp, xy), xy @ [1, 10], atol=1e-3)
+    np.testing.assert_allclose(sample(ramp, xy), xy @ [1, 10], atol=1e-3 + 11 * ROUNDING)
 
 
 def test_the_relative_score_with_a_fixed_ratio_cut(planar):
