@@ -131,7 +131,7 @@ def buffers_in(value: object) -> Iterator[tuple[int, int]]:
         owner = value.base if isinstance(value.base, np.ndarray) else value
         yield id(owner), owner.nbytes
     elif isinstance(value, Photo):
-        yield from buffers_in([value.pixels, value.grey])
+        yield from buffers_in([value.pixels, value.grey, value.mask])
     elif isinstance(value, bytes | str):
         yield id(value), len(value)
     elif isinstance(value, tuple | list):
