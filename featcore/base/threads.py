@@ -7,7 +7,7 @@ import contextvars
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import cv2
 from threadpoolctl import ThreadpoolController
@@ -39,13 +39,6 @@ def parallel_map(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list
         return [work(first), *(future.result() for future in futures)]
     finally:
         concurrent.futures.wait(futures)
-
-
-def both(first: Callable[[], Item], second: Callable[[], Outcome]) -> tuple[Item, Outcome]:
-    """Two different calls in parallel."""
-    calls: list[Callable[[], Any]] = [first, second]
-    one, other = parallel_map(lambda call: call(), calls)
-    return one, other
 
 
 class _BlasLimit:

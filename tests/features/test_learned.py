@@ -78,7 +78,7 @@ def test_aliked_equals_kornias_own(planar, torch):
 
     with torch.inference_mode():
         (theirs,) = ALIKED.from_pretrained("aliked-n16rot", 4000)(tensor(torch, planar[0]))
-    result = match_pair(*planar[:2], key=planar[2], method="aliked")
+    result = match_pair(*planar[:2], key=planar[2], method="aliked", threshold=0.75)
     ours = result.evaluation.matches.a
     assert np.array_equal(ours.keypoints.xy, theirs.keypoints)
     assert np.array_equal(ours.descriptors, theirs.descriptors)

@@ -59,7 +59,7 @@ def test_own_features_become_a_method(visit, planar, tmp_path, featcore, monkeyp
 def test_a_benchmark_row_opens_in_the_lab(visit, planar):
     a, b, key = planar
     lab = visit("/benchmark?set=uploads&methods=sift,orb&scores=ratio", ready=".intro")
-    lab.upload("the first is matched", a, key, b)
+    lab.upload("any cameras", a, key, b)
     expect(lab.page.get_by_text("key.txt is not a readable photo")).to_be_visible()
     lab.page.get_by_role("button", name="Run the benchmark").click()
     expect(lab["overall"].locator("tbody tr")).to_have_count(2)
@@ -82,7 +82,7 @@ def test_swapped_feature_files_are_mended_in_a_click_and_the_metric_follows(
     lab.upload("Keypoints and descriptors", *files)
     lab.page.get_by_role("button", name="Swap the files").click()
     lab.expect_counts(match_pair(*planar[:2], features=files))
-    expect(lab.page.get_by_text("Compared by")).to_contain_text("Hamming")
+    expect(lab["stSidebar"].get_by_text("Compared by")).to_contain_text("Hamming")
     lab.wait_until_idle()
     lab.choose("Metric", "euclidean")
     lab.expect_counts(match_pair(*planar[:2], features=files, metric="euclidean"))

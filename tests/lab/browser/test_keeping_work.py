@@ -206,7 +206,7 @@ def test_a_benchmark_uses_the_visitor_s_key_and_leaves_their_pair_alone(visit, p
     press(lab, "Run the benchmark")
     expect(lab["overall"]).to_contain_text(str(expected.correct))
 
-    lab.upload("the first is matched", b, a)
+    lab.upload("any cameras", b, a)
     expect(lab.page.get_by_text("The sidebar has changed")).to_be_visible()
     press(lab, "Run the benchmark")
     expect(lab.page.get_by_text("b.png against a.png")).to_be_visible()
