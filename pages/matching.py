@@ -16,10 +16,12 @@ with st.sidebar:
     sources.photos()
     controls.method()
     controls.score()
-    controls.filters()
+    with st.container():  # its length varies, which would close the expanders below it
+        controls.filters()
     downloads = st.container()
     controls.goal()
-    controls.method_parts()
+    with st.container():
+        controls.method_parts()
     sources.own_features()
     controls.budget()
 

@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 from featcore.base.errors import InputError
-from featcore.base.files import natural_order
 from featcore.evaluation.benchmark.sets import (
     SWEEPS,
     Case,
@@ -33,15 +32,24 @@ Openings = dict[tuple[str, Any, Any], dict[str, Any]]
 
 
 def take_set(files: list[UploadedFile]) -> None:
-    """Photos, their cameras or a list of pairs, or any of these together."""
+    """Photos, their cameras or a list of pairs. A faulty one of these costs none of the others."""
     others = [each for each in files if Path(each.name).suffix.lower() in SET_SUFFIXES]
-    if others:
-        kept = keep_all(others)
-        has_list = bool(own_set.read(session.uploads().named_contents(kept))[1])
-        session.uploads().set_files = kept
-        session.choices().update({"pairs": "listed"} if has_list else {})
-    if photos := [each for each in files if each not in others]:
-        _take_photos(photos)
+    photos, refusals = [each for each in files if each not in others], []
+    for take, some in ((_take_photos, photos), (_take_others, others)):
+        try:
+            if some:
+                take(some)
+        except InputError as error:
+            refusals.append(str(error))
+    if refusals:
+        raise InputError(" ".join(refusals))
+
+
+def _take_others(files: list[UploadedFile]) -> None:
+    kept, uploads = keep_all(files), session.uploads()
+    has_list = bool(own_set.read(uploads.named_contents(kept))[1])
+    uploads.set_files = kept
+    session.choices().update({"pairs": "listed"} if has_list else {})
 
 
 def _take_photos(files: list[UploadedFile]) -> None:
@@ -54,7 +62,6 @@ def _take_photos(files: list[UploadedFile]) -> None:
         except InputError as error:
             refusals.append(str(error))
     if len(taken) >= 2:
-        taken.sort(key=lambda each: natural_order(each[0].name))  # browsers give them in any order
         uploads.photo_set = [file for file, _ in taken]
         uploads.decoded |= {file.id: photo for file, photo in taken}
     if refusals:

@@ -105,7 +105,10 @@ def describe() -> str:
         others = " and ".join(each.name for each in session.uploads().set_files)
         keys = f"with {others}" if others else "with estimated keys"
         which = PAIR_SOURCES[chosen["pairs"]].lower()
-        what = f"{', '.join(photos)}: {which}, {keys}" if photos[1:] else "No photos yet"
+        names = f"{', '.join(photos)}: {which}"
+        if chosen["pairs"] == "first":
+            names = f"{photos[0] if photos else ''} against {', '.join(photos[1:])}"
+        what = f"{names}, {keys}" if photos[1:] else "No photos yet"
     methods = ", ".join(map(method_label, _methods())) or "none"
     left_out = "Your features and matches belong to one pair, and are left out." * (
         len(_methods()) < len(chosen["methods"])

@@ -60,7 +60,7 @@ def test_a_benchmark_row_opens_in_the_lab(visit, planar):
     a, b, key = planar
     lab = visit("/benchmark?set=uploads&methods=sift,orb&scores=ratio", ready=".intro")
     lab.upload("any cameras", a, key, b)
-    expect(lab.page.get_by_text("key.txt is not a readable photo")).to_be_visible()
+    expect(lab.page.get_by_text("Cannot use key.txt")).to_be_visible()
     lab.page.get_by_role("button", name="Run the benchmark").click()
     expect(lab["overall"].locator("tbody tr")).to_have_count(2)
     assert len(lab.download("Results as CSV").read_text().splitlines()) == 3
