@@ -28,12 +28,13 @@ def photos(with_slots: bool = True) -> None:
     chosen = session.choices()
     offered = [name for name in SAMPLES if _is_at_hand(name) or may_download()]
     control("sample", _label, [*offered, OWN])
-    if sample := SAMPLES.get(name := chosen["sample"]):
-        st.caption(sample.credit)
-        if not _is_at_hand(name):
-            _offer_download(name)
-        elif sample.views:
-            control("view", options=sample.views)
+    with st.container():  # always there, so that the controls below keep their places and state
+        if sample := SAMPLES.get(name := chosen["sample"]):
+            st.caption(sample.credit)
+            if not _is_at_hand(name):
+                _offer_download(name)
+            elif sample.views:
+                control("view", options=sample.views)
     if with_slots:
         slots()
 
