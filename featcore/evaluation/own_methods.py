@@ -10,6 +10,7 @@ import numpy as np
 
 from featcore.base.arrays import Floats
 from featcore.features.extractor import Budget, NoExtractor
+from featcore.features.keypoints import Features
 from featcore.features.metrics import metric_of
 from featcore.features.precomputed.extractor import (
     LABEL,
@@ -115,7 +116,7 @@ def matches_method(
 ) -> Method:
     raw = raw.swapped() if swap else raw
     raw = raw.moved(*(_upright(photo, raw.ignores_exif) for photo in (pair.a, pair.b)))
-    blank = (NoExtractor().extract(photo, Budget(0)) for photo in (pair.a, pair.b))
+    blank = map(Features.none, (pair.a, pair.b))
     note = f"{len(raw.rows)} matches{raw.file and f' from {raw.file}'}."
     if slip := keypoint_slip(matchers.given_matcher(raw).match(*blank), pair.key, mismatch):
         raw = (raw.swapped() if slip.mended.swaps else raw).moved(

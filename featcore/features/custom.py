@@ -11,7 +11,7 @@ from featcore.base.errors import InputError
 from featcore.base.runner import one_at_a_time
 from featcore.features import opencv
 from featcore.features.extractor import Budget, Extractor
-from featcore.features.keypoints import Features, Keypoints
+from featcore.features.keypoints import Features
 from featcore.features.metrics import for_metric
 from featcore.features.precomputed.extractor import NAME, checked, own_keypoints
 from featcore.features.precomputed.files import RawFeatures, as_numbers
@@ -55,7 +55,7 @@ class FunctionExtractor(Extractor):
             raise InputError("A function of one photo must return (keypoints, descriptors).")
         points, descriptors = answer
         if not len(points):
-            return Features.bare(photo, Keypoints.at(np.empty((0, 2))))
+            return Features.none(photo)
         known = opencv.as_keypoints(points)
         raw = RawFeatures(known.xy if known else as_numbers(points), as_numbers(descriptors))
         xy, rows = checked(raw, photo.name or "the photo")

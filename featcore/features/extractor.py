@@ -6,8 +6,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
-import numpy as np
-
 from featcore.base.arrays import Floats
 from featcore.base.errors import InputError
 from featcore.base.parameters import Parameter, Parameters
@@ -32,7 +30,7 @@ class Budget:
         """For keypoints that come with their descriptors in `native`. Their order stays."""
         found = found.within_mask(photo)
         found = found.distinct() if self.distinct else found
-        found = found[np.sort(np.argsort(-found.response, kind="stable")[: self.max_keypoints])]
+        found = found[found.strongest_rows(self.max_keypoints)]
         assert found.native is not None
         self.check(*found.native.shape)
         return Features(photo, found, found.native)
@@ -93,4 +91,4 @@ class NoExtractor(Extractor):
     name = "matches"
 
     def extract(self, photo: Photo, budget: Budget) -> Features:
-        return Features.bare(photo, Keypoints.at(np.empty((0, 2))))
+        return Features.none(photo)

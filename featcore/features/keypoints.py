@@ -58,6 +58,10 @@ class Keypoints(ReadOnly):
     def strongest(self, limit: int) -> Self:
         return self[np.argsort(-self.response, kind="stable")[:limit]]
 
+    def strongest_rows(self, limit: int) -> Integers:
+        """Those of `strongest`, in their present order."""
+        return np.sort(np.argsort(-self.response, kind="stable")[:limit])
+
     def within_mask(self, photo: Photo) -> Self:
         return self if photo.mask is None else self[photo.allows(self.xy)]
 
@@ -81,6 +85,10 @@ class Features(ReadOnly):
     def bare(cls, photo: Photo, keypoints: Keypoints) -> Self:
         """Without descriptors."""
         return cls(photo, keypoints, np.empty((len(keypoints), 0), np.float32))
+
+    @classmethod
+    def none(cls, photo: Photo) -> Self:
+        return cls.bare(photo, Keypoints.at(np.empty((0, 2))))
 
     def __len__(self) -> int:
         return len(self.keypoints)

@@ -46,10 +46,7 @@ class LightGlue(Matcher):
     def match(self, a: Features, b: Features) -> Matches:
         partners, confidence = np.full(len(a), NONE), np.zeros(len(a))
         if len(a) and len(b):
-            rows_a, rows_b = (
-                np.sort(np.argsort(-each.keypoints.response, kind="stable")[: self.keypoints])
-                for each in (a, b)
-            )
+            rows_a, rows_b = (each.keypoints.strongest_rows(self.keypoints) for each in (a, b))
             with running(*self.needs):
                 found = self._network()({"image0": _input(a, rows_a), "image1": _input(b, rows_b)})
             partners[rows_a] = np.append(rows_b, NONE)[found["matches0"][0].cpu().numpy()]

@@ -44,7 +44,7 @@ class Network(Extractor):
         zoom = math.sqrt(self.megapixels * 1e6 / math.prod(photo.size))
         seen = photo.within(int(zoom * max(photo.size)))
         if min(seen.size) < MIN_SIDE or not np.ptp(seen.grey):
-            return Features.bare(photo, Keypoints.at(np.empty((0, 2))))
+            return Features.none(photo)
         with running(self.weights):
             import torch
 
