@@ -30,7 +30,7 @@ def main() -> None:
         seconds.append(time.perf_counter() - start)
         ours = key.judge(published.matches, 3).verdict == Verdict.CORRECT
         theirs = published.judgement.verdict == Verdict.CORRECT
-        overlap = (ours & theirs).sum() / max((ours | theirs).sum(), 1)
+        overlap = (ours & theirs).sum() / ((ours | theirs).sum() or 1)
         if theirs.sum() >= 20:
             overlaps.append(overlap)
         error = key.errors(a.corners, published.key.locate(a.corners)).mean()

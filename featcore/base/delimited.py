@@ -11,7 +11,7 @@ import numpy as np
 from featcore.base.arrays import Floats
 from featcore.base.errors import InputError
 
-Rows = list[tuple[int, list[str]]]
+type Rows = list[tuple[int, list[str]]]
 """Each line's number, and its cells."""
 
 _PLAIN = str.maketrans("−–\u00a0\u2009\u202f", "--   ")

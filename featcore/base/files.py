@@ -15,7 +15,7 @@ from featcore.base.errors import InputError
 
 MAX_MEGABYTES = 100
 
-Source = tuple[str, bytes | Path]
+type Source = tuple[str, bytes | Path]
 """A file's name, and its content or where to find that."""
 
 
@@ -60,7 +60,7 @@ def entry_for(path: str, entries: Iterable[str], separator: str = "/") -> str | 
 
     def likeness(entry: str) -> tuple[int, bool]:
         ours, theirs = (parts(re.sub(r"\.[A-Za-z]\w{1,3}$", "", each)) for each in (path, entry))
-        shared = sum(takewhile(bool, map(operator.eq, ours, theirs)))
+        shared = sum(takewhile(bool, map(operator.eq, ours, theirs, strict=False)))
         return shared, parts(path)[0] == parts(entry)[0]
 
     own = len(parts(Path(path).name))

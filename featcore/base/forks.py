@@ -6,10 +6,6 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import cache, wraps
-from typing import ParamSpec, TypeVar
-
-Arguments = ParamSpec("Arguments")
-Outcome = TypeVar("Outcome")
 
 
 class _ForkGate:
@@ -55,7 +51,9 @@ _is_inside = contextvars.ContextVar("is_inside", default=False)
 _gate = cache(_ForkGate)  # made on first use
 
 
-def fork_safe(call: Callable[Arguments, Outcome]) -> Callable[Arguments, Outcome]:
+def fork_safe[**Arguments, Outcome](
+    call: Callable[Arguments, Outcome],
+) -> Callable[Arguments, Outcome]:
     """For the library's entry points: another thread may fork at any time."""
 
     @wraps(call)

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from featcore.base.errors import InputError
 
-Value = bool | int | float | str | tuple[str, ...]
-V = TypeVar("V", bool, int, float, str)
+type Value = bool | int | float | str | tuple[str, ...]
 
 _SWITCH_WORDS = {
     **dict.fromkeys(("on", "true", "yes", "1"), True),
@@ -42,7 +41,7 @@ class Parameter:
         """The value meant by `raw`, which may be text from a command line or a link."""
         try:
             value = self._convert(spell(raw).strip().lower())
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             pass
         else:
             if self._permits(value):
@@ -64,7 +63,7 @@ class Parameter:
         return not self.choices or value in self.choices
 
 
-def parameter(
+def parameter[V: (bool, int, float, str)](
     default: V,
     label: str,
     help: str,

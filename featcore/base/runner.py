@@ -7,12 +7,9 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
-Arguments = ParamSpec("Arguments")
-Outcome = TypeVar("Outcome")
-
-Cache = Callable[..., tuple[Any, float]]
+type Cache = Callable[..., tuple[Any, float]]
 """Stands for `timed`, and may answer from memory."""
 
 on_checkpoint: ContextVar[Callable[[], None] | None] = ContextVar("on_checkpoint", default=None)
@@ -74,7 +71,7 @@ class Runner:
     """Whether a detector should do more than is asked, because other requests are likely."""
     seconds: float = 0.0
 
-    def __call__(
+    def __call__[**Arguments, Outcome](
         self,
         stage: Callable[Arguments, Outcome],
         /,

@@ -7,19 +7,17 @@ import contextvars
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
-from typing import TypeVar
 
 import cv2
 from threadpoolctl import ThreadpoolController
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 # OpenCV's count respects a container's CPU quota. Past eight, memory grows and speed does not.
 CORES = min(cv2.getNumberOfCPUs(), 8)
 
 
-def parallel_map(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+def parallel_map[Item, Outcome](
+    work: Callable[[Item], Outcome], items: Iterable[Item]
+) -> list[Outcome]:
     """`map`, with a thread for each item. NumPy, OpenCV and Pillow release the GIL.
 
     Plain threads, since an executor refuses work once the main thread has ended.

@@ -11,8 +11,8 @@ from featcore.features.table import PRESETS
 from featcore.keys.mismatches import CHOICES
 from featcore.matching.methods import METHODS
 
-Command = Callable[..., None]
-Decorator = Callable[[Command], Command]
+type Command = Callable[..., None]
+type Decorator = Callable[[Command], Command]
 
 METHOD_HELP = f"One of {', '.join(METHODS)}, or DETECTOR+DESCRIPTOR."
 OUTPUT = click.Path(path_type=Path, dir_okay=False)

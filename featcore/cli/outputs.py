@@ -44,7 +44,7 @@ def _identity(path: str | Path) -> object:
     """The same for every name of a file, hard links included."""
     try:
         status = Path(path).stat()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return os.path.realpath(path)
     return status.st_dev, status.st_ino
 

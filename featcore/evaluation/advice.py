@@ -1,7 +1,5 @@
 """Which threshold serves an aim best, and how sure that is."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Self
 

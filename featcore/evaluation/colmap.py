@@ -1,7 +1,5 @@
 """Keypoints and kept matches as a database that COLMAP opens, ready for it to verify and map."""
 
-from __future__ import annotations
-
 import sqlite3
 from collections.abc import Iterable
 from contextlib import closing

@@ -1,7 +1,5 @@
 """From two photos to a result, in one call."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from dataclasses import replace

@@ -73,7 +73,7 @@ class Evaluation(ReadOnly):
         return pose_error(self.matches, rows, cameras) if cameras else None
 
     @fork_safe
-    def at(self, threshold: float | None = None) -> "Result":
+    def at(self, threshold: float | None = None) -> Result:
         """The counts at one threshold; without one, at the score's default."""
         score = self.settings.score
         threshold = self.scale.default if threshold is None else check_threshold(threshold, score)
@@ -202,7 +202,7 @@ class Result:
 def check_threshold(raw: float | str, score: str) -> float:
     try:
         threshold = float(raw)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         threshold = math.nan
     is_signed = SCORES[score].keeps == "above"  # a confidence may be a logarithm
     if not math.isfinite(threshold) or (threshold < 0 and not is_signed):

@@ -44,13 +44,13 @@ class Keypoints(ReadOnly):
         return np.arange(len(self)) if self.index is None else self.index
 
     @staticmethod
-    def at(xy: Floats, **more: Any) -> "Keypoints":
+    def at(xy: Floats, **more: Any) -> Keypoints:
         """Points of which little more than the position is known."""
         ones = np.ones(len(xy))
         return replace(Keypoints(xy.astype(float), ones, 0 * ones, ones), **more)
 
     @staticmethod
-    def joined(parts: Sequence["Keypoints"]) -> "Keypoints":
+    def joined(parts: Sequence[Keypoints]) -> Keypoints:
         columns = ((each.xy, each.scale, each.angle, each.response) for each in parts)
         xy, scale, angle, response = map(np.concatenate, zip(*columns, strict=True))
         return Keypoints(xy, scale, angle, response)

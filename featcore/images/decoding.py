@@ -8,14 +8,7 @@ from typing import BinaryIO
 import cv2
 import numpy as np
 import pillow_heif
-from PIL import (
-    ExifTags,
-    Image,
-    ImageFile,
-    ImageOps,
-    TiffImagePlugin,
-    UnidentifiedImageError,
-)
+from PIL import ExifTags, Image, ImageFile, ImageOps, TiffImagePlugin, UnidentifiedImageError
 from PIL.JpegImagePlugin import JpegImageFile
 
 from featcore.base.arrays import Array
@@ -25,9 +18,9 @@ from featcore.base.runner import one_at_a_time
 from featcore.images.bit_depth import flatten
 from featcore.images.tiff import RAW, RAW_SUFFIXES, read_tiff, tiff_bytes
 
-Size = tuple[int, int]
+type Size = tuple[int, int]
 """(width, height)"""
-Decoded = tuple[Array, Size, int]
+type Decoded = tuple[Array, Size, int]
 """The working copy's pixels, the size of the upright original, and the file's EXIF orientation."""
 
 MAX_JPEG_MEGAPIXELS = 250  # JPEG decodes at reduced size; the other formats need all their pixels
@@ -85,7 +78,7 @@ def _decode(file: BinaryIO, name: str, max_size: int | None) -> Decoded:
         with _open(file) as image:
             _check_size(image.size, image.format, name)
             return _working_copy(image, file, max_size)
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Image.DecompressionBombError as error:
         raise InputError(

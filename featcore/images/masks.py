@@ -10,7 +10,7 @@ from featcore.base.arrays import Floats, Mask
 from featcore.base.errors import InputError
 from featcore.images.photo import Photo, PhotoSource, load_photo
 
-MaskSource = PhotoSource | None
+type MaskSource = PhotoSource | None
 """A picture that is black where no keypoint may lie, or a polygon's corners as "x,y,x,y,..."."""
 
 _POLYGON = re.compile(r"[-\d.]+([, ]+[-\d.]+)+")

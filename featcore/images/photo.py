@@ -1,7 +1,5 @@
 """Photos: upright 8-bit working copies, and the way between their pixels and the original's."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from dataclasses import dataclass, replace
@@ -118,7 +116,7 @@ class Photo(ReadOnly):
         return replace(self, pixels=shrink(self.pixels, size), mask=None)
 
 
-PhotoSource = str | os.PathLike[str] | Array | Image.Image | Photo
+type PhotoSource = str | os.PathLike[str] | Array | Image.Image | Photo
 
 
 def rescale(xy: Floats, old: Size, new: Size) -> Floats:

@@ -62,7 +62,7 @@ class Warp(Parameters):
     jpeg: int = parameter(100, "JPEG quality", "100 leaves B uncompressed.", between=(1, 100))
 
     @classmethod
-    def only(cls, name: str, amount: Any) -> "Warp":
+    def only(cls, name: str, amount: Any) -> Warp:
         return cls(**{name: amount})
 
 

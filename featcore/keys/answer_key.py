@@ -142,7 +142,7 @@ class AnswerKey(ReadOnly, ABC):
     def swapped(self) -> Self:
         """The key from B to A."""
 
-    def slips(self, seen: Anchors, a: Photo, b: Photo) -> Iterator[Slip["AnswerKey"]]:
+    def slips(self, seen: Anchors, a: Photo, b: Photo) -> Iterator[Slip[AnswerKey]]:
         """What the user may have meant, if the key misses the matches `seen` in the photos."""
         yield Slip(
             "it is inverted, as it seems to lead from B to A", "Invert the key", self.swapped()

@@ -21,7 +21,7 @@ class Curves:
     lens_b: Lens = field(default_factory=Lens)
 
     @classmethod
-    def between(cls, cameras: Cameras, a: Photo, b: Photo) -> "Curves":
+    def between(cls, cameras: Cameras, a: Photo, b: Photo) -> Curves:
         matrix = cameras[0].fundamental_to(cameras[1])
         lenses = Lens.of(cameras[0], a.original_size), Lens.of(cameras[1], b.original_size)
         return cls(Fundamental(matrix / np.abs(matrix).max()), *lenses)
@@ -52,16 +52,16 @@ class Curves:
         ]
         return np.asarray(np.fmin(*distances))
 
-    def in_working(self, a: Photo, b: Photo) -> "Curves":
+    def in_working(self, a: Photo, b: Photo) -> Curves:
         """From original pixels to those of these working copies."""
         fundamental = self.fundamental.in_frames(
             *(np.linalg.inv(each.shrinking) for each in (a, b))
         )
         return Curves(fundamental, Lens(a.size, self.lens_a.k), Lens(b.size, self.lens_b.k))
 
-    def in_originals(self, a: Photo, b: Photo) -> "Curves":
+    def in_originals(self, a: Photo, b: Photo) -> Curves:
         lenses = Lens(a.original_size, self.lens_a.k), Lens(b.original_size, self.lens_b.k)
         return Curves(self.fundamental.in_frames(a.shrinking, b.shrinking), *lenses)
 
-    def swapped(self) -> "Curves":
+    def swapped(self) -> Curves:
         return Curves(self.fundamental.swapped(), self.lens_b, self.lens_a)

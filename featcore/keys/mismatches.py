@@ -7,7 +7,7 @@ would be nonsense, so none is given: the usual slips are tried, and the one that
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -22,8 +22,6 @@ from featcore.keys.estimation.scene import confident_matches
 from featcore.keys.slips import Frames, Slip, frame_slips
 from featcore.matching.matches import Matches
 from featcore.matching.scores import RATIO_THRESHOLD, ratio
-
-Thing = TypeVar("Thing")
 
 CHOICES = ("refuse", "mend", "ignore")
 MIN_MATCHES, MAX_MATCHES = 20, 400
@@ -105,7 +103,7 @@ def keypoint_slip(found: Matches, key: AnswerKey, mismatch: str = "refuse") -> S
     )
 
 
-def _settle(
+def _settle[Thing](
     finding: str,
     guess: str,
     thing: Thing,

@@ -1,7 +1,5 @@
 """Two photos and their answer key: what the lab works on."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -11,13 +10,11 @@ from featcore.images.photo import Photo
 from featcore.keys.anchors import Anchors
 from featcore.matching.models import Model
 
-Thing = TypeVar("Thing")
-
 ROWS_AND_COLUMNS = "rows and columns are exchanged", "Exchange x and y"
 
 
 @dataclass(frozen=True)
-class Slip(Generic[Thing]):
+class Slip[Thing]:
     cause: str
     """Goes on from "It would fit if"."""
     action: str
@@ -25,7 +22,7 @@ class Slip(Generic[Thing]):
     mended: Thing
 
 
-def frame_slips(
+def frame_slips[Thing](
     a: Photo, b: Photo, reframed: Callable[[Floats, Floats], Thing], cost: Callable[[Thing], float]
 ) -> Iterator[Slip[Thing]]:
     """Slips of coordinates. `reframed` is given the maps from A's and B's pixels to the thing's."""

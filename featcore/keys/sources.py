@@ -16,7 +16,7 @@ from featcore.keys.files import key_from, load_depth, load_key
 from featcore.keys.mismatches import CHOICES, checked_key
 from featcore.matching.matches import Matches
 
-KeySource = AnswerKey | str | os.PathLike[str] | ArrayLike | None
+type KeySource = AnswerKey | str | os.PathLike[str] | ArrayLike | None
 
 
 def is_estimated(key: KeySource) -> bool:

@@ -35,7 +35,7 @@ def inconsistency(matches: Matches, ratio: Floats) -> Floats | None:
     xy_a, xy_b = matches.xy_a, matches.xy_b
     if lines := solve(xy_a[likely], xy_b[likely], Fitter("fundamental", inlier_distance=1)):
         # Such a match ranks a pixel behind one that its neighbours vouch for.
-        pixels = np.fmin(pixels, 1 + np.hypot(relaxed, lines.errors(xy_a, xy_b)))
+        pixels = np.fmin(pixels, 1 + np.hypot(relaxed, lines.errors(xy_a, xy_b)), dtype=float)
     if np.count_nonzero(pixels + ratio < AGREED) < FEW:
         is_confident = matches.neighbours.mutual & (ratio < CONFIDENT_RATIO)
         pixels = np.where(is_confident, pixels.clip(max=AGREED - 1), pixels)
@@ -94,7 +94,7 @@ def _faint_plane(matches: Matches) -> Integers:
     cells = np.rint(np.hstack([matches.xy_a, matches.xy_b]) / 4)
     rows = np.unique(cells, axis=0, return_index=True)[1]
     if len(rows) < 4 * MIN_SEEDS:
-        return rows[:0]
+        return np.empty(0, int)
     xy_a, xy_b, (turn, zoom) = matches.xy_a[rows], matches.xy_b[rows], _turn_and_zoom(matches, rows)
     places = [xy / (xy.std() / 3 + 1) for xy in (xy_a, xy_b)]
     space = np.column_stack([*places, np.cos(turn) / TURN, np.sin(turn) / TURN, zoom / ZOOM])

@@ -74,4 +74,4 @@ class Matches(ReadOnly):
     @property
     def xy_b(self) -> Floats:
         """NaN where there is no match."""
-        return np.vstack([self.b.keypoints.xy, [np.nan, np.nan]])[self.neighbours.nearest]
+        return np.vstack([self.b.keypoints.xy, [np.nan, np.nan]]).take(self.neighbours.nearest, 0)

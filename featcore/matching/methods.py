@@ -18,7 +18,7 @@ from featcore.matching.given.matchers import FunctionMatcher
 from featcore.matching.lightglue import LightGlue
 from featcore.matching.matcher import Matcher, NearestNeighbourMatcher
 
-MethodSource = str | cv2.Feature2D | Callable[..., Any]
+type MethodSource = str | cv2.Feature2D | Callable[..., Any]
 
 
 @dataclass(frozen=True)

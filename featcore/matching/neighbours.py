@@ -3,8 +3,6 @@
 The row minima of a block of squared distances are A's neighbours, and its column minima are B's.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Literal
 
@@ -18,7 +16,7 @@ from featcore.base.threads import CORES, parallel_map, single_threaded_blas
 from featcore.features.metrics import for_metric, metric_of
 from featcore.matching.products import BitProduct, ByteProduct, FloatProduct, Product
 
-Metric = Literal["euclidean", "hamming"]
+type Metric = Literal["euclidean", "hamming"]
 
 NONE = -1
 MIN_STRETCH = 256  # rows that are worth a thread

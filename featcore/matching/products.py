@@ -39,7 +39,7 @@ class FloatProduct(Product):
         self.columns *= sign
 
     def block(self, rows: slice) -> Array:
-        return self.rows[rows] @ self.columns.T
+        return np.asarray(self.rows[rows] @ self.columns.T)
 
 
 class ByteProduct(Product):

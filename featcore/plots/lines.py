@@ -60,8 +60,8 @@ def error_by_threshold(
     thresholds: Floats, errors: Floats, x_title: str, y_title: str, scale: Scale
 ) -> Figure:
     """On a logarithmic scale, since a fit that fails is wrong by orders of magnitude."""
-    decades = np.log10(errors[errors > 0])
-    low, high = (decades.min() - 0.2, decades.max() + 0.2) if len(decades) else (-1, 1)
+    decades = np.log10(errors[errors > 0]).tolist()
+    low, high = (min(decades) - 0.2, max(decades) + 0.2) if decades else (-1, 1)
     y = axis(y_title, low, high, type="log", nticks=6, minorloglabels="complete")
     plot = _lines(thresholds, {pens(["Error"])[0]: errors}, x_title, y)
     plot["layout"]["xaxis"]["range"] = [scale.bottom, scale.top]

@@ -4,7 +4,7 @@ from typing import Any
 
 from featcore.keys.verdicts import Verdict
 
-Figure = dict[str, Any]
+type Figure = dict[str, Any]
 
 COLOURS = {
     Verdict.CORRECT: "#2f86eb",

@@ -1,7 +1,5 @@
 """The sample pairs. The first five ship with scikit-image; the others are downloaded on request."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial

@@ -117,7 +117,10 @@ def test_every_real_image_loads_with_its_detail(data):
     for path in paths:
         pixels = load_image(path, 400)
         assert pixels.dtype == np.uint8
-        assert pixels.size <= 12 or np.ptp(pixels) > 100, path
+        if path.parent.parent.name == "hard":  # some of these really are dim
+            assert np.ptp(pixels) > 0.6 * np.ptp(cv2.imread(path)), path
+        else:
+            assert pixels.size <= 12 or np.ptp(pixels) > 100, path
 
 
 def test_real_exif_orientations_agree(data):

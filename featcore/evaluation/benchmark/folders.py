@@ -1,7 +1,5 @@
 """From a folder to a report, in one call."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace

@@ -38,7 +38,7 @@ _PHOTO_SUFFIX = re.compile(r"\.(jpe?g|png|webp|avif|hei[cf]|tiff?|bmp|p[pgn]m|gi
 _USUAL_PREFIXES = ("", "img")
 _MATRIX_NAME = re.compile(r"H_?1(?:to|_)(\d+)p?(?:\.\w+)?", re.IGNORECASE)  # H1to2p, H_1_2
 
-_Path = str | os.PathLike[str]
+type _Path = str | os.PathLike[str]
 
 
 def find_sequences(

@@ -109,7 +109,7 @@ class _Table:
     seconds: dict[tuple[str, str], float]
 
     @classmethod
-    def of(cls, rows: list[Row], aim: str, target: float) -> "_Table":
+    def of(cls, rows: list[Row], aim: str, target: float) -> _Table:
         measures, seconds = defaultdict(list), defaultdict(list)
         for row in rows:
             name = row.summary["method"], row.summary["score"]

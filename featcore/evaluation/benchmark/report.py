@@ -31,7 +31,7 @@ MEANS = (
 
 CHANCE_AUC = 0.5
 
-Summary = dict[str, Any]
+type Summary = dict[str, Any]
 
 
 @dataclass

@@ -11,12 +11,7 @@ from featcore.base.errors import InputError
 from featcore.base.forks import fork_safe
 from featcore.base.runner import Memo
 from featcore.base.threads import CORES
-from featcore.evaluation.benchmark.measuring import (
-    Plan,
-    Row,
-    measure_pair,
-    reason_of,
-)
+from featcore.evaluation.benchmark.measuring import Plan, Row, measure_pair, reason_of
 from featcore.evaluation.benchmark.sets import Case, Sequence, View
 from featcore.evaluation.pipeline import find_features, find_matches
 from featcore.images.masks import masked
@@ -39,8 +34,8 @@ class Failure:
     reason: str
 
 
-Outcome = list[Row] | Failure
-_Prepared = tuple[Photo, Memo] | str
+type Outcome = list[Row] | Failure
+type _Prepared = tuple[Photo, Memo] | str
 """A working copy and the stages already run on it, or why it cannot be read."""
 
 

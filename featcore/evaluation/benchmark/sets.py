@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations, pairwise
-from typing import TypeVar
 
 from featcore.base.errors import InputError
 from featcore.images.photo import Photo, PhotoSource
@@ -13,8 +12,6 @@ from featcore.keys.answer_key import AnswerKey
 from featcore.keys.cameras.camera import Camera, Cameras
 from featcore.keys.epipolar import EpipolarKey
 from featcore.keys.sources import KeySource
-
-Item = TypeVar("Item")
 
 PAIR_CHOICES = {
     "first": "The first with each other",
@@ -64,7 +61,7 @@ class Sequence:
     """Why the sequence cannot be run, if it cannot."""
 
 
-def choose_pairs(items: list[Item], choice: str) -> list[tuple[Item, Item]]:
+def choose_pairs[Item](items: list[Item], choice: str) -> list[tuple[Item, Item]]:
     if choice == "all":
         if len(items) * (len(items) - 1) > 2 * MAX_PAIRS:
             raise InputError(

@@ -6,9 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import product
 
-import numpy as np
-
-from featcore.base.arrays import Floats, fraction
+from featcore.base.arrays import Floats
 from featcore.base.runner import checkpoint
 from featcore.evaluation.fit_error import fit_kept
 from featcore.evaluation.pose import error_auc
@@ -29,9 +27,9 @@ THRESHOLDS = {
     "confidence": (0.0, 0.9, *_ROUND),
 }
 
-Setting = tuple[float, bool]
+type Setting = tuple[float, bool]
 """A threshold, and whether the cross-check is on."""
-Trials = dict[Setting, tuple[float, ...]]
+type Trials = dict[Setting, tuple[float, ...]]
 
 
 @dataclass(frozen=True)
@@ -85,7 +83,7 @@ def _auc(errors: Floats, _: float = 0) -> float:
 
 
 def _precision(counts: Floats) -> float:
-    return float(np.nan_to_num(fraction(counts[:, 0].sum(), counts[:, :2].sum())))
+    return float(counts[:, 0].sum() / (counts[:, :2].sum() or 1))
 
 
 def _correct_if_precise(counts: Floats, target: float) -> float:
@@ -95,7 +93,7 @@ def _correct_if_precise(counts: Floats, target: float) -> float:
 
 
 def _f1(counts: Floats, _: float = 0) -> float:
-    return float(2 * counts[:, 0].sum() / max(counts.sum(), 1))
+    return float(2 * counts[:, 0].sum() / (counts.sum() or 1))
 
 
 AIMS = {

@@ -53,7 +53,7 @@ class Tensor(NamedTuple):
         """The angle of λ1's eigenvector, up to a half turn."""
         return np.asarray(np.arctan2(2 * self.xy, self.xx - self.yy) / 2)
 
-    def at(self, xy: Floats) -> "Tensor":
+    def at(self, xy: Floats) -> Tensor:
         return Tensor(*(sample(entry, xy).astype(float) for entry in self))
 
 
@@ -82,7 +82,7 @@ class HarrisDetector(Detector):
         if self.measure == "shi-tomasi":
             return m.eigenvalues[1]
         if self.measure == "harmonic":
-            return m.determinant / (m.trace + 1e-12)
+            return np.asarray(m.determinant / (m.trace + 1e-12))
         return np.asarray(m.determinant - self.k * m.trace**2)
 
     def candidates(self, response: Array) -> tuple[Integers, Floats]:

@@ -39,6 +39,4 @@ class OrbDetector(Detector):
         stretch = photo.size / np.rint(photo.size / scale)
         xy = (found.xy / scale + 0.5) * stretch - 0.5
         response = found.response / found.response.max(initial=1e-30)
-        return replace(found, xy=xy, response=response).strongest(
-            min(limit, (response > self.threshold).sum())
-        )
+        return replace(found, xy=xy, response=response)[response > self.threshold].strongest(limit)

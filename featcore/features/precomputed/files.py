@@ -51,8 +51,8 @@ class RawFeatures:
     """Whether the keypoints are in the photo as its file stores it, as COLMAP's and hloc's are."""
 
 
-_Path = str | os.PathLike[str]
-FeatureSource = _Path | Sequence[_Path] | Sequence[tuple[ArrayLike, ArrayLike]]
+type _Path = str | os.PathLike[str]
+type FeatureSource = _Path | Sequence[_Path] | Sequence[tuple[ArrayLike, ArrayLike]]
 
 
 def load_features(source: FeatureSource, photos: Sequence[str] = ("", "")) -> list[RawFeatures]:

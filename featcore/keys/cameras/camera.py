@@ -102,5 +102,5 @@ class Camera:
         return np.asarray(other_to_ray.T @ essential @ to_ray)
 
 
-Cameras = tuple[Camera, Camera]
+type Cameras = tuple[Camera, Camera]
 """A's and B's."""

@@ -34,7 +34,7 @@ MODELS = {
 _PARAMETERS = {name: parameters.split() for name, parameters in MODELS.values()}
 _POINT_BYTES = 24
 
-_Image = tuple[str, int, Sequence[float]]
+type _Image = tuple[str, int, Sequence[float]]
 """Its name, its camera's id, and its quaternion and translation."""
 
 

@@ -69,7 +69,7 @@ def read_cameras(text: str) -> dict[str, Camera]:
         try:
             values = np.array(words[-NUMBERS:], float)
         except ValueError:
-            values = np.array(np.nan)
+            values = np.full(1, np.nan)
         if len(words) <= NUMBERS or is_number(words[-NUMBERS - 1]) or not np.isfinite(values).all():
             raise InputError(f"Line {number} must be a photo's name and {NUMBERS} numbers.")
         parts = values[:9].reshape(3, 3), values[9:18].reshape(3, 3), values[18:]

@@ -23,10 +23,7 @@ from featcore.keys.estimation.lines import fit_curves, refine_curves
 from featcore.keys.estimation.plane import refine_plane
 from featcore.keys.estimation.repeats import unexplained
 from featcore.keys.estimation.scene import MIN_SEEDS, Scene, small_features
-from featcore.keys.estimation.tentative import (
-    is_mirrored,
-    simulated_matches,
-)
+from featcore.keys.estimation.tentative import is_mirrored, simulated_matches
 from featcore.keys.homography import HomographyKey
 from featcore.matching.fitting import Fitter, fit_geometry
 from featcore.matching.models import Homography

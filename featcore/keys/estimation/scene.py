@@ -49,7 +49,7 @@ class Scene:
     is_swapped: bool
 
     @classmethod
-    def of(cls, a: Photo, b: Photo, found: Anchors) -> "Scene":
+    def of(cls, a: Photo, b: Photo, found: Anchors) -> Scene:
         is_burnt_in = are_burnt_in(found, a, b)
         found, burnt_in = found[~is_burnt_in], found[is_burnt_in]
         areas = np.abs(np.linalg.det(found.stretch)) if len(found) >= 3 else 1
@@ -59,7 +59,7 @@ class Scene:
         return cls(a, b, found, burnt_in, zoom, False)
 
     @classmethod
-    def matching(cls, a: Features, b: Features, max_ratio: float = 1) -> "Scene":
+    def matching(cls, a: Features, b: Features, max_ratio: float = 1) -> Scene:
         return cls.of(a.photo, b.photo, tentative_matches(a, b, max_ratio))
 
     @cached_property

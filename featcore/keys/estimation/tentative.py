@@ -80,7 +80,7 @@ def _distinct(found: Anchors) -> Anchors:
 
 def _slanted_views(photo: Photo) -> Iterator[Features]:
     """Features of squeezed copies, at their positions in the photo itself."""
-    corners = np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * photo.size
+    corners = np.array([[0.0, 0], [1, 0], [0, 1], [1, 1]]) * photo.size
     for tilt, directions in TILTS:
         for degrees in np.arange(directions) * 180 / directions:
             checkpoint()

@@ -30,7 +30,7 @@ class Tracker:
     zoom: float
 
     @classmethod
-    def between(cls, a: Photo, b: Photo, zoom: float) -> "Tracker":
+    def between(cls, a: Photo, b: Photo, zoom: float) -> Tracker:
         """`zoom` is how much larger B shows the scene."""
         return cls(
             blur(a.grey.astype(np.float32), 0.9), blur(b.grey.astype(np.float32), 0.9 * zoom), zoom

@@ -26,7 +26,7 @@ class _Spot:
     keypoint: Keypoints | None
 
     @classmethod
-    def of(cls, photo: Photo, keypoints: Keypoints, pick: Pick | None) -> "_Spot":
+    def of(cls, photo: Photo, keypoints: Keypoints, pick: Pick | None) -> _Spot:
         """At first, the strongest keypoint."""
         start = keypoints.xy[0] if len(keypoints) else np.zeros(2)
         xy = np.clip((pick.x, pick.y) if pick else start, 0, np.subtract(photo.size, 1))

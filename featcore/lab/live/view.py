@@ -95,7 +95,7 @@ class View:
     charts: Mapping[str, Chart] = field(default_factory=dict)
     layer: Mapping[str, Any] | None = None
     """What is painted over the photos. Its `kind` names a module in `static/layers`."""
-    marks: Sequence["Mark"] = ()
+    marks: Sequence[Mark] = ()
 
 
 @dataclass(frozen=True)

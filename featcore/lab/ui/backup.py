@@ -59,7 +59,7 @@ def _adopt_report(sent: dict[str, Any]) -> None:
         st.session_state.restored = True
         try:
             _restore(json.loads(sent["work"][:MAX_LENGTH]))
-        except (ValueError, TypeError, LookupError, AttributeError):
+        except ValueError, TypeError, LookupError, AttributeError:
             _log.exception("A visitor's saved work could not be read.")
     if "dropped" in sent:
         st.session_state.dropped = list(map(str, sent["dropped"]))

@@ -4,20 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from featcore.base.errors import InputError
-from featcore.evaluation.benchmark.sets import (
-    SWEEPS,
-    Case,
-    Sequence,
-    View,
-    sweep_sequence,
-)
+from featcore.evaluation.benchmark.sets import SWEEPS, Case, Sequence, View, sweep_sequence
 from featcore.images.warps import Warp
 from featcore.lab.ui import own_set, session, stages
-from featcore.lab.ui.catalogue import (
-    FROM_SET,
-    OWN,
-    warp_choices,
-)
+from featcore.lab.ui.catalogue import FROM_SET, OWN, warp_choices
 from featcore.lab.ui.choices import Choices
 from featcore.lab.ui.runtime import UploadedFile
 from featcore.lab.ui.uploaders import decode, keep_all
@@ -27,7 +17,7 @@ from featcore.samples.table import SAMPLES
 _PLAIN = {"swap": False, "key": "auto"}
 SET_SUFFIXES = (".txt", ".bin", ".csv", ".ini")
 
-Openings = dict[tuple[str, Any, Any], dict[str, Any]]
+type Openings = dict[tuple[str, Any, Any], dict[str, Any]]
 """By sequence and the labels of A and B, the choices that show that pair in the lab."""
 
 

@@ -11,11 +11,7 @@ from featcore.evaluation.advice import Goal
 from featcore.evaluation.benchmark import running
 from featcore.evaluation.benchmark.measuring import Plan
 from featcore.evaluation.benchmark.report import Report
-from featcore.evaluation.benchmark.sets import (
-    ANGLE,
-    Sequence,
-    usual_aim,
-)
+from featcore.evaluation.benchmark.sets import ANGLE, Sequence, usual_aim
 from featcore.features.precomputed.extractor import MAX_NUMBERS
 from featcore.lab.live.benchmark import benchmark_view
 from featcore.lab.live.view import View

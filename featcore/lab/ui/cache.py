@@ -14,15 +14,12 @@ from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 from dataclasses import dataclass, is_dataclass
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import numpy as np
 
 from featcore.images.photo import Photo
 from featcore.lab.ui import queue
-
-Arguments = ParamSpec("Arguments")
-Outcome = TypeVar("Outcome")
 
 ENTRY_OVERHEAD = 4096
 DEAR = 0.1e-6
@@ -49,7 +46,9 @@ class Cache:
         self._entries: dict[Future[Any], _Entry] = {}
         self._holders: Counter[int] = Counter()
 
-    def __call__(self, function: Callable[Arguments, Outcome]) -> Callable[Arguments, Outcome]:
+    def __call__[**Arguments, Outcome](
+        self, function: Callable[Arguments, Outcome]
+    ) -> Callable[Arguments, Outcome]:
         """Cache a pure function. Visitors who ask for the same thing at once share one call."""
 
         @wraps(function)

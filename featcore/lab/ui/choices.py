@@ -90,7 +90,7 @@ class Choices:
         for name, value in values.items():
             self[name] = value
 
-    def adopt(self, other: "Choices") -> None:
+    def adopt(self, other: Choices) -> None:
         """Show what another set of choices shows, thresholds included."""
         self.key_sources[self["sample"]] = self["key"]
         self.values, self.thresholds = dict(other.values), dict(other.thresholds)

@@ -29,7 +29,7 @@ class Deferred:
     choices: Choices
 
     @classmethod
-    def of(cls, evaluation: Evaluation) -> "Deferred":
+    def of(cls, evaluation: Evaluation) -> Deferred:
         return cls(evaluation.pair, evaluation.method, evaluation.settings, session.choices())
 
     def csv(self) -> str:

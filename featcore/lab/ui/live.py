@@ -20,7 +20,7 @@ from featcore.lab.ui.stages import cached
 from featcore.lab.ui.text import shown_as_warning
 from featcore.plots.overlays import dimmed
 
-PanelMaker = Callable[[Pick | None], Panel]
+type PanelMaker = Callable[[Pick | None], Panel]
 
 
 def show(

@@ -14,14 +14,12 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import wraps
-from typing import Literal, ParamSpec, TypeVar
+from typing import Literal
 
 from featcore.base.runner import idling, on_checkpoint
 from featcore.lab.ui import memory
 
-Arguments = ParamSpec("Arguments")
-Outcome = TypeVar("Outcome")
-Lane = Literal["taps", "samples", "uploads", "long"]
+type Lane = Literal["taps", "samples", "uploads", "long"]
 
 PATIENCE = 0.4  # seconds between reports to someone who waits
 SLICE = 0.2  # seconds of work, after which a waiting lane may have the turn
@@ -62,7 +60,9 @@ class Queue:
         """When each lane last got a turn."""
         self._changed = threading.Condition()
 
-    def __call__(self, work: Callable[Arguments, Outcome]) -> Callable[Arguments, Outcome]:
+    def __call__[**Arguments, Outcome](
+        self, work: Callable[Arguments, Outcome]
+    ) -> Callable[Arguments, Outcome]:
         @wraps(work)
         def in_turn(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Outcome:
             if (mine := _ticket.get()) is None:

@@ -30,7 +30,7 @@ from featcore.matching.given.files import read_matches
 from featcore.matching.methods import Method
 from featcore.samples.table import load_sample
 
-Files = tuple[tuple[str, bytes], ...]
+type Files = tuple[tuple[str, bytes], ...]
 
 cached = Cache(lambda: memory.share("cache"), quota.held_buffers)
 

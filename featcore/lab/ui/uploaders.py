@@ -26,7 +26,7 @@ from featcore.lab.ui.uploads import MAX_FILES, ROLES, File, ForPair, by_id
 from featcore.matching.given import matchers
 from featcore.matching.given.files import read_matches
 
-Taker = Callable[[list[UploadedFile]], None]
+type Taker = Callable[[list[UploadedFile]], None]
 
 
 def uploader(

@@ -29,7 +29,7 @@ NOWHERE = -1e6
 SAMPLE = "sample:"
 """Starts the id of a sample's photo, which needs no file."""
 
-Ids = tuple[str, str]
+type Ids = tuple[str, str]
 """Of photos A and B."""
 
 

@@ -22,7 +22,7 @@ from featcore.matching.given.arrays import (
     from_table,
 )
 
-MatchSource = str | os.PathLike[str] | Sequence[Any] | Mapping[str, Any] | np.ndarray[Any, Any]
+type MatchSource = str | os.PathLike[str] | Sequence[Any] | Mapping[str, Any] | np.ndarray[Any, Any]
 _SIDES = (("a", "b"), ("0", "1"), ("1", "2"))
 
 
