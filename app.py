@@ -5,7 +5,9 @@ from pathlib import Path
 import streamlit as st
 from starlette.middleware import Middleware
 
-from featcore.lab.ui import assets, quota, shell
+from featcore.lab.ui import shell
+from featcore.lab.ui.server import assets
+from featcore.lab.ui.state import quota
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from featcore import match_pair
 from featcore.keys.estimation.estimate import estimate_key
-from featcore.keys.verdicts import Verdict
+from featcore.keys.kinds.verdicts import Verdict
 
 
 def main() -> None:

@@ -1,9 +1,9 @@
 """A lab for local image features: detect, describe, match, and choose a threshold."""
 
 from featcore.base.errors import InputError
-from featcore.evaluation.advice import Goal, advise
+from featcore.evaluation.analysis.advice import Goal, advise
 from featcore.evaluation.benchmark.folders import benchmark
-from featcore.evaluation.colmap import colmap_database
+from featcore.evaluation.export.colmap import colmap_database
 from featcore.evaluation.match_pair import match_pair
 from featcore.evaluation.results import Result
 from featcore.images.photo import load_image, load_photo
@@ -11,6 +11,16 @@ from featcore.images.warps import Warp
 from featcore.keys.pairs import warped_pair
 from featcore.matching.neighbours import nearest_neighbours
 from featcore.samples.table import load_sample
+
+
+def _in_notebook(result: Result) -> str | None:
+    from featcore.lab.live.offline import notebook_frame  # slow to import
+
+    return None if result.evaluation.problem else notebook_frame(result)
+
+
+# A notebook shows a result as the live lab. Joined here, since results know nothing of the lab.
+Result._repr_html_ = _in_notebook  # type: ignore[attr-defined]
 
 __all__ = [
     "Goal",

@@ -5,10 +5,12 @@ from functools import partial
 import streamlit as st
 
 from featcore.evaluation.benchmark.text import report_csv
-from featcore.lab.ui import benchmarks, controls, live, session, sources, uploaders
-from featcore.lab.ui.benchmark_pairs import take_set
-from featcore.lab.ui.catalogue import PAIR_SOURCES, SETS
-from featcore.lab.ui.text import heading, plain
+from featcore.lab.ui.benchmark import runs
+from featcore.lab.ui.benchmark.pairs import take_set
+from featcore.lab.ui.state import session
+from featcore.lab.ui.state.catalogue import PAIR_SOURCES, SETS
+from featcore.lab.ui.widgets import controls, live, sources, uploaders
+from featcore.lab.ui.widgets.text import heading, plain
 
 heading(
     "Benchmark",
@@ -33,17 +35,17 @@ with st.sidebar:
     controls.budget()
 
 if st.button("Run the benchmark", type="primary", icon=":material/play_arrow:"):
-    st.session_state.run = benchmarks.start()
+    st.session_state.run = runs.start()
 if "run" in st.session_state:
     run = st.session_state.run
     st.caption(plain(run.description))
-    benchmarks.finish(run)
-    if run.asked != benchmarks.question():
+    runs.finish(run)
+    if run.asked != runs.question():
         st.info("The sidebar has changed since these results. Run it again to see the effect.")
 else:
-    st.caption(plain(benchmarks.describe()))
+    st.caption(plain(runs.describe()))
     st.caption("Until you run it, here are the results of SIFT, RootSIFT and ORB on four samples.")
-    run = benchmarks.samples_run()
-live.show(benchmarks.view(run, choices.batch_goal), on_action=partial(benchmarks.open_row, run))
+    run = runs.samples_run()
+live.show(runs.view(run, choices.batch_goal), on_action=partial(runs.open_row, run))
 with st.sidebar:
     live.download("Results as CSV", lambda: report_csv(run.report), "benchmark.csv")

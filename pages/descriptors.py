@@ -5,9 +5,10 @@ from functools import partial
 import streamlit as st
 
 from featcore.lab.live.descriptors import clearest
-from featcore.lab.ui import controls, feature_stages, live, session, sources
-from featcore.lab.ui.deferred import Deferred
-from featcore.lab.ui.text import heading
+from featcore.lab.ui.state import feature_stages, session
+from featcore.lab.ui.state.deferred import Deferred
+from featcore.lab.ui.widgets import controls, live, sources
+from featcore.lab.ui.widgets.text import heading
 
 heading(
     "Descriptors",

@@ -4,8 +4,9 @@ from functools import partial
 
 import streamlit as st
 
-from featcore.lab.ui import controls, feature_stages, live, session, sources
-from featcore.lab.ui.text import heading
+from featcore.lab.ui.state import feature_stages, session
+from featcore.lab.ui.widgets import controls, live, sources
+from featcore.lab.ui.widgets.text import heading
 
 heading(
     "Detection",

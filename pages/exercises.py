@@ -2,8 +2,10 @@
 
 import streamlit as st
 
-from featcore.lab.ui import exercises, live, session, sources, stages
-from featcore.lab.ui.text import heading, shown_as_warning
+from featcore.lab.ui import exercises
+from featcore.lab.ui.state import session, stages
+from featcore.lab.ui.widgets import live, sources
+from featcore.lab.ui.widgets.text import heading, shown_as_warning
 
 exercises.come_back()
 sheet = exercises.worksheet()

@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from featcore.lab.ui import controls, live, session, sources, stages
-from featcore.lab.ui.deferred import Deferred
-from featcore.lab.ui.text import heading
+from featcore.lab.ui.state import session, stages
+from featcore.lab.ui.state.deferred import Deferred
+from featcore.lab.ui.widgets import controls, live, sources
+from featcore.lab.ui.widgets.text import heading
 from featcore.matching.fitting import Fitter
 
 heading(

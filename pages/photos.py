@@ -3,8 +3,9 @@
 import streamlit as st
 
 from featcore.lab.live.answer_key import clicking_view, clicks_panel, region_view
-from featcore.lab.ui import controls, live, mismatches, session, sources, stages
-from featcore.lab.ui.text import heading
+from featcore.lab.ui.state import session, stages
+from featcore.lab.ui.widgets import controls, live, mismatches, sources
+from featcore.lab.ui.widgets.text import heading
 
 heading(
     "Photos",

@@ -2,8 +2,9 @@
 
 import streamlit as st
 
-from featcore.lab.ui import controls, live, session, sources, stages
-from featcore.lab.ui.text import heading
+from featcore.lab.ui.state import session, stages
+from featcore.lab.ui.widgets import controls, live, sources
+from featcore.lab.ui.widgets.text import heading
 
 EXERCISE = {"methods": ("harris-window", "harris-mops"), "scores": ("ratio", "relative")}
 

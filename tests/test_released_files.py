@@ -8,10 +8,10 @@ import pytest
 import skimage
 
 from featcore import load_photo, match_pair
-from featcore.evaluation.exports import matches_csv
+from featcore.evaluation.export.text import matches_csv
 from featcore.lab.exercises.answers import answers_csv, read_answers
 from featcore.lab.exercises.worksheets import read_worksheet
-from featcore.lab.ui.links import from_link, to_link
+from featcore.lab.ui.state.links import from_link, to_link
 
 FOLDER = Path(__file__).with_name("released")
 

@@ -15,7 +15,7 @@ from featcore.base.errors import InputError
 from featcore.base.parameters import spell
 from featcore.cli.benchmark import benchmark
 from featcore.cli.match import match
-from featcore.features.learned import weights
+from featcore.features import weights
 from featcore.features.pairing import Pairing
 from featcore.features.table import DESCRIPTORS, DETECTORS
 from featcore.keys.mismatches import MismatchError

@@ -11,7 +11,7 @@ from featcore.base.allocator import use_one_heap
 from featcore.cli.options import METHOD_HELP, options_for, shared_options, take_parameters
 from featcore.cli.outputs import check_outputs, write
 from featcore.cli.startup import import_ahead
-from featcore.evaluation.advice import Goal
+from featcore.evaluation.analysis.advice import Goal
 from featcore.evaluation.benchmark import folders
 from featcore.evaluation.benchmark.layouts import is_read
 from featcore.evaluation.benchmark.report import Report

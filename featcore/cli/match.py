@@ -9,10 +9,10 @@ from featcore.base.errors import InputError
 from featcore.cli.options import METHOD_HELP, OUTPUT, options_for, shared_options, take_parameters
 from featcore.cli.outputs import check_outputs, write
 from featcore.cli.startup import import_ahead
-from featcore.evaluation.advice import Goal, advise
-from featcore.evaluation.colmap import colmap_database
-from featcore.evaluation.diagnosis import diagnose
-from featcore.evaluation.exports import matches_csv, readable_diagnosis, readable_summary
+from featcore.evaluation.analysis.advice import Goal, advise
+from featcore.evaluation.analysis.diagnosis import diagnose
+from featcore.evaluation.export.colmap import colmap_database
+from featcore.evaluation.export.text import matches_csv, readable_diagnosis, readable_summary
 from featcore.evaluation.match_pair import match_pair
 from featcore.evaluation.settings import Settings
 from featcore.features.metrics import METRICS

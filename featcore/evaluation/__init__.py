@@ -1,6 +1,5 @@
 """From two photos to counts at every threshold, and what follows from those.
 
-`pipeline` composes the stages for `match_pair`, the `benchmark` and the app. Others may use those,
-with their `settings`, `results` and `ranking`, and what reads an evaluation: `advice`, `diagnosis`,
-`filters`, `fit_error` and `exports`. `repeatability` measures detectors, `robustness` descriptors.
+A `request` becomes a pair, and the `pipeline` makes `results` of that: for `match_pair`, the
+`benchmark` and the app alike. `analysis` and `export` read those.
 """

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from featcore.base.arrays import Floats, Integers, Mask, ReadOnly, fraction
-from featcore.keys.verdicts import Verdict
+from featcore.keys.kinds.verdicts import Verdict
 from featcore.matching.scores import Scale
 
 

@@ -15,9 +15,9 @@ from featcore.evaluation.ranking import Ranking, rank
 from featcore.evaluation.settings import Settings
 from featcore.features.extractor import NoExtractor
 from featcore.features.metrics import metric_of
-from featcore.keys.answer_key import AnswerKey
+from featcore.keys.kinds.answer_key import AnswerKey
+from featcore.keys.kinds.verdicts import Judgement
 from featcore.keys.pairs import Pair
-from featcore.keys.verdicts import Judgement
 from featcore.matching.matches import Matches
 from featcore.matching.methods import Method
 from featcore.matching.scores import SCORES, Scale, ratio
@@ -191,12 +191,6 @@ class Result:
 
     def __repr__(self) -> str:
         return f"Result({self.summary()})"
-
-    def _repr_html_(self) -> str | None:
-        """A notebook shows the live lab."""
-        from featcore.lab.live.offline import notebook_frame  # slow to import
-
-        return None if self.evaluation.problem else notebook_frame(self)
 
 
 def check_threshold(raw: float | str, score: str) -> float:

@@ -11,7 +11,7 @@ from featcore.base.errors import InputError
 from featcore.base.parameters import Parameter, Parameters
 from featcore.base.runner import Runner
 from featcore.features.keypoints import Features, Keypoints
-from featcore.features.learned.weights import Weights
+from featcore.features.weights import Weights
 from featcore.images.photo import Photo
 
 BEFORE_MASK = 50_000

@@ -13,17 +13,17 @@ from featcore.base.delimited import as_text
 from featcore.base.errors import InputError
 from featcore.base.files import read_bytes
 from featcore.images.photo import Photo
-from featcore.keys.answer_key import AnswerKey, KeyInput
 from featcore.keys.cameras import colmap
 from featcore.keys.cameras.camera import Camera
 from featcore.keys.cameras.lists import cameras_of, lists_cameras, read_cameras
-from featcore.keys.clicked import key_from_list
-from featcore.keys.depth import DepthKey, read_depth
-from featcore.keys.disparity import DisparityKey
-from featcore.keys.epipolar import EpipolarKey
-from featcore.keys.flow import FlowKey
-from featcore.keys.formats import decode_key
-from featcore.keys.homography import HomographyKey
+from featcore.keys.kinds.answer_key import AnswerKey
+from featcore.keys.kinds.clicked import key_from_list
+from featcore.keys.kinds.depth import DepthKey, read_depth
+from featcore.keys.kinds.disparity import DisparityKey
+from featcore.keys.kinds.epipolar import EpipolarKey
+from featcore.keys.kinds.flow import FlowKey
+from featcore.keys.kinds.homography import HomographyKey
+from featcore.keys.reading.formats import KeyInput, decode_key
 
 CAMERA_LIST = "_par.txt"
 KINDS: tuple[type[AnswerKey], ...] = (DisparityKey, FlowKey, EpipolarKey, HomographyKey)

@@ -16,10 +16,10 @@ from featcore.base.errors import InputError
 from featcore.base.runner import Runner
 from featcore.images.coordinates import project
 from featcore.images.photo import Photo
-from featcore.keys.anchors import Anchors
-from featcore.keys.answer_key import AnswerKey
-from featcore.keys.estimation.scene import confident_matches
-from featcore.keys.slips import Frames, Slip, frame_slips
+from featcore.keys.evidence.scene import confident_matches
+from featcore.keys.geometry.anchors import Anchors
+from featcore.keys.kinds.answer_key import AnswerKey
+from featcore.keys.kinds.slips import Frames, Slip, frame_slips
 from featcore.matching.matches import Matches
 from featcore.matching.scores import RATIO_THRESHOLD, ratio
 

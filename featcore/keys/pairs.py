@@ -8,8 +8,8 @@ from featcore.base.arrays import Floats
 from featcore.base.forks import fork_safe
 from featcore.images.photo import Photo
 from featcore.images.warps import Warp, warp_photo
-from featcore.keys.answer_key import AnswerKey
-from featcore.keys.homography import HomographyKey
+from featcore.keys.kinds.answer_key import AnswerKey
+from featcore.keys.kinds.homography import HomographyKey
 from featcore.matching.models import Model
 
 EXACT = "B is a known warp of A, so the key is exact."

@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike
 from featcore.base.errors import InputError
 from featcore.base.runner import Runner
 from featcore.images.photo import Photo
-from featcore.keys.answer_key import UNWANTED, AnswerKey, KeyInput
 from featcore.keys.estimation.estimate import SHAPES, estimate_key
 from featcore.keys.files import key_from, load_depth, load_key
+from featcore.keys.kinds.answer_key import UNWANTED, AnswerKey
 from featcore.keys.mismatches import CHOICES, checked_key
+from featcore.keys.reading.formats import KeyInput
 from featcore.matching.matches import Matches
 
 type KeySource = AnswerKey | str | os.PathLike[str] | ArrayLike | None

@@ -8,7 +8,7 @@ import numpy as np
 
 from featcore.base.parameters import parameter
 from featcore.features.keypoints import Features
-from featcore.features.learned.weights import HUB, Weights, device, running
+from featcore.features.weights import HUB, Weights, device, running
 from featcore.matching.matcher import Matcher
 from featcore.matching.matches import Matches
 from featcore.matching.neighbours import NONE

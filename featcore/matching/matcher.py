@@ -8,7 +8,7 @@ import numpy as np
 
 from featcore.base.parameters import Parameters
 from featcore.features.keypoints import Features
-from featcore.features.learned.weights import Weights
+from featcore.features.weights import Weights
 from featcore.matching.matches import Matches
 from featcore.matching.neighbours import NONE, two_nearest
 

@@ -11,9 +11,9 @@ from featcore.base.errors import InputError
 from featcore.base.parameters import Parameter
 from featcore.features.custom import FunctionExtractor, OpenCvExtractor
 from featcore.features.extractor import Extractor, NoExtractor
-from featcore.features.learned.networks import Aliked, UprightAliked, Xfeat
-from featcore.features.learned.weights import Weights
+from featcore.features.networks import Aliked, UprightAliked, Xfeat
 from featcore.features.table import DESCRIPTORS, DETECTORS, pairing
+from featcore.features.weights import Weights
 from featcore.matching.given.matchers import FunctionMatcher
 from featcore.matching.lightglue import LightGlue
 from featcore.matching.matcher import Matcher, NearestNeighbourMatcher

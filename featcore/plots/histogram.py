@@ -8,7 +8,7 @@ import numpy as np
 
 from featcore.base.arrays import Floats, Integers
 from featcore.evaluation.results import Evaluation
-from featcore.keys.verdicts import Verdict
+from featcore.keys.kinds.verdicts import Verdict
 from featcore.matching.scores import SCORES, round_step
 from featcore.plots.style import COLOURS, Figure, axis, figure
 

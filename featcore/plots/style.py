@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from featcore.keys.verdicts import Verdict
+from featcore.keys.kinds.verdicts import Verdict
 
 type Figure = dict[str, Any]
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from featcore.base.errors import InputError
-from featcore.features.learned import weights
-from featcore.features.learned.weights import Weights
+from featcore.features import weights
+from featcore.features.weights import Weights
 from featcore.images.photo import load_photo
 
 USER_AGENT = "featcore/0.1 (a teaching lab for image features; fetches a sample on request)"

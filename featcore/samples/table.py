@@ -15,9 +15,9 @@ from featcore.images.coordinates import normalise_homography
 from featcore.images.decoding import shrink
 from featcore.images.photo import Photo, load_photo
 from featcore.images.warps import Warp, warp_photo
-from featcore.keys.disparity import DisparityKey
 from featcore.keys.files import load_key
-from featcore.keys.homography import HomographyKey
+from featcore.keys.kinds.disparity import DisparityKey
+from featcore.keys.kinds.homography import HomographyKey
 from featcore.keys.pairs import EXACT, Pair, warped_pair
 from featcore.samples import downloads
 

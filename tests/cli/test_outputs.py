@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import pytest
 
-from featcore.evaluation.exports import as_csv
+from featcore.evaluation.export.text import as_csv
 from featcore.features.detectors.sift import SiftDetector
 
 COMMAND = [sys.executable, "-m", "featcore"]

@@ -4,8 +4,8 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import f1_score
 
 from featcore import Goal, advise, load_sample, match_pair
-from featcore.evaluation.advice import Tally, advise_on, fit_errors
-from featcore.evaluation.diagnosis import REMEDIES, Cause, diagnose
+from featcore.evaluation.analysis.advice import Tally, advise_on, fit_errors
+from featcore.evaluation.analysis.diagnosis import REMEDIES, Cause, diagnose
 from featcore.matching.fitting import Fitter
 
 GRID = np.arange(1, 201) / 200

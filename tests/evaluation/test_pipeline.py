@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from featcore import load_image, match_pair
-from featcore.evaluation.filters import median_score, rival_filters, threshold_steps
-from featcore.keys.verdicts import Verdict
+from featcore.evaluation.analysis.filters import median_score, rival_filters, threshold_steps
+from featcore.keys.kinds.verdicts import Verdict
 from featcore.samples.downloads import DATA_SETS
 from featcore.samples.table import SAMPLES, load_sample
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_curve
 
 from featcore.evaluation.ranking import rank
-from featcore.keys.verdicts import Verdict
+from featcore.keys.kinds.verdicts import Verdict
 from featcore.matching.scores import Scale
 
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from featcore import match_pair
-from featcore.evaluation.repeatability import redetect
+from featcore.evaluation.analysis.repeatability import redetect
 from featcore.features.table import DETECTORS
 from featcore.images.coordinates import project
 from featcore.samples.table import load_sample

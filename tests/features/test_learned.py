@@ -12,8 +12,8 @@ from PIL import Image
 
 from featcore import InputError, match_pair
 from featcore.evaluation.benchmark.plain_code import plain_code
-from featcore.features.learned import weights
-from featcore.lab.ui import memory
+from featcore.features import weights
+from featcore.lab.ui.server import memory
 from featcore.matching.methods import METHODS, choose_method
 
 

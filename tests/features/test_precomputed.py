@@ -9,9 +9,9 @@ from featcore import InputError, load_photo, match_pair, nearest_neighbours
 from featcore.evaluation.own_methods import features_method
 from featcore.evaluation.settings import Settings
 from featcore.features.precomputed.files import RawFeatures, read_features
-from featcore.keys.answer_key import NoKey
+from featcore.keys.kinds.answer_key import NoKey
 from featcore.keys.pairs import Pair
-from featcore.lab.ui import stages
+from featcore.lab.ui.state import stages
 
 
 @pytest.fixture(params=["SIFT", "ORB"])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from featcore import InputError
-from featcore.keys.clicked import key_from_clicks
+from featcore.keys.kinds.clicked import key_from_clicks
 
 SQUARE = np.array([[0.0, 0], [100, 0], [100, 100], [0, 100]])
 

@@ -2,8 +2,8 @@ import numpy as np
 
 from featcore import match_pair
 from featcore.images.photo import load_photo
-from featcore.keys.disparity import DisparityKey
-from featcore.keys.verdicts import Verdict
+from featcore.keys.kinds.disparity import DisparityKey
+from featcore.keys.kinds.verdicts import Verdict
 
 
 def test_the_partner_is_to_the_left_and_gaps_are_unknown():

@@ -10,14 +10,14 @@ from skimage import data as photos
 from featcore import InputError, match_pair
 from featcore.images.photo import load_photo
 from featcore.images.warps import Warp
-from featcore.keys.anchors import Anchors
 from featcore.keys.cameras.lists import cameras_of, read_cameras
-from featcore.keys.curves import Curves
 from featcore.keys.estimation.estimate import estimate_key
 from featcore.keys.files import load_key, read_key
+from featcore.keys.geometry.anchors import Anchors
+from featcore.keys.geometry.curves import Curves
+from featcore.keys.geometry.placing import check_places
+from featcore.keys.kinds.verdicts import Verdict
 from featcore.keys.pairs import warped_pair
-from featcore.keys.placing import check_places
-from featcore.keys.verdicts import Verdict
 from featcore.matching.models import Fundamental
 from featcore.samples.table import load_sample
 

@@ -12,10 +12,10 @@ from scipy.io import savemat
 from featcore import InputError, match_pair
 from featcore.images.coordinates import project
 from featcore.images.photo import Photo
-from featcore.keys.curves import Curves
-from featcore.keys.epipolar import EpipolarKey
 from featcore.keys.files import load_key, read_key
-from featcore.keys.homography import HomographyKey
+from featcore.keys.geometry.curves import Curves
+from featcore.keys.kinds.epipolar import EpipolarKey
+from featcore.keys.kinds.homography import HomographyKey
 from featcore.matching.models import Fundamental
 
 H = np.array(

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from featcore import InputError
 from featcore.images.coordinates import project
-from featcore.keys.homography import as_homography
+from featcore.keys.kinds.homography import as_homography
 
 MATRIX = np.array([[1.06, -0.001, -299.2], [0.027, 1.05, -11.1], [1e-4, 2e-6, 1]])
 

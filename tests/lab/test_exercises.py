@@ -6,16 +6,16 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from featcore import InputError, load_photo, load_sample, match_pair
-from featcore.evaluation.repeatability import redetect
+from featcore.evaluation.analysis.repeatability import redetect
 from featcore.evaluation.settings import Settings
 from featcore.images.warps import Warp
-from featcore.keys.answer_key import NoKey
 from featcore.keys.estimation.estimate import estimate_key
+from featcore.keys.kinds.answer_key import NoKey
 from featcore.keys.pairs import Pair, warped_pair
 from featcore.lab.exercises.answers import Answer, answers_csv, read_answers
 from featcore.lab.exercises.questions import Lab, Question
 from featcore.lab.exercises.worksheets import KINDS, STANDARD, read_worksheet
-from featcore.lab.ui import stages
+from featcore.lab.ui.state import stages
 
 FORMAT_1 = """\
 format = 1

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from featcore import match_pair
-from featcore.evaluation.fit_error import fit_kept
+from featcore.evaluation.analysis.fit_error import fit_kept
 from featcore.matching.fitting import Fitter, fit_geometry
 
 H = np.array([[1.1, 0.1, -20], [-0.1, 0.9, 30], [2e-4, 0, 1]])

@@ -12,7 +12,7 @@ from PIL import Image
 from sklearn.metrics import average_precision_score
 
 from featcore import InputError, advise, benchmark, match_pair
-from featcore.evaluation.exports import matches_csv
+from featcore.evaluation.export.text import matches_csv
 
 
 @pytest.fixture(scope="module")

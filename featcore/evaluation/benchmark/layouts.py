@@ -25,13 +25,13 @@ from featcore.evaluation.benchmark.sets import (
     posed_sequence,
 )
 from featcore.images.photo import Photo
-from featcore.keys.answer_key import AnswerKey
 from featcore.keys.cameras import colmap
 from featcore.keys.cameras.camera import Camera
 from featcore.keys.cameras.lists import known_cameras, read_cameras, read_pairs
 from featcore.keys.files import CAMERA_LIST, load_cameras
-from featcore.keys.homography import HomographyKey, as_homography
-from featcore.keys.matrices import read_matrix
+from featcore.keys.kinds.answer_key import AnswerKey
+from featcore.keys.kinds.homography import HomographyKey, as_homography
+from featcore.keys.reading.matrices import read_matrix
 
 MAX_ANGLE = 50.0
 _PHOTO_SUFFIX = re.compile(r"\.(jpe?g|png|webp|avif|hei[cf]|tiff?|bmp|p[pgn]m|gif)", re.IGNORECASE)

@@ -11,20 +11,20 @@ import numpy as np
 from featcore.base.arrays import defined
 from featcore.base.errors import InputError
 from featcore.base.runner import Memo, Runner
-from featcore.evaluation.advice import Tally, tally
+from featcore.evaluation.analysis.advice import Tally, tally
+from featcore.evaluation.analysis.fit_error import fit_kept
+from featcore.evaluation.analysis.repeatability import redetect
 from featcore.evaluation.benchmark.sets import Case
 from featcore.evaluation.benchmark.trials import Trials, serves, try_settings
-from featcore.evaluation.fit_error import fit_kept
 from featcore.evaluation.own_methods import OwnFiles
 from featcore.evaluation.pipeline import evaluate, find_matches
-from featcore.evaluation.repeatability import redetect
 from featcore.evaluation.results import Evaluation
 from featcore.evaluation.settings import Settings
 from featcore.features.extractor import NoExtractor
 from featcore.images.masks import MaskSource
+from featcore.keys.kinds.verdicts import Verdict
 from featcore.keys.mismatches import MismatchError
 from featcore.keys.pairs import Pair
-from featcore.keys.verdicts import Verdict
 from featcore.matching.fitting import Fitter
 from featcore.matching.matcher import NoMatcher
 from featcore.matching.methods import Method, choose_method

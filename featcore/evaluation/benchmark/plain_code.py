@@ -3,7 +3,7 @@
 from featcore.evaluation.settings import Settings
 from featcore.features.detectors.orb import OrbDetector
 from featcore.features.detectors.sift import SiftDetector
-from featcore.features.learned.networks import Aliked, Xfeat
+from featcore.features.networks import Aliked, Xfeat
 from featcore.features.pairing import Pairing
 from featcore.matching.lightglue import LightGlue
 from featcore.matching.methods import Method

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from featcore.base.arrays import defined
-from featcore.evaluation.advice import MIN_CORRECT, Goal, advise_on
+from featcore.evaluation.analysis.advice import MIN_CORRECT, Goal, advise_on
 from featcore.evaluation.benchmark.measuring import PIXELS, Plan, Row
 from featcore.evaluation.benchmark.plain_code import plain_code
 from featcore.evaluation.benchmark.recommendation import recommend

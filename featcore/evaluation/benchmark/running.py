@@ -17,7 +17,7 @@ from featcore.evaluation.pipeline import find_features, find_matches
 from featcore.images.masks import masked
 from featcore.images.photo import Photo, load_photo
 from featcore.images.warps import Warp
-from featcore.keys.estimation.scene import small_features
+from featcore.keys.evidence.scene import small_features
 from featcore.keys.mismatches import MismatchError
 from featcore.keys.pairs import Pair, warped_pair
 from featcore.keys.sources import KeySource, choose_key

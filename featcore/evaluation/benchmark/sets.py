@@ -8,9 +8,9 @@ from itertools import combinations, pairwise
 from featcore.base.errors import InputError
 from featcore.images.photo import Photo, PhotoSource
 from featcore.images.warps import Warp
-from featcore.keys.answer_key import AnswerKey
 from featcore.keys.cameras.camera import Camera, Cameras
-from featcore.keys.epipolar import EpipolarKey
+from featcore.keys.kinds.answer_key import AnswerKey
+from featcore.keys.kinds.epipolar import EpipolarKey
 from featcore.keys.sources import KeySource
 
 PAIR_CHOICES = {

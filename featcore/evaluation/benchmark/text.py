@@ -1,10 +1,10 @@
 """A benchmark's report as text: to read, and as CSV."""
 
 from featcore.base.formats import decimal, percent
-from featcore.evaluation.advice import Goal
+from featcore.evaluation.analysis.advice import Goal
 from featcore.evaluation.benchmark.measuring import PIXELS
 from featcore.evaluation.benchmark.report import Report, Summary
-from featcore.evaluation.exports import as_csv
+from featcore.evaluation.export.text import as_csv
 
 _CSV_COLUMNS = [
     "sequence",

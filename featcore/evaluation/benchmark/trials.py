@@ -8,10 +8,10 @@ from itertools import product
 
 from featcore.base.arrays import Floats
 from featcore.base.runner import checkpoint
-from featcore.evaluation.fit_error import fit_kept
+from featcore.evaluation.analysis.fit_error import fit_kept
 from featcore.evaluation.pose import error_auc
 from featcore.evaluation.results import Evaluation
-from featcore.keys.answer_key import AnswerKey
+from featcore.keys.kinds.answer_key import AnswerKey
 from featcore.matching.fitting import Fitter
 
 AUC_LIMIT = 5  # degrees of pose, or working pixels at a homography's corners

@@ -14,17 +14,17 @@ import numpy as np
 from featcore.base.runner import Runner
 from featcore.base.threads import single_threaded_blas
 from featcore.images.photo import Photo
-from featcore.keys.anchors import NO_ANCHORS, Anchors
-from featcore.keys.answer_key import AnswerKey, NoKey
-from featcore.keys.curves import Curves
-from featcore.keys.epipolar import EpipolarKey
 from featcore.keys.estimation.flatness import OFF, is_flat, parallax, shows_relief
-from featcore.keys.estimation.lines import fit_curves, refine_curves
 from featcore.keys.estimation.plane import refine_plane
-from featcore.keys.estimation.repeats import unexplained
-from featcore.keys.estimation.scene import MIN_SEEDS, Scene, small_features
-from featcore.keys.estimation.tentative import is_mirrored, simulated_matches
-from featcore.keys.homography import HomographyKey
+from featcore.keys.evidence.lines import fit_curves, refine_curves
+from featcore.keys.evidence.repeats import unexplained
+from featcore.keys.evidence.scene import MIN_SEEDS, Scene, small_features
+from featcore.keys.evidence.tentative import is_mirrored, simulated_matches
+from featcore.keys.geometry.anchors import NO_ANCHORS, Anchors
+from featcore.keys.geometry.curves import Curves
+from featcore.keys.kinds.answer_key import AnswerKey, NoKey
+from featcore.keys.kinds.epipolar import EpipolarKey
+from featcore.keys.kinds.homography import HomographyKey
 from featcore.matching.fitting import Fitter, fit_geometry
 from featcore.matching.models import Homography
 

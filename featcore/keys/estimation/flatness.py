@@ -5,7 +5,7 @@ import numpy as np
 from featcore.base.arrays import Floats
 from featcore.images.coordinates import hull_area
 from featcore.images.photo import Photo
-from featcore.keys.anchors import Anchors
+from featcore.keys.geometry.anchors import Anchors
 from featcore.matching.models import Homography
 
 OFF, FAR_OFF = 2.5, 7  # px from the plane

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from featcore.base.delimited import decode, is_number, to_floats
 from featcore.base.errors import InputError
-from featcore.evaluation.exports import as_csv, from_cell
+from featcore.evaluation.export.text import as_csv, from_cell
 from featcore.lab.exercises.questions import Question
 
 FORMAT = 1

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from featcore.base.errors import InputError
 from featcore.base.parameters import parameter
-from featcore.evaluation.repeatability import Redetection, redetect
+from featcore.evaluation.analysis.repeatability import Redetection, redetect
 from featcore.evaluation.results import Evaluation
 from featcore.features.detectors.harris import HarrisDetector
 from featcore.images.warps import Warp

@@ -7,7 +7,7 @@ import numpy as np
 from featcore.base.errors import InputError
 from featcore.base.formats import percent
 from featcore.base.parameters import parameter
-from featcore.keys.verdicts import Verdict
+from featcore.keys.kinds.verdicts import Verdict
 from featcore.lab.exercises.questions import Exercise, Lab, Question, count_margin, sight
 
 _BOTH = {"methods": ("harris-mops", "orb"), "scores": ("ratio",)}

@@ -6,7 +6,7 @@ from featcore.base.arrays import Floats
 from featcore.base.errors import InputError
 from featcore.features.detectors.harris import HarrisDetector
 from featcore.images.photo import Photo
-from featcore.keys.clicked import MAX_PAIRS, key_from_clicks
+from featcore.keys.kinds.clicked import MAX_PAIRS, key_from_clicks
 from featcore.keys.pairs import Pair
 from featcore.lab.live.points import points_layer
 from featcore.lab.live.view import Mark, Panel, View, jpeg_url, render

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from featcore.evaluation.advice import Goal
+from featcore.evaluation.analysis.advice import Goal
 from featcore.evaluation.benchmark.measuring import PIXELS
 from featcore.evaluation.benchmark.report import Report, breaking_point, mean
 from featcore.evaluation.benchmark.text import (

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from featcore.base.arrays import defined
-from featcore.evaluation.repeatability import by_budget
-from featcore.evaluation.robustness import BUDGET, CHANGES, SIZE
+from featcore.evaluation.analysis.repeatability import by_budget
+from featcore.evaluation.analysis.robustness import BUDGET, CHANGES, SIZE
 from featcore.features.keypoints import Keypoints
 from featcore.images.warps import Warp
 from featcore.keys.pairs import Pair

@@ -9,7 +9,7 @@ from featcore.evaluation.results import Evaluation
 from featcore.features.keypoints import Features
 from featcore.features.metrics import metric_of
 from featcore.features.pairing import Pairing
-from featcore.keys.verdicts import Verdict
+from featcore.keys.kinds.verdicts import Verdict
 from featcore.lab.live.points import Dot, dots, points_layer
 from featcore.lab.live.view import Mark, Panel, Pick, View, render
 from featcore.matching.neighbours import two_nearest

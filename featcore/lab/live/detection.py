@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from featcore.base.arrays import Floats, fraction
-from featcore.evaluation.repeatability import Redetection
+from featcore.evaluation.analysis.repeatability import Redetection
 from featcore.features.detectors import peaks, scale_space
 from featcore.features.detectors.fast import FastDetector, best_arc
 from featcore.features.detectors.harris import HarrisDetector

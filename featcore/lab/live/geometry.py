@@ -3,10 +3,10 @@
 import numpy as np
 
 from featcore.base.arrays import defined
-from featcore.evaluation.advice import Advice, fit_errors, fit_thresholds
-from featcore.evaluation.fit_error import fit_kept
+from featcore.evaluation.analysis.advice import Advice, fit_errors, fit_thresholds
+from featcore.evaluation.analysis.fit_error import fit_kept
 from featcore.evaluation.results import Evaluation
-from featcore.keys.verdicts import Verdict
+from featcore.keys.kinds.verdicts import Verdict
 from featcore.lab.live.answer_key import epipolar_marks
 from featcore.lab.live.matching import matches_layer
 from featcore.lab.live.view import (

@@ -6,12 +6,12 @@ import numpy as np
 
 from featcore.base.arrays import Integers, Mask
 from featcore.base.formats import decimal
-from featcore.evaluation.advice import Advice
-from featcore.evaluation.diagnosis import CAUSES, REMEDIES, Cause, diagnose
-from featcore.evaluation.filters import median_score, rival_filters, threshold_steps
+from featcore.evaluation.analysis.advice import Advice
+from featcore.evaluation.analysis.diagnosis import CAUSES, REMEDIES, Cause, diagnose
+from featcore.evaluation.analysis.filters import median_score, rival_filters, threshold_steps
 from featcore.evaluation.ranking import Ranking
 from featcore.evaluation.results import Evaluation
-from featcore.keys.verdicts import Verdict
+from featcore.keys.kinds.verdicts import Verdict
 from featcore.lab.live.view import (
     RANKING_SERIES,
     Chart,

@@ -6,7 +6,7 @@ import json
 import re
 from pathlib import PurePosixPath
 
-from featcore.evaluation.advice import Advice, advise
+from featcore.evaluation.analysis.advice import Advice, advise
 from featcore.evaluation.results import Result
 from featcore.lab.live import files
 from featcore.lab.live.matching import auc_panel, matching_view

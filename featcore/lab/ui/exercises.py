@@ -20,11 +20,12 @@ from featcore.lab.exercises.answers import (
 )
 from featcore.lab.exercises.questions import Exercise, Lab, Question
 from featcore.lab.exercises.worksheets import STANDARD, Task, Worksheet, read_worksheet
-from featcore.lab.ui import live, session, stages, uploaders
-from featcore.lab.ui.catalogue import warp_choices
-from featcore.lab.ui.links import from_link, to_link
-from featcore.lab.ui.runtime import UploadedFile
-from featcore.lab.ui.text import plain
+from featcore.lab.ui.server.runtime import UploadedFile
+from featcore.lab.ui.state import session, stages
+from featcore.lab.ui.state.catalogue import warp_choices
+from featcore.lab.ui.state.links import from_link, to_link
+from featcore.lab.ui.widgets import live, uploaders
+from featcore.lab.ui.widgets.text import plain
 
 MARKS = {True: " ✓", False: " ✗", None: " •"}
 # What a question takes from the visitor's choices. It sets all others itself.

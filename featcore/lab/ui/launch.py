@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from featcore.lab.ui.exercises import hosts_worksheet
-from featcore.lab.ui.runtime import run_server
+from featcore.lab.ui.server.runtime import run_server
 
 
 def launch(options: tuple[str, ...]) -> None:

@@ -12,11 +12,15 @@ import streamlit as st
 from featcore.base.allocator import reuse_freed_memory, use_one_heap
 from featcore.keys.mismatches import MismatchError
 from featcore.lab.live.files import PLOTLY
-from featcore.lab.ui import assets, backup, benchmarks, exercises, live, queue, stages, waiting
-from featcore.lab.ui.choices import Choices
-from featcore.lab.ui.mismatches import ask_about_own_method
-from featcore.lab.ui.reproduce import snippet
-from featcore.lab.ui.text import shown_as_warning
+from featcore.lab.ui import exercises
+from featcore.lab.ui.benchmark import runs
+from featcore.lab.ui.server import assets, queue
+from featcore.lab.ui.state import session, stages
+from featcore.lab.ui.state.choices import Choices
+from featcore.lab.ui.state.reproduce import snippet
+from featcore.lab.ui.widgets import backup, live, waiting
+from featcore.lab.ui.widgets.mismatches import ask_about_own_method
+from featcore.lab.ui.widgets.text import plain, shown_as_warning
 from featcore.samples.downloads import DATA_SETS
 from featcore.samples.table import SAMPLES
 
@@ -54,6 +58,8 @@ def run(pages_folder: Path) -> None:
     )
     st.logo(HERE / "logo.svg", icon_image=HERE / "icon.svg", size="large")
     st.html(HERE / "shell.css")
+    for notice in session.begin()[:5]:
+        st.toast(plain(f"Part of the link was ignored. {notice}"), duration="infinite")
     live.show_link(page.title)
     with waiting.place_in_queue(), shown_as_warning():
         try:
@@ -98,5 +104,5 @@ def _warm() -> None:
             assets.compressed(PLOTLY)
     importlib.import_module("sklearn.metrics")
     with queue.in_turn.holding(queue.Ticket("long")):
-        benchmarks.samples_run()
+        runs.samples_run()
     gc.freeze()  # the libraries stay for good; going through them would stall every collection

@@ -5,7 +5,7 @@ from scipy.ndimage import gaussian_filter, map_coordinates
 from scipy.spatial.distance import cdist
 
 from featcore import match_pair
-from featcore.evaluation.robustness import CHANGES, match_rates, prepare_trial
+from featcore.evaluation.analysis.robustness import CHANGES, match_rates, prepare_trial
 from featcore.features.descriptors.mops import MopsDescriptor
 from featcore.features.descriptors.window import NormalisedWindowDescriptor, WindowDescriptor
 from featcore.features.keypoints import Keypoints

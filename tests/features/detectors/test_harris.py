@@ -6,7 +6,7 @@ from scipy.spatial.distance import pdist
 from skimage.feature import corner_harris
 
 from featcore import match_pair
-from featcore.evaluation.repeatability import redetect
+from featcore.evaluation.analysis.repeatability import redetect
 from featcore.features.detectors.harris import HarrisDetector
 from featcore.features.table import PRESETS
 from featcore.images.photo import load_photo

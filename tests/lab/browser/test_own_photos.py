@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from benchmarks.lab import serve
 from featcore import match_pair
-from featcore.evaluation.fit_error import fit_kept
+from featcore.evaluation.analysis.fit_error import fit_kept
 from featcore.images.coordinates import project
 from featcore.matching.fitting import Fitter
 

@@ -11,8 +11,9 @@ from featcore.base.errors import InputError
 from featcore.evaluation.settings import Settings
 from featcore.features.extractor import Budget
 from featcore.images.photo import load_photo
-from featcore.lab.ui import stages, uploaders
-from featcore.lab.ui.cache import Cache
+from featcore.lab.ui.server.cache import Cache
+from featcore.lab.ui.state import stages
+from featcore.lab.ui.widgets import uploaders
 from featcore.matching import scores
 from featcore.matching.methods import choose_method
 

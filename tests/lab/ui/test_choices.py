@@ -3,9 +3,9 @@ from urllib.parse import parse_qsl
 from hypothesis import given
 from hypothesis import strategies as st
 
-from featcore.lab.ui.catalogue import CONTROLS
-from featcore.lab.ui.choices import Choices
-from featcore.lab.ui.links import from_link, to_link
+from featcore.lab.ui.state.catalogue import CONTROLS
+from featcore.lab.ui.state.choices import Choices
+from featcore.lab.ui.state.links import from_link, to_link
 
 
 def test_a_link_restores_the_choices():

@@ -7,8 +7,8 @@ from contextlib import suppress
 import pytest
 
 from featcore.base.runner import checkpoint, timed
-from featcore.lab.ui import queue
-from featcore.lab.ui.cache import Cache
+from featcore.lab.ui.server import queue
+from featcore.lab.ui.server.cache import Cache
 
 
 class Left(BaseException):

@@ -7,12 +7,12 @@ from featcore.evaluation.settings import Settings
 from featcore.features.detectors.harris import HarrisDetector, Tensor
 from featcore.features.table import DESCRIPTORS, DETECTORS
 from featcore.images.photo import load_photo
-from featcore.keys.answer_key import NoKey
+from featcore.keys.kinds.answer_key import NoKey
 from featcore.keys.pairs import Pair
 from featcore.lab.live.descriptors import descriptor_panel
 from featcore.lab.live.detection import stages_of
 from featcore.lab.live.view import Pick, to_json
-from featcore.lab.ui import feature_stages, stages
+from featcore.lab.ui.state import feature_stages, stages
 from featcore.matching.methods import choose_method
 from featcore.plots.detection import decision_regions
 from featcore.plots.maps import corner_and_edge

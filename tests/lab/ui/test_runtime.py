@@ -15,8 +15,9 @@ from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileMan
 from streamlit.runtime.uploaded_file_manager import UploadedFileRec
 
 from featcore import InputError, load_photo
-from featcore.lab.ui import quota, runtime
-from featcore.lab.ui.uploads import Uploads
+from featcore.lab.ui.server import runtime
+from featcore.lab.ui.state import quota
+from featcore.lab.ui.state.uploads import Uploads
 
 
 class Browser:

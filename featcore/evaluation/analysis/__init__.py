@@ -1,0 +1,1 @@
+"""What follows from an evaluation: advice, causes of errors, and the merits of each stage."""

@@ -1,0 +1,1 @@
+"""A result as text, as CSV, or as a COLMAP database."""

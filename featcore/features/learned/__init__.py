@@ -1,1 +1,0 @@
-"""Networks from kornia, which `featcore[learned]` installs. Only running one imports torch."""

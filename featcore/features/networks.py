@@ -1,0 +1,107 @@
+"""ALIKED (Zhao et al., 2023) and XFeat (Potje et al., 2024), which detect and describe at once."""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from featcore.base.parameters import parameter
+from featcore.features.extractor import BEFORE_MASK, Budget, Extractor
+from featcore.features.keypoints import Features, Keypoints
+from featcore.features.weights import HUB, Weights, device, running
+from featcore.images.photo import Photo, rescale
+
+MIN_SIDE = 32
+SCALE = 1.5  # for drawing: the networks give no scale, and see about this much around a point
+
+
+def megapixels(bytes_each: int) -> float:
+    explanation = f"Larger photos are shrunk for the network, which takes {bytes_each} MB for each."
+    return parameter(1.7, "Network input (megapixels)", explanation, between=(0.05, 20), step=0.05)
+
+
+class Network(Extractor):
+    usual_ratio = 0.9  # trained descriptors lie closer together than SIFT's
+    weights: ClassVar[Weights]
+    bytes_a_pixel: ClassVar[int]
+    megapixels: float
+
+    @abstractmethod
+    def infer(self, image: Any, limit: int) -> tuple[Any, Any, Any]:
+        """Tensors of keypoints, their scores and their descriptors, from one of (1, 3, H, W)."""
+
+    @property
+    def uses_all_cores(self) -> bool:
+        return True
+
+    @property
+    def needs(self) -> tuple[Weights, ...]:
+        return (self.weights,)
+
+    def extract(self, photo: Photo, budget: Budget) -> Features:
+        zoom = math.sqrt(self.megapixels * 1e6 / math.prod(photo.size))
+        seen = photo.within(int(zoom * max(photo.size)))
+        if min(seen.size) < MIN_SIDE or not np.ptp(seen.grey):
+            return Features.none(photo)
+        with running(self.weights):
+            import torch
+
+            image = torch.tensor(seen.rgb, device=device()).permute(2, 0, 1)[None] / 255
+            limit = budget.max_keypoints if photo.mask is None else BEFORE_MASK
+            found = self.infer(image.contiguous(), limit)
+            xy, scores, descriptors = (each.cpu().numpy() for each in found)
+        xy, scale = rescale(xy, seen.size, photo.size), np.full(len(xy), SCALE)
+        return budget.spend(
+            photo, Keypoints.at(xy, scale=scale, response=scores, native=descriptors)
+        )
+
+
+@dataclass(frozen=True)
+class Aliked(Network):
+    """With the weights that were trained on turned photos too."""
+
+    name, bytes_a_pixel = "aliked", 2400
+    model: ClassVar[str] = "aliked-n16rot"
+    weights = Weights("aliked", f"{HUB}/aliked/resolve/main/{model}.pth", f"{model}.pth")
+
+    threshold: float = parameter(
+        0.2, "Minimum score", "Lower finds more keypoints.", between=(0.01, 0.9), step=0.01
+    )
+    megapixels: float = megapixels(bytes_a_pixel)
+
+    def infer(self, image: Any, limit: int) -> tuple[Any, Any, Any]:
+        from kornia.feature import ALIKED
+
+        (found,) = self.weights.load_into(ALIKED(self.model, limit, self.threshold))(image)
+        return found.keypoints, found.keypoint_scores, found.descriptors
+
+
+class UprightAliked(Aliked):
+    """With the weights that LightGlue was trained on."""
+
+    model = "aliked-n16"
+    weights = Weights("aliked-lightglue", f"{HUB}/aliked/resolve/main/{model}.pth", f"{model}.pth")
+
+
+@dataclass(frozen=True)
+class Xfeat(Network):
+    name, bytes_a_pixel = "xfeat", 160
+    weights = Weights(
+        "xfeat",
+        "https://github.com/verlab/accelerated_features/raw/main/weights/xfeat.pt",
+        "xfeat.pt",
+    )
+
+    threshold: float = parameter(
+        0.05, "Minimum score", "Lower finds more keypoints.", between=(0.01, 0.9), step=0.01
+    )
+    megapixels: float = megapixels(bytes_a_pixel)
+
+    def infer(self, image: Any, limit: int) -> tuple[Any, Any, Any]:
+        from kornia.feature import XFeat
+
+        network = self.weights.load_into(XFeat(limit, self.threshold), "net.{}".format)
+        (found,) = network.detectAndCompute(image)
+        return found["keypoints"], found["scores"], found["descriptors"]

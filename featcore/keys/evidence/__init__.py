@@ -1,0 +1,1 @@
+"""What the photos themselves say of where points go. `scene.py` gives the outline."""

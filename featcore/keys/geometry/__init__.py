@@ -1,0 +1,1 @@
+"""What keys are made of: verified points, and epipolar lines as lenses bend them."""

@@ -1,0 +1,1 @@
+"""The `AnswerKey` interface, its `verdicts`, and a file for each kind of key."""

@@ -1,0 +1,100 @@
+"""A key from pairs of points that someone clicked."""
+
+import re
+from itertools import combinations
+
+import cv2
+import numpy as np
+
+from featcore.base.arrays import Array, Floats
+from featcore.base.delimited import csv_rows, read_columns
+from featcore.base.errors import InputError
+from featcore.images.coordinates import jacobians
+from featcore.keys.geometry.curves import Curves
+from featcore.keys.kinds.answer_key import AnswerKey
+from featcore.keys.kinds.epipolar import EpipolarKey
+from featcore.keys.kinds.homography import HomographyKey, as_homography
+from featcore.keys.reading.formats import KeyInput
+from featcore.matching.models import Fundamental, Homography
+
+MIN_PAIRS = 4
+MAX_PAIRS = 24
+MIN_FOR_LINES = 10
+STEADY = 0.002  # of a photo's side: how near to its mark a hand clicks
+
+
+def key_from_clicks(xy_a: Floats, xy_b: Floats) -> HomographyKey:
+    """The least-squares fit: every pair counts, so a misplaced one shows in its residual."""
+    if len(xy_a) < MIN_PAIRS:
+        raise InputError(
+            f"A homography needs {MIN_PAIRS} pairs; click {MIN_PAIRS - len(xy_a)} more."
+        )
+    for side, xy in (("A", xy_a), ("B", xy_b)):
+        if not _spans_a_plane(xy):
+            raise InputError(f"Too many of the points in {side} lie on one line. Add another pair.")
+    matrix = as_homography(cv2.findHomography(xy_a, xy_b)[0])
+    if len(np.unique(np.sign(np.linalg.det(jacobians(matrix, xy_a))))) > 1:
+        raise InputError("These pairs would fold the photo over. Were two of them mixed up?")
+    return HomographyKey(matrix, reason=f"A homography through {len(xy_a)} clicked pairs.")
+
+
+def _spans_a_plane(xy: Floats) -> bool:
+    """Whether some four of the points have no three in line."""
+    triangles = xy[np.array(list(combinations(range(len(xy)), 4)))][
+        :, list(combinations(range(4), 3))
+    ]
+    areas = np.abs(np.linalg.det(triangles[:, :, 1:] - triangles[:, :, :1]))
+    return bool(areas.min(axis=1).max() > 0.01 * np.ptp(xy, axis=0).max() ** 2)
+
+
+def key_from_list(given: KeyInput) -> AnswerKey | None:
+    """From rows of x_a, y_a, x_b, y_b: a homography if one explains them, or else their lines."""
+    if (rows := _by_header(given.text)) is None:
+        try:
+            rows = given.table[1]
+        except InputError:  # no table of numbers, but perhaps another kind's text
+            return None
+    if rows.ndim != 2 or rows.shape[1] != 4 or len(rows) < MIN_PAIRS or _is_transform(rows):
+        return None
+    xy_a, xy_b = np.hsplit(rows.astype(float), 2)
+    for side, xy, photo in (("A", xy_a, given.a), ("B", xy_b, given.b)):
+        if (bad := np.flatnonzero(~((xy >= -1) & (xy <= photo.original_size)).all(axis=1))).size:
+            raise InputError(
+                f"Pair {bad[0] + 1} is no point of photo {side}. A row is x_a y_a x_b y_b."
+            )
+    if len(rows) < MIN_FOR_LINES:
+        return key_from_clicks(xy_a, xy_b)
+    matrices = (
+        cv2.findHomography(xy_a, xy_b)[0],
+        cv2.findFundamentalMat(xy_a, xy_b, cv2.FM_8POINT)[0],
+    )
+    if matrices[0] is None or matrices[1] is None:
+        return key_from_clicks(xy_a[:MAX_PAIRS], xy_b[:MAX_PAIRS])
+    plane, lines = (
+        Homography(np.asarray(matrices[0], float)),
+        Fundamental(np.asarray(matrices[1], float)),
+    )
+    off_plane, off_line = (np.percentile(each.errors(xy_a, xy_b), 90) for each in (plane, lines))
+    if off_plane <= STEADY * max(given.b.original_size):
+        return HomographyKey(
+            as_homography(plane.matrix), reason=f"A homography through {len(rows)} pairs."
+        )
+    reason = f"Epipolar lines through {len(rows)} pairs."
+    return EpipolarKey(Curves(lines), slack=max(2 * float(off_line), 2.0), reason=reason)
+
+
+def _by_header(text: str) -> Array | None:
+    rows = csv_rows(text)
+    for start, (_, cells) in enumerate(rows[:10], 1):
+        header = [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
+        for sides in ("ab", "01", "12"):
+            if set(names := [axis + side for side in sides for axis in "xy"]) <= set(header):
+                pairs = read_columns(rows[start:], list(map(header.index, names)), len(header))
+                if len(pairs) < MIN_PAIRS:
+                    raise InputError(f"A key needs {MIN_PAIRS} pairs, not {len(pairs)}.")
+                return pairs
+    return None
+
+
+def _is_transform(rows: Array) -> bool:
+    return len(rows) == 4 and not rows[3, :3].any()

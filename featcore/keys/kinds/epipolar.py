@@ -1,0 +1,225 @@
+"""The key for a scene with depth: each point's epipolar line in B, and its place along that."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import cv2
+import numpy as np
+
+from featcore.base.arrays import Floats
+from featcore.base.errors import InputError
+from featcore.base.runner import Runner
+from featcore.images.photo import Photo
+from featcore.keys.cameras.camera import Cameras
+from featcore.keys.cameras.lists import cameras_in, lists_cameras
+from featcore.keys.evidence.scene import anchors_on
+from featcore.keys.geometry.anchors import NO_ANCHORS, Anchors
+from featcore.keys.geometry.curves import Curves
+from featcore.keys.geometry.lens import Lens
+from featcore.keys.geometry.placing import check_places, place
+from featcore.keys.kinds.answer_key import AnswerKey
+from featcore.keys.kinds.slips import Slip, matrix_slips
+from featcore.keys.kinds.verdicts import Judgement, judgement
+from featcore.keys.reading.formats import KeyInput
+from featcore.keys.reading.matrices import FUNDAMENTAL_NAMES, HOMOGRAPHY_NAMES
+from featcore.keys.reading.saved import (
+    saved_anchors,
+    saved_cameras,
+    saved_curves,
+    understood,
+    write_saved,
+)
+from featcore.matching.matches import Matches
+from featcore.matching.models import Fundamental
+
+WEAKER = "This is the weaker test: a wrong match that happens to lie on its line passes."
+
+
+@dataclass(frozen=True, eq=False)
+class EpipolarKey(AnswerKey):
+    kind = "epipolar"
+
+    curves: Curves
+    anchors: Anchors | None = None
+    """None until they have been looked for."""
+    exceptions: Anchors = NO_ANCHORS
+    """Verified correspondences off the lines, which leave the matches like them unjudged."""
+    line_only: bool = False
+    slack: float = 0.0
+    """How far rounded digits or clicks may have put the lines off. The photos then refine them."""
+
+    @property
+    def uncertainty(self) -> float:
+        return self.slack
+
+    @property
+    def _placing(self) -> Anchors:
+        """The anchors in use."""
+        return NO_ANCHORS if self.anchors is None or self.line_only else self.anchors
+
+    @property
+    def _tests_line_only(self) -> bool:
+        return self.anchors is None or self.line_only
+
+    @property
+    def title(self) -> str:
+        return super().title + ", the weaker test" * self._tests_line_only
+
+    @property
+    def checks(self) -> tuple[str, ...]:
+        return ("lines",) if self.blind_spot else ("blend", "checkerboard", "lines")
+
+    @property
+    def trust(self) -> str:
+        if self._tests_line_only:
+            return WEAKER
+        if not len(self._placing):
+            return "No point could be placed along its line, so matches on theirs are unjudged."
+        return (
+            f"Checked against {len(self._placing)} verified points: expect 1 to 3 verdicts in 100 "
+            "to be wrong."
+        )
+
+    @property
+    def blind_spot(self) -> str:
+        return (
+            "" if len(self._placing) else "This key knows each partner’s line, but not its place."
+        )
+
+    @cached_property
+    def geometry(self) -> Fundamental:
+        """For the photos as they are, so without the lenses' distortion."""
+        curves, anchors = self.curves, self.anchors
+        if anchors is None or len(anchors) < 8 or not (curves.lens_a.k or curves.lens_b.k):
+            return curves.fundamental
+        on_curves = curves.nearest_allowed(anchors.xy_a, anchors.xy_b)
+        matrix = cv2.findFundamentalMat(anchors.xy_a, on_curves, cv2.FM_8POINT)[0]
+        return (
+            curves.fundamental if matrix is None else Fundamental(matrix / np.linalg.norm(matrix))
+        )
+
+    @property
+    def fundamental(self) -> Floats:
+        """F, with bᵀ F a = 0 for partners a and b."""
+        return self.geometry.matrix
+
+    def locate(self, xy_a: Floats) -> Floats:
+        if self.blind_spot:
+            return np.full(xy_a.shape, np.nan)
+        return place(self.curves, self._placing, xy_a, self._placing.votes(xy_a))
+
+    def directions(self, xy_a: Floats) -> Floats:
+        return self.curves.directions(xy_a)
+
+    def nearest_allowed(self, xy_a: Floats, xy_b: Floats) -> Floats:
+        return self.curves.nearest_allowed(xy_a, xy_b)
+
+    def judge(self, matches: Matches, tolerance: float) -> Judgement:
+        a, b = matches.a.photo, matches.b.photo
+        xy_a, xy_b = a.to_original(matches.xy_a), b.to_original(matches.xy_b)
+        true_xy, is_located = self.nearest_allowed(xy_a, xy_b), np.zeros(len(matches), bool)
+        off_line = np.hypot(*(matches.xy_b - b.to_working(true_xy)).T)
+        is_right, is_wrong = (off_line <= tolerance) & self._tests_line_only, off_line > tolerance
+        if len(anchors := self._placing):
+            pixels = tolerance / b.shrinking[0, 0]
+            is_right, is_wrong, located = check_places(self.curves, anchors, xy_a, xy_b, pixels)
+            is_located = np.isfinite(located[:, 0])
+            true_xy = np.where(is_located[:, None], located, true_xy)
+            rows = np.flatnonzero(is_wrong)
+            is_wrong[rows] = ~self.exceptions.resemble(matches, rows, tolerance)
+        true_xy = b.to_working(true_xy)
+        error = np.hypot(*(matches.xy_b - true_xy).T)
+        return judgement(b, is_right, is_wrong, true_xy, error, is_located)
+
+    def prepared(
+        self, a: Photo, b: Photo, line_only: bool = False, run: Runner | None = None
+    ) -> Self:
+        if self.anchors is not None or line_only:
+            return self if line_only == self.line_only else replace(self, line_only=line_only)
+        lenses = Lens(a.original_size), Lens(b.original_size)
+        curves = self.curves if self.cameras else Curves(self.curves.fundamental, *lenses)
+        refined, anchors = anchors_on(curves, a, b, self.slack, run)
+        if self.slack > 1 and len(anchors):
+            reason = f"{self.reason} The photos refine its lines, which are rough."
+            return replace(self, curves=refined, anchors=anchors, line_only=False, reason=reason)
+        return replace(self, curves=curves, anchors=anchors, line_only=False)
+
+    def slips(self, seen: Anchors, a: Photo, b: Photo) -> Iterator[Slip[AnswerKey]]:
+        yield from super().slips(seen, a, b)
+        for slip in matrix_slips(self.geometry, seen, a, b):
+            mended = EpipolarKey(_straight(slip.mended.matrix), reason=self.reason)
+            yield Slip(slip.cause, slip.action, mended)
+
+    def swapped(self) -> Self:
+        anchors = None if self.anchors is None else self.anchors.swapped()
+        curves, exceptions = self.curves.swapped(), self.exceptions.swapped()
+        cameras = self.cameras and self.cameras[::-1]
+        return replace(self, curves=curves, anchors=anchors, exceptions=exceptions, cameras=cameras)
+
+    @classmethod
+    def from_cameras(cls, cameras: Cameras, a: Photo, b: Photo) -> Self:
+        cameras = cameras[0].for_photo(a), cameras[1].for_photo(b)
+        reason = (
+            f"Epipolar lines of calibrated cameras, {cameras[0].angle_to(cameras[1]):.1f}° apart."
+        )
+        return cls(Curves.between(cameras, a, b), cameras=cameras, reason=reason)
+
+    @classmethod
+    def read(cls, given: KeyInput) -> Self | None:
+        """A saved key with curves, cameras, or a matrix that is named F or looks like one."""
+        if "curves" in given.saved:
+            with understood():
+                saved = given.saved
+                anchors, exceptions = map(saved_anchors, (saved["anchors"], saved["exceptions"]))
+                cameras = saved_cameras(saved["cameras"]) if "cameras" in saved else None
+                curves = (
+                    Curves.between(cameras, given.a, given.b)
+                    if cameras
+                    else saved_curves(saved["curves"])
+                )
+                return cls(curves, anchors, exceptions, cameras=cameras)
+        if lists_cameras(given.text):
+            cameras = cameras_in(given.text, given.a.name, given.b.name)
+            return cls.from_cameras(cameras, given.a, given.b)
+        name, matrix = given.table
+        if name in FUNDAMENTAL_NAMES or (
+            name not in HOMOGRAPHY_NAMES and _looks_fundamental(matrix)
+        ):
+            return cls(_straight(matrix), slack=_rounding(matrix, given.a, given.b))
+        return None
+
+    def write(self) -> bytes:
+        if self.anchors is None:
+            return super().write()
+        parts = {"anchors": self.anchors, "exceptions": self.exceptions}
+        cameras = {"cameras": list(map(vars, self.cameras))} if self.cameras else {}
+        return write_saved(self.summary() | cameras, curves=self.curves, **parts)
+
+    def summary(self) -> dict[str, Any]:
+        return super().summary() | {"fundamental": self.fundamental.tolist()}
+
+
+def _straight(matrix: Floats) -> Curves:
+    if matrix.shape != (3, 3) or not np.isfinite(matrix).all() or not matrix[:2].any():
+        raise InputError("A fundamental matrix must be 3×3, finite and not zero.")
+    return Curves(Fundamental(matrix / np.abs(matrix).max()))
+
+
+def _looks_fundamental(matrix: Floats) -> bool:
+    """In pixels, F's last row and last column both dwarf the rest. A homography's row does not."""
+    if matrix.shape != (3, 3):
+        return False
+    size = np.abs(matrix)
+    return bool(min(size[2, :2].max(), size[:2, 2].max()) > 5 * size[:2, :2].max())
+
+
+def _rounding(matrix: Floats, a: Photo, b: Photo) -> float:
+    """How far a matrix printed with a fixed number of decimals can put a line, in pixels."""
+    decimals = next((n for n in range(13) if np.array_equal(matrix.round(n), matrix)), None)
+    if decimals is None or decimals < 3:  # exact, or typed as whole numbers
+        return 0.0
+    normal = np.hypot(*(matrix @ np.append(a.corners.mean(axis=0), 1))[:2])
+    reach = sum(a.original_size) * sum(b.original_size) / 4
+    return float(min(0.5 * 10.0**-decimals * reach / max(normal, 1e-30), max(b.original_size) / 20))

@@ -1,0 +1,122 @@
+"""The key for a flat scene, or for a camera that only turned."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import permutations
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from featcore.base.arrays import Floats, Integers, Mask
+from featcore.base.errors import InputError
+from featcore.images.coordinates import normalise_homography
+from featcore.images.photo import Photo
+from featcore.keys.geometry.anchors import NO_ANCHORS, Anchors
+from featcore.keys.kinds.answer_key import AnswerKey
+from featcore.keys.kinds.slips import Slip, matrix_slips
+from featcore.keys.reading.formats import KeyInput
+from featcore.keys.reading.saved import saved_anchors, understood, write_saved
+from featcore.matching.matches import Matches
+from featcore.matching.models import Homography, Model
+
+MATRIX_FILE = "a_to_b.txt"
+
+
+@dataclass(frozen=True, eq=False)
+class HomographyKey(AnswerKey):
+    kind = "homography"
+    checks = ("outline", "blend", "checkerboard")
+    model = "homography"
+
+    a_to_b: Floats
+    exceptions: Anchors = NO_ANCHORS
+    """Verified correspondences off the plane, which leave the matches like them unjudged."""
+
+    @property
+    def file_name(self) -> str:
+        return super().file_name if len(self.exceptions) else MATRIX_FILE
+
+    @property
+    def trust(self) -> str:
+        if self.source != "estimated":
+            return super().trust
+        doubt = " Matches on things off it are unjudged." * bool(len(self.exceptions))
+        return f"The pixels confirm one plane: expect few wrong verdicts.{doubt}"
+
+    @property
+    def geometry(self) -> Homography:
+        return Homography(self.a_to_b)
+
+    def locate(self, xy_a: Floats) -> Floats:
+        return self.geometry.locate(xy_a)
+
+    def excuses(self, matches: Matches, rows: Integers, tolerance: float) -> Mask:
+        return self.exceptions.resemble(matches, rows, tolerance)
+
+    def corner_error(self, fitted: Model, a: Photo) -> float:
+        if not isinstance(fitted, Homography):
+            return math.nan
+        return float(fitted.errors(a.corners, self.locate(a.corners)).mean())
+
+    def swapped(self) -> Self:
+        return replace(
+            self, a_to_b=self.geometry.swapped().matrix, exceptions=self.exceptions.swapped()
+        )
+
+    def slips(self, seen: Anchors, a: Photo, b: Photo) -> Iterator[Slip[AnswerKey]]:
+        yield from super().slips(seen, a, b)
+        transposed = replace(self, a_to_b=normalise_homography(self.a_to_b.T))
+        yield Slip("it is transposed", "Transpose the key", transposed)
+        yield Slip("it is transposed and inverted", "Transpose and invert", transposed.swapped())
+        for slip in matrix_slips(self.geometry, seen, a, b):
+            yield Slip(slip.cause, slip.action, replace(self, a_to_b=slip.mended.matrix))
+
+    @classmethod
+    def read(cls, given: KeyInput) -> Self:
+        """Any matrix that no other kind has claimed."""
+        if given.saved:
+            with understood():
+                matrix, exceptions = given.saved["a_to_b"], given.saved["exceptions"]
+                return cls(as_homography(matrix), saved_anchors(exceptions))
+        return cls(as_homography(given.table[1]))
+
+    def write(self) -> bytes:
+        if len(self.exceptions):
+            return write_saved(self.summary(), exceptions=self.exceptions)
+        return f"{self.geometry}\n".encode()
+
+    def summary(self) -> dict[str, Any]:
+        return super().summary() | {"a_to_b": self.a_to_b.tolist()}
+
+
+def as_homography(values: ArrayLike) -> Floats:
+    """A checked 3×3 matrix, scaled to end in 1, from a homography or a 2×3 affine map."""
+    try:
+        matrix = np.array(values, float)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError("The matrix must be three rows of three numbers.") from error
+    if matrix.shape == (2, 3):
+        matrix = np.vstack([matrix, [0, 0, 1]])
+    if matrix.shape != (3, 3):
+        shape = "×".join(map(str, matrix.shape)) or "a single number"
+        raise InputError(
+            f"The matrix must be 3×3 (or 2×3 for an affine map), not {shape}. "
+            "A list of pairs has four columns."
+        )
+    if not np.isfinite(matrix).all():
+        raise InputError("The matrix contains NaN or infinity.")
+    if _is_singular(matrix):
+        raise InputError(
+            "The matrix is singular: it would flatten the photo to a line or a point. "
+            "If it is a fundamental matrix, put F = before it."
+        )
+    return normalise_homography(matrix)
+
+
+def _is_singular(matrix: Floats) -> bool:
+    # Entries differ by orders of magnitude, so the determinant is held against its own terms.
+    unit = matrix / (np.abs(matrix).max() or 1)
+    terms = sum(abs(unit[0, i] * unit[1, j] * unit[2, k]) for i, j, k in permutations(range(3)))
+    return bool(abs(np.linalg.det(unit)) <= max(1e-7 * terms, 1e-30))

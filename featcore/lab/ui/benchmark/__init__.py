@@ -1,0 +1,1 @@
+"""The Benchmark page's sets and runs."""

@@ -1,0 +1,127 @@
+"""The pairs of the Benchmark page: samples, a sweep, or the visitor's own set."""
+
+from pathlib import Path
+from typing import Any
+
+from featcore.base.errors import InputError
+from featcore.evaluation.benchmark.sets import SWEEPS, Case, Sequence, View, sweep_sequence
+from featcore.images.warps import Warp
+from featcore.lab.ui.benchmark import own_set
+from featcore.lab.ui.server.runtime import UploadedFile
+from featcore.lab.ui.state import session, stages
+from featcore.lab.ui.state.catalogue import FROM_SET, OWN, warp_choices
+from featcore.lab.ui.state.choices import Choices
+from featcore.lab.ui.state.uploads import MAX_SET, File
+from featcore.lab.ui.widgets.uploaders import decode, keep_all
+from featcore.samples.table import SAMPLES
+
+_PLAIN = {"swap": False, "key": "auto"}
+SET_SUFFIXES = (".txt", ".bin", ".csv", ".ini")
+
+type Openings = dict[tuple[str, Any, Any], dict[str, Any]]
+"""By sequence and the labels of A and B, the choices that show that pair in the lab."""
+
+
+def take_set(files: list[UploadedFile]) -> None:
+    """Photos, their cameras or a list of pairs. A faulty one of these costs none of the others."""
+    others = [each for each in files if Path(each.name).suffix.lower() in SET_SUFFIXES]
+    photos, refusals = [each for each in files if each not in others], []
+    for take, some in ((_take_photos, photos), (_take_others, others)):
+        try:
+            if some:
+                take(some)
+        except InputError as error:
+            refusals.append(str(error))
+    if refusals:
+        raise InputError(" ".join(refusals))
+
+
+def _take_others(files: list[UploadedFile]) -> None:
+    kept, uploads = keep_all(files), session.uploads()
+    has_list = bool(own_set.read(uploads.named_contents(kept))[1])
+    uploads.set_files = kept
+    session.choices().update({"pairs": "listed"} if has_list else {})
+
+
+def _take_photos(files: list[UploadedFile]) -> None:
+    if not 2 <= len(files) <= MAX_SET:
+        raise InputError(f"Choose 2 to {MAX_SET} photos at once, not {len(files)}.")
+    taken, refusals, uploads = [], [], session.uploads()
+    for file in files:
+        try:
+            taken += decode([(file.name, file.getvalue())], session.choices()["max_size"])
+        except InputError as error:
+            refusals.append(str(error))
+    if len(taken) >= 2:
+        uploads.photo_set = [file for file, _ in taken]
+        uploads.decoded |= {file.id: photo for file, photo in taken}
+    if refusals:
+        raise InputError(" ".join(refusals))
+
+
+def photo_set() -> list[File]:
+    """Those added on this page, or else the lab's own pair."""
+    uploads = session.uploads()
+    return uploads.photo_set or [photo for photo in uploads.photos if photo]
+
+
+def is_the_lab_s_pair() -> bool:
+    chosen, uploads = session.choices(), session.uploads()
+    is_chosen = (chosen["set"], chosen["sample"]) == ("uploads", OWN)
+    return is_chosen and all(uploads.photos) and not uploads.photo_set
+
+
+def chosen_sequences() -> tuple[list[Sequence], Openings]:
+    chosen = session.choices()
+    if chosen["set"] == "sweep":
+        sweep = sweep_sequence(session.first_photo(), chosen["change"])
+        same = warp_choices(Warp()) | {"swap": False, "warped": "a"}
+        changed = f"warp.{SWEEPS[sweep.name][0]}"
+        return [sweep], {
+            (sweep.name, case.a.label, case.b.label): same | {changed: case.step}
+            for case in sweep.cases
+        }
+    if is_the_lab_s_pair():
+        pair = session.pair()
+        case = Case(View(1, pair.a), View(pair.b.name, pair.b), pair.key, 2)
+        return [Sequence("Yours", (case,))], {("Yours", 1, pair.b.name): {}}
+    if chosen["set"] == "uploads":
+        if len(files := photo_set()) < 2:
+            raise InputError("Add two or more photos in the sidebar first.")
+        views = [View(f"{n}: {each.name}", session.photo(each)) for n, each in enumerate(files, 1)]
+        others = session.uploads().named_contents(session.uploads().set_files)
+        own = own_set.sequence(views, others, chosen["pairs"])
+        sample = FROM_SET if session.uploads().photo_set else OWN
+        return [own], {
+            (own.name, case.a.label, case.b.label): {
+                "sample": sample,
+                "reference": views.index(case.a) + 1,
+                "member": views.index(case.b) + 1,
+            }
+            | _PLAIN
+            for case in own.cases
+        }
+    return sample_sequences(chosen)
+
+
+def sample_sequences(chosen: Choices) -> tuple[list[Sequence], Openings]:
+    if not chosen["samples"]:
+        raise InputError("Choose at least one sample.")
+    by_sample = {name: _sample_sequence(name) for name in chosen["samples"]}
+    return list(by_sample.values()), {
+        (each.name, case.a.label, case.b.label): {
+            "sample": name,
+            "view": case.b.label,
+            "distinct": chosen["distinct"],
+        }
+        | _PLAIN
+        for name, each in by_sample.items()
+        for case in each.cases
+    }
+
+
+def _sample_sequence(name: str) -> Sequence:
+    pairs = {view: stages.sample(name, view) for view in SAMPLES[name].views or (2,)}
+    first = View(1, pairs[2].a)
+    cases = (Case(first, View(view, pair.b), pair.key, view) for view, pair in pairs.items())
+    return Sequence(SAMPLES[name].label.partition(":")[0], tuple(cases))

@@ -1,0 +1,42 @@
+"""How the server's memory is shared out."""
+
+import math
+import os
+from collections.abc import Mapping
+
+from featcore.base.threads import CORES
+from featcore.features.networks import Network
+from featcore.matching.lightglue import BYTES_A_PAIR, LightGlue
+from featcore.matching.methods import Method
+
+SHARES = {"cache": 1 / 8, "kept": 1 / 4, "departed": 1 / 20, "raw": 1 / 4, "work": 0.35}
+TURN_BYTES = 330 * 10**6
+"""SIFT's pyramid at the usual working size, and what goes with it."""
+LIGHT_SIZE = 1280
+
+
+def share(name: str) -> int:
+    """In bytes. Read on each call, since Streamlit loads its secrets after the app's modules."""
+    return int(float(os.environ.get("FEATCORE_MEMORY_MB", 2000)) * 1e6 * SHARES[name])
+
+
+def turns() -> int:
+    """How many visitors' work may run at once."""
+    return max(min(CORES, share("work") // TURN_BYTES), 1)
+
+
+def heavy_bytes() -> int:
+    """What work that takes two turns may use. With more memory than cores, that is more."""
+    return share("work") // max(turns() // 2, 1)
+
+
+def network_limits(method: Method) -> Mapping[str, float]:
+    """The parameters that must come down for its networks to fit."""
+    extractor, matcher, room = method.extractor, method.matcher, heavy_bytes()
+    limits = {}
+    if isinstance(extractor, Network):
+        megapixels = max(round(room / extractor.bytes_a_pixel / 1e6, 2), 0.05)
+        limits[f"{extractor.name}.megapixels"] = extractor.megapixels, megapixels
+    if isinstance(matcher, LightGlue):
+        limits[f"{matcher.name}.keypoints"] = matcher.keypoints, math.isqrt(room // BYTES_A_PAIR)
+    return {name: most for name, (wanted, most) in limits.items() if wanted > most}

@@ -1,0 +1,46 @@
+"""The one component through which Python and `live/static/streamlit.js` talk."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from featcore.lab.live.view import to_json
+from featcore.lab.ui.server import assets
+
+_LOADER = f"""
+export default function (component) {{
+  import(new URL("{assets.FOLDER}/streamlit.js", location.href)).then((m) => m.receive(component));
+}}
+"""
+
+
+def part(slot: str, **content: Any) -> bytes:
+    return to_json({"slot": slot, **content}).encode()
+
+
+def mount(
+    key: str, content: bytes, on_report: Callable[[dict[str, Any]], None] | None = None
+) -> None:
+    def report() -> None:
+        if on_report:
+            on_report(st.session_state[f"live-{key}"].get("report") or {})
+
+    # Plotly styles the whole document, so the view cannot live in a shadow root.
+    component = st.components.v2.component("featcore_live", js=_LOADER, isolate_styles=False)
+    component(key=f"live-{key}", data=content, on_report_change=report)
+
+
+def mount_once(slot: str, identity: str, content: bytes) -> None:
+    """For a large part: the browser keeps the last of each slot, and says if it lacks one.
+
+    Streamlit's own cache of messages is off, since quick input can leave a tab stuck on a miss.
+    """
+    is_there = sent().get(slot) == identity
+    mount(slot, part(slot, id=identity, isSame=True) if is_there else content)
+    sent()[slot] = identity
+
+
+def sent() -> dict[str, str]:
+    identities: dict[str, str] = st.session_state.setdefault("sent", {})
+    return identities

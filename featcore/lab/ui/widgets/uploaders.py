@@ -1,0 +1,181 @@
+"""Taking in users' files. A file that is refused changes nothing that the visitor had."""
+
+import io
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from featcore.base.allocator import release_freed_memory
+from featcore.base.errors import InputError
+from featcore.base.threads import parallel_map
+from featcore.features.precomputed.extractor import NAME, precomputed_extractors
+from featcore.features.precomputed.files import read_features
+from featcore.images.decoding import decoding_bytes
+from featcore.images.photo import Photo, read_photo
+from featcore.keys.cameras import colmap
+from featcore.lab.ui.server import memory, runtime
+from featcore.lab.ui.server.queue import in_turn, ticket
+from featcore.lab.ui.server.runtime import UploadedFile
+from featcore.lab.ui.state import quota, session
+from featcore.lab.ui.state.catalogue import CONTROLS, OWN, UPLOADED_METHODS
+from featcore.lab.ui.state.uploads import MAX_FILES, ROLES, File, ForPair, by_id
+from featcore.lab.ui.widgets.mismatches import give_key
+from featcore.lab.ui.widgets.text import plain
+from featcore.matching.given import matchers
+from featcore.matching.given.files import read_matches
+
+type Taker = Callable[[list[UploadedFile]], None]
+
+
+def uploader(
+    name: str,
+    label: str,
+    take: Taker,
+    widget: Any = st.file_uploader,
+    shows_refusal: bool = True,
+    **options: Any,
+) -> None:
+    """An uploader that hands its files to `take`, lets go of their bytes, and is empty again."""
+    rounds = st.session_state.setdefault("upload-rounds", {})
+    sent = widget(label, key=f"upload-{name}-{rounds.get(name, 0)}", **options) or []
+    if files := [each for each in (sent if isinstance(sent, list) else [sent]) if each]:
+        # Not in a callback: here the visitor can be shown their place in the queue.
+        ticket().lane = "uploads"
+        if widget is not st.file_uploader:  # a camera's picture is no file in the browser
+            session.uploads().inline |= by_id(each.getvalue() for each in files)
+        attempt(name, lambda: _reserve_and(take, files))
+        for file in files:
+            runtime.release(file)
+        rounds[name] = rounds.get(name, 0) + 1
+        st.rerun()
+    if shows_refusal:
+        show_refusal(name)
+
+
+def _reserve_and(take: Taker, files: list[UploadedFile]) -> None:
+    # Streamlit hands over those of several files that arrived, and says nothing of the others.
+    dropped, arrived = (
+        Counter(st.session_state.pop("dropped", ())),
+        Counter(each.name for each in files),
+    )
+    if arrived < dropped:
+        missing = ", ".join(dropped - arrived)
+        raise InputError(f"{missing} did not arrive, so nothing has changed. Add the files again.")
+    quota.reserve(runtime.session_id(), session.uploads())
+    take(files)
+
+
+def attempt(name: str, action: Callable[[], None]) -> None:
+    """Keeps a refusal until `show_refusal` places it, in the next run of the page."""
+    try:
+        action()
+    except InputError as error:
+        st.session_state[f"refusal-{name}"] = str(error)
+
+
+def is_refused(name: str) -> bool:
+    return f"refusal-{name}" in st.session_state
+
+
+def show_refusal(name: str) -> None:
+    if refusal := st.session_state.pop(f"refusal-{name}", None):
+        st.error(plain(refusal))
+
+
+def decode(named: list[tuple[str, bytes]], max_size: int) -> list[tuple[File, Photo]]:
+    """In a turn that has room for the memory that these files will take."""
+
+    def read(file: tuple[str, bytes]) -> tuple[File, Photo]:
+        return File.of(*file), read_photo(io.BytesIO(file[1]), file[0], max_size)
+
+    needs = [decoding_bytes(io.BytesIO(content), name, max_size) for name, content in named]
+    for (name, _), needed in zip(named, needs, strict=True):
+        if needed > memory.heavy_bytes():
+            raise InputError(
+                f"{name} would take {needed // 10**6} MB to decode, and this server allows "
+                f"{memory.heavy_bytes() // 10**6}. Save it smaller, or as a baseline JPEG."
+            )
+    if sum(needs) <= memory.TURN_BYTES:
+        return in_turn(parallel_map)(read, named)
+    with in_turn.changed_to(is_heavy=True):
+        in_turn(release_freed_memory)()
+        return list(map(in_turn(read), named))
+
+
+def take_photos(files: list[UploadedFile], side: int) -> None:
+    """Two replace both photos. One replaces that on `side`, as the visitor sees it: 0 for A."""
+    if len(files) > 2:
+        raise InputError(f"Choose one or two photos, not {len(files)}.")
+    chosen, uploads = session.choices(), session.uploads()
+    taken = decode([(file.name, file.getvalue()) for file in files], chosen["max_size"])
+    uploads.decoded |= {file.id: photo for file, photo in taken}
+    photos: list[File | None] = [file for file, _ in taken]
+    if len(taken) == 1:
+        # The other photo is the visitor's own if they have one, and else the one on screen.
+        returns_to_own = any(uploads.photos) and chosen["sample"] != OWN
+        shown = session.photo_files()[:: -1 if chosen["swap"] else 1]
+        photos = [*uploads.photos] if returns_to_own else shown
+        photos[side] = taken[0][0]
+    uploads.photos = photos
+    keeps_warp = chosen["key"] == "warp" and len(taken) == 1 and side == 0
+    if chosen["method"] in UPLOADED_METHODS:  # it was for other photos
+        chosen["method"] = CONTROLS["method"].default
+    chosen["methods"] = [each for each in chosen["methods"] if each not in UPLOADED_METHODS]
+    chosen.update(
+        {"sample": OWN, "swap": False, "warped": "a", "key": "warp" if keeps_warp else "auto"}
+    )
+
+
+def take_key(files: list[UploadedFile]) -> None:
+    give_key(*keep_all(files))
+
+
+def keep_all(files: list[UploadedFile]) -> list[File]:
+    """Of a COLMAP model, only the cameras and the images are needed."""
+    files = [each for each in files if not colmap.OTHER_FILE.fullmatch(each.name)] or files
+    if len(files) > MAX_FILES:
+        raise InputError(f"Choose up to {MAX_FILES} files of cameras or depth, not {len(files)}.")
+    return [session.uploads().keep(each.name, each.getvalue()) for each in files]
+
+
+def take_pasted_key(text: str) -> None:
+    uploads = session.uploads()
+    file = uploads.keep("the pasted text", text.encode())
+    uploads.inline[file.id] = text.encode()
+    give_key(file)
+
+
+def take_features(files: list[UploadedFile]) -> None:
+    source = session.source_pair()
+    if len(files) > 2:
+        raise InputError(f"Choose one or two files, not {len(files)}.")
+    # Browsers hand files over in any order. One named after photo A is A's; else the first by name.
+    stem_a, stem_b = (Path(photo.name).stem.casefold() for photo in (source.a, source.b))
+
+    def place(file: UploadedFile) -> tuple[int, str]:
+        stem = file.name.casefold().partition(".")[0]
+        return (stem == stem_b) - (stem == stem_a), file.name
+
+    named = [(file.name, file.getvalue()) for file in sorted(files, key=place)]
+    raw = in_turn(read_features)(named, (source.a.name, source.b.name))
+    precomputed_extractors(raw, "euclidean")  # faulty ones replace none
+    _take_method(NAME, named)
+
+
+def take_matches(files: list[UploadedFile]) -> None:
+    source, named = session.source_pair(), [(file.name, file.getvalue()) for file in files]
+    raw = in_turn(read_matches)(named, (source.a.name, source.b.name))
+    _take_method(matchers.NAME, named)
+    session.choices()["score"] = raw.score
+
+
+def _take_method(name: str, named: list[tuple[str, bytes]]) -> None:
+    chosen, uploads = session.choices(), session.uploads()
+    uploads.for_pair[ROLES[name]] = ForPair(
+        session.ids(), tuple(uploads.keep(*each) for each in named)
+    )
+    methods = tuple(dict.fromkeys((name, *chosen["methods"])))[: CONTROLS["methods"].limit]
+    chosen.update({"method": name, "methods": methods})
