@@ -11,7 +11,7 @@ import pytest
 from hypothesis import settings
 from PIL import Image
 
-from featcore.cli import main, startup
+from featcore.cli import main
 from featcore.samples.table import load_sample
 from tests.scenes import STEP, TURN, K, write_model
 
@@ -70,8 +70,6 @@ def mirror(tmp_path):
 @pytest.fixture
 def featcore(monkeypatch, capsys):
     monkeypatch.setattr(cv2, "setNumThreads", lambda _: None)  # it would outlast the test
-    monkeypatch.setattr(startup, "_import_metrics", lambda: None)  # as would its frozen objects
-    monkeypatch.setattr(sys, "setswitchinterval", lambda _: None)
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["featcore", *map(str, arguments)])

@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 
 from featcore.base.arrays import Array
-from featcore.base.errors import InputError
-from featcore.base.files import MAX_MEGABYTES, read_array
+from featcore.base.errors import InputError, refusing
+from featcore.base.files import MAX_MEGABYTES, File, read_array, read_bytes
 
 ZIP, HDF5 = b"PK", b"\x89HDF"
+_DAMAGED = "The archive is damaged."
 _TOO_LARGE = f"Unpacked, it is larger than {MAX_MEGABYTES} MB."
 
 
@@ -36,7 +37,7 @@ class Npz:
 
     @contextmanager
     def _open(self) -> Iterator[zipfile.ZipFile]:
-        with _damage_named(), zipfile.ZipFile(io.BytesIO(self.content)) as archive:
+        with refusing(_DAMAGED), zipfile.ZipFile(io.BytesIO(self.content)) as archive:
             if sum(each.file_size for each in archive.infolist()) > MAX_MEGABYTES * 10**6:
                 raise InputError(_TOO_LARGE)
             yield archive
@@ -74,15 +75,14 @@ class Hdf5:
         import h5py  # slow to import
 
         source = self.source if isinstance(self.source, Path) else io.BytesIO(self.source)
-        with _damage_named(), h5py.File(source, "r") as file:
+        with refusing(_DAMAGED), h5py.File(source, "r") as file:
             yield file
 
 
-@contextmanager
-def _damage_named() -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except Exception as error:  # the readers and their decompressors share no exception type
-        raise InputError("The archive is damaged.") from error
+def unpack(file: File) -> Hdf5 | Npz | bytes:
+    """An HDF5 file stays on disk, where it may have any size."""
+    if isinstance(file, Path) and file.suffix.lower() in (".h5", ".hdf5") and file.is_file():
+        return Hdf5(file)
+    if (content := read_bytes(file)).startswith(HDF5):
+        return Hdf5(content)
+    return Npz(content) if content.startswith(ZIP) else content

@@ -9,7 +9,7 @@ from contextlib import suppress
 import numpy as np
 
 from featcore.base.arrays import Floats
-from featcore.base.errors import InputError
+from featcore.base.errors import InputError, refusing
 
 type Rows = list[tuple[int, list[str]]]
 """Each line's number, and its cells."""
@@ -34,10 +34,8 @@ def csv_rows(text: str) -> Rows:
     lines = [line.strip("# `") for line in text.splitlines()]
     longest = max(lines, key=len, default="")
     separator = next((each for each in ";\t," if each in longest), " ")
-    try:
+    with refusing("It is not readable CSV.", csv.Error):
         table = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
-    except csv.Error as error:
-        raise InputError("It is not readable CSV.") from error
     numbered = enumerate(table, 1)
     return [(line, [cell.strip() for cell in cells]) for line, cells in numbered if any(cells)]
 
@@ -49,6 +47,13 @@ def read_columns(rows: Rows, columns: Sequence[int], width: int) -> Floats:
             raise InputError(f"Line {line} has {len(cells)} values, not {width}.")
     chosen = [[cells[at] for at in columns] for _, cells in rows]
     return np.reshape(to_floats(chosen, [line for line, _ in rows]), (len(rows), len(columns)))
+
+
+def pair_columns(header: list[str]) -> list[int]:
+    """Where x_a, y_a, x_b and y_b stand, or x0 to y1, or x1 to y2. Empty for any other line."""
+    plain = [re.sub(r"[\W_]", "", cell.lower()) for cell in header]
+    forms = ([axis + side for side in sides for axis in "xy"] for sides in ("ab", "01", "12"))
+    return next(([*map(plain.index, names)] for names in forms if set(names) <= set(plain)), [])
 
 
 def split_cells(lines: list[str]) -> list[list[str]]:

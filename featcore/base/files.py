@@ -4,48 +4,66 @@ import io
 import operator
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
+from typing import Any, BinaryIO, Literal
 
 import numpy as np
 
 from featcore.base.arrays import Array
-from featcore.base.errors import InputError
+from featcore.base.errors import InputError, refusing
 
 MAX_MEGABYTES = 100
 
-type Source = tuple[str, bytes | Path]
-"""A file's name, and its content or where to find that."""
+type FilePath = str | os.PathLike[str]
+type File = Path | Upload
 
 
-def read_bytes(path: str | os.PathLike[str]) -> bytes:
+@dataclass(frozen=True)
+class Upload:
+    """A file in memory. Readers take it wherever they take a path."""
+
+    name: str
+    content: bytes
+
+    def open(self, mode: Literal["rb"]) -> BinaryIO:
+        return io.BytesIO(self.content)
+
+
+def as_files(given: Any) -> list[File]:
+    """The file or files that a caller means. Empty for anything else, such as arrays."""
+    parts = given if isinstance(given, list | tuple) else [given]
+    if not all(isinstance(each, str | os.PathLike | Upload) for each in parts):
+        return []
+    return [each if isinstance(each, Upload) else Path(each) for each in parts]
+
+
+def lone_folder(files: Sequence[File]) -> Path | None:
+    return (
+        files[0] if len(files) == 1 and isinstance(files[0], Path) and files[0].is_dir() else None
+    )
+
+
+def read_bytes(file: File) -> bytes:
     try:
-        with Path(path).open("rb") as file:
-            content = file.read(MAX_MEGABYTES * 10**6 + 1)
+        with file.open("rb") as opened:
+            content = opened.read(MAX_MEGABYTES * 10**6 + 1)
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+        raise InputError(f"Cannot read {file}: {error.strerror}.") from error
     if len(content) > MAX_MEGABYTES * 10**6:
-        raise InputError(f"{path} is larger than the limit of {MAX_MEGABYTES} MB.")
+        raise InputError(f"{file.name} is larger than the limit of {MAX_MEGABYTES} MB.")
     return content
 
 
 def read_array(content: bytes) -> Array:
     """The numbers in a `.npy` file. Never a pickle, which could run code."""
-    try:
+    with refusing("The array is damaged, or holds pickled objects."):
         array = np.asarray(np.load(io.BytesIO(content), allow_pickle=False))
-    except Exception as error:  # NumPy's header parser lets many kinds through
-        raise InputError("The array is damaged, or holds pickled objects.") from error
     if array.dtype.kind not in "buif":
         raise InputError(f"The array must hold real numbers, not {array.dtype}.")
     return array
-
-
-def read_source(path: str | os.PathLike[str]) -> Source:
-    """An HDF5 file stays on disk, where it may have any size."""
-    path = Path(path)
-    stays = path.suffix.lower() in (".h5", ".hdf5") and path.is_file()
-    return path.name, path if stays else read_bytes(path)
 
 
 def entry_for(path: str, entries: Iterable[str], separator: str = "/") -> str | None:

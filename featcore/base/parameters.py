@@ -89,6 +89,11 @@ class Parameters:
     def described(cls) -> dict[str, Parameter]:
         return {each.name: each.metadata["parameter"] for each in fields(cls) if each.metadata}
 
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> Self:
+        """From those of a call's arguments that it has. None stands for the default."""
+        return cls(**{n: arguments[n] for n in cls.described() if arguments.get(n) is not None})
+
     def named(self, prefix: str) -> dict[str, Parameter]:
         """The parameters under names such as `sift.threshold`, with these values as defaults."""
         return {

@@ -9,19 +9,14 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
-type Cache = Callable[..., tuple[Any, float]]
-"""Stands for `timed`, and may answer from memory."""
+type Timed = tuple[Any, float]
+"""A stage's result, and the seconds that it took."""
+type Cache = Callable[[Hashable, Callable[[], Timed]], Timed]
+"""Given a key and the way to compute its value. It may answer from memory."""
 
 on_checkpoint: ContextVar[Callable[[], None] | None] = ContextVar("on_checkpoint", default=None)
 _idle = ContextVar("idle", default=0.0)
 _exclusive = threading.RLock()
-
-
-def timed(stage: Callable[..., Any], /, *args: Any, **kwargs: Any) -> tuple[Any, float]:
-    """A stage's result, and the seconds that it took, without those in which it waited."""
-    checkpoint()
-    start = _busy_clock()
-    return stage(*args, **kwargs), _busy_clock() - start
 
 
 def checkpoint() -> None:
@@ -59,10 +54,11 @@ def _busy_clock() -> float:
 class Runner:
     """Runs stages through a cache, and adds up what they took when first computed.
 
-    A stage is a pure function of hashable arguments.
+    A stage is a pure function of its positional arguments. Those by keyword only help it on its
+    way, as a runner for stages of its own does.
     """
 
-    cache: Cache = timed
+    cache: Cache = lambda _, compute: compute()
     parallel: bool = False
     """Whether stages may run on other threads."""
     max_numbers: float = math.inf
@@ -78,16 +74,23 @@ class Runner:
         *args: Arguments.args,
         **kwargs: Arguments.kwargs,
     ) -> Outcome:
+        def timed() -> Timed:
+            checkpoint()
+            start = _busy_clock()
+            return stage(*args, **kwargs), _busy_clock() - start
+
         outcome: Outcome
-        outcome, seconds = self.cache(stage, *args, **kwargs)
+        outcome, seconds = self.cache((stage, args), timed)
         self.seconds += seconds
         return outcome
 
 
-class Memo(dict[Hashable, tuple[Any, float]]):
+class Memo(dict[Hashable, Timed]):
     """A cache that forgets nothing, and can be sent to another process."""
 
-    def __call__(self, stage: Callable[..., Any], /, *args: Any) -> tuple[Any, float]:
-        if (stage, args) not in self:
-            self[stage, args] = timed(stage, *args)
-        return self[stage, args]
+    def __call__(self, key: Hashable, compute: Callable[[], Timed]) -> Timed:
+        try:
+            is_known = key in self
+        except TypeError:  # a caller's arrays, which could change
+            return compute()
+        return self[key] if is_known else self.setdefault(key, compute())

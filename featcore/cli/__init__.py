@@ -16,7 +16,6 @@ from featcore.base.parameters import spell
 from featcore.cli.benchmark import benchmark
 from featcore.cli.match import match
 from featcore.features import weights
-from featcore.features.pairing import Pairing
 from featcore.features.table import DESCRIPTORS, DETECTORS
 from featcore.keys.mismatches import MismatchError
 from featcore.matching.methods import METHODS, PARAMETERS
@@ -62,8 +61,7 @@ def fetch(name: str) -> None:
 def methods() -> None:
     """List the methods, their parts and their parameters."""
     for name, method in METHODS.items():
-        parts = method.extractor
-        pairing = f": {parts.detector_name}+{parts.name}" if isinstance(parts, Pairing) else ""
+        pairing = f": {parts.detector_name}+{parts.name}" if (parts := method.pairing) else ""
         click.echo(f"{name:<18}{method.label}{pairing}. {method.obstacle}".removesuffix(". "))
     click.echo(f"\nDetectors: {', '.join(DETECTORS)}\nDescriptors: {', '.join(DESCRIPTORS)}\n")
     for name, each in PARAMETERS.items():

@@ -10,7 +10,6 @@ import cv2
 from featcore.base.allocator import use_one_heap
 from featcore.cli.options import METHOD_HELP, options_for, shared_options, take_parameters
 from featcore.cli.outputs import check_outputs, write
-from featcore.cli.startup import import_ahead
 from featcore.evaluation.analysis.advice import Goal
 from featcore.evaluation.benchmark import folders
 from featcore.evaluation.benchmark.layouts import is_read
@@ -82,7 +81,7 @@ def benchmark(folder: str, as_json: bool, csv: Path | None, **options: Any) -> N
     )
     goal = Goal("f1" if options["aim"] == "f1" else "precision", options.pop("target"))
     parameters, options["methods"] = take_parameters(options), options["methods"] or None
-    import_ahead()
+    options["matches"] = options["matches"] or None
     use_one_heap()
     cv2.setNumThreads(1)  # a photo on each core is quicker than each photo on all cores
     try:

@@ -8,7 +8,6 @@ import click
 from featcore.base.errors import InputError
 from featcore.cli.options import METHOD_HELP, OUTPUT, options_for, shared_options, take_parameters
 from featcore.cli.outputs import check_outputs, write
-from featcore.cli.startup import import_ahead
 from featcore.evaluation.analysis.advice import Goal, advise
 from featcore.evaluation.analysis.diagnosis import diagnose
 from featcore.evaluation.export.colmap import colmap_database
@@ -74,8 +73,6 @@ def match(a: str, b: str, why: bool, as_json: bool, **options: Any) -> None:
         raise InputError(f"{colmap} exists. Choose a new name for the database.")
     options["matches"] = options["matches"] or None
     goal = Goal(options.pop("aim"), options.pop("target"))
-    if options["key"] != "none":
-        import_ahead()
     result = match_pair(a, b, parameters=take_parameters(options), **options)
     evaluation = result.evaluation
     advice = advise(evaluation, goal)

@@ -1,21 +1,21 @@
 """From two photos to a result, in one call."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import replace
 
+from featcore.base.errors import InputError
+from featcore.base.files import FilePath
 from featcore.base.forks import fork_safe
 from featcore.base.runner import Memo, Runner
-from featcore.base.threads import parallel_map
-from featcore.evaluation.own_methods import OwnFiles
-from featcore.evaluation.pipeline import evaluate, find_matches
+from featcore.evaluation.own_methods import own_methods
+from featcore.evaluation.pipeline import evaluate
+from featcore.evaluation.request import Request, prepare
 from featcore.evaluation.results import Result
 from featcore.evaluation.settings import Settings
 from featcore.features.precomputed.files import FeatureSource
-from featcore.images.masks import MaskSource, masked
-from featcore.images.photo import PhotoSource, load_photo
-from featcore.keys.pairs import Pair
-from featcore.keys.sources import KeySource, choose_key, is_estimated
+from featcore.images.masks import MaskSource
+from featcore.images.photo import PhotoSource
+from featcore.keys.sources import KeySource, is_estimated
 from featcore.matching.given.files import MatchSource
 from featcore.matching.methods import MethodSource, choose_methods
 
@@ -28,7 +28,7 @@ def match_pair(
     key: KeySource = None,
     invert_key: bool = False,
     mismatch: str = "refuse",
-    depth: str | os.PathLike[str] | None = None,
+    depth: FilePath | None = None,
     method: MethodSource = "sift",
     parameters: Mapping[str, object] | None = None,
     features: FeatureSource | None = None,
@@ -129,31 +129,14 @@ def match_pair(
     >>> xy_a.shape == (result.kept, 2)
     True
     """
+    settings = Settings.among(locals())
     (chosen,) = choose_methods([method], parameters or {}, metric)
-    settings = Settings(
-        score=score or Settings.score,
-        mutual=mutual,
-        ratio_cut=ratio_cut,
-        overlap_only=overlap_only,
-        tolerance=tolerance,
-        max_keypoints=max_keypoints,
-        max_size=max_size,
-        distinct=distinct,
-        line_only=line_only,
-    )
-    photo_a, photo_b = parallel_map(lambda source: load_photo(source, settings.max_size), (a, b))
-    paths = [
-        os.fspath(each) if isinstance(each, str | os.PathLike) else photo.name
-        for each, photo in ((a, photo_a), (b, photo_b))
-    ]
-    own = OwnFiles(features, matches, metric, swap_features).read(paths)
+    own = own_methods(features, matches, swap=swap_features, mismatch=mismatch, metric=metric)
+    if len(own) > 1:
+        raise InputError("Give your own features or your own matches, not both.")
+    request = Request(a, b, key, mismatch, (mask_a, mask_b), own, settings, depth, invert_key)
     run = Runner(Memo(), parallel=True, pools=is_estimated(key))
-    masked_a, masked_b = masked(photo_a, mask_a), masked(photo_b, mask_b)
-    found = None if own else find_matches(run, masked_a, masked_b, chosen, settings)
-    answer_key = choose_key(
-        key, photo_a, photo_b, settings.line_only, invert_key, mismatch, found, depth, paths, run
-    )
-    if own:
-        chosen = own(Pair(photo_a, photo_b, answer_key), mismatch=mismatch)
-    settings = settings if score else replace(settings, score=chosen.matcher.scores[0])
-    return evaluate(run, Pair(masked_a, masked_b, answer_key), chosen, settings).at(threshold)
+    prepared = prepare(run, request, None if own else chosen)
+    chosen = prepared.own[own[0].name]() if own else chosen
+    settings = settings if score else replace(settings, score=chosen.scores[0])
+    return evaluate(run, prepared.pair, chosen, settings).at(threshold)

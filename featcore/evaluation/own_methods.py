@@ -1,145 +1,117 @@
 """A user's own features, or matches, as a method, checked against the pair."""
 
-import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
-import numpy as np
-
-from featcore.base.arrays import Floats
-from featcore.features.extractor import Budget, NoExtractor
-from featcore.features.keypoints import Features
-from featcore.features.metrics import metric_of
-from featcore.features.precomputed.extractor import (
-    LABEL,
-    NAME,
-    check_inside,
-    precomputed_extractors,
-)
-from featcore.features.precomputed.files import FeatureSource, RawFeatures, load_features
+from featcore.base.files import as_files
+from featcore.base.runner import Runner
+from featcore.features.extractor import Budget
+from featcore.features.metrics import for_metric, metric_of
+from featcore.features.precomputed.arrays import check_inside, checked
+from featcore.features.precomputed.files import load_features
 from featcore.images.photo import Photo
 from featcore.keys.mismatches import keypoint_slip
 from featcore.keys.pairs import Pair
-from featcore.matching.given import matchers
-from featcore.matching.given.arrays import RawMatches
-from featcore.matching.given.files import MatchSource, load_matches
-from featcore.matching.matcher import NearestNeighbourMatcher, NoMatcher
-from featcore.matching.methods import Method
+from featcore.matching.given.files import load_matches
+from featcore.matching.given.points import Given, GivenFeatures
+from featcore.matching.matcher import NearestNeighbourMatcher
+from featcore.matching.matches import Matches
+from featcore.matching.method import Method
 
-SLACK = 0.02  # of the photo: a dense matcher may put a point just beyond its edge
 MATCHES_IGNORED = (
     "The descriptors are matched anew. To judge the file's own matches, give it as matches."
 )
 
 
-@dataclass(frozen=True, eq=False)
-class OwnFiles:
-    """Where a user's own features or matches are, for one pair or for many."""
+@dataclass(frozen=True, kw_only=True)
+class OwnMethod(Method):
+    """It says where they are, for one pair or for many. `checked` gives it one pair's points."""
 
-    features: FeatureSource | None = None
-    matches: MatchSource | None = None
-    metric: str = "auto"
+    keyword: ClassVar[str]
+    slack: ClassVar[float] = 0
+    """How far beyond its edge, as a fraction of the photo, a point may lie."""
+
+    label: str = ""
+    source: Any
     swap: bool = False
+    mismatch: str = "refuse"
+    metric: str = "auto"
+    given: Given | None = None
+    """In original pixels."""
+
+    @abstractmethod
+    def read(self, photos: list[str]) -> tuple[Self, Given]:
+        """Itself as the files tell more of it, and their points for the photos with these paths."""
+
+    def checked(self, pair: Pair) -> Self:
+        a, b = pair.a, pair.b
+        method, given = self.read([b.path, a.path] if self.swap else [a.path, b.path])
+        given, note = (given.swapped() if self.swap else given).upright(a, b), method.note
+        if slip := keypoint_slip(given.match(a, b), pair.key, self.mismatch):
+            given = given.swapped() if slip.mended.swaps else given
+            given = given.moved(slip.mended.to_a, slip.mended.to_b)
+            note += f" Mended: {slip.cause}."
+        check_inside(given.xy_a, "A", a, self.slack)
+        check_inside(given.xy_b, "B", b, self.slack)
+        arguments: dict[str, object] = {self.keyword: self.files, "metric": self.metric}
+        arguments |= {"swap_features": True} if self.swap else {}
+        arguments |= {} if self.mismatch == "refuse" else {"mismatch": self.mismatch}
+        return replace(method, given=given, note=note, arguments=arguments)
 
     @property
-    def stand_in(self) -> Method:
-        """With the name and the scores of the method that `read` would make."""
-        if self.matches is None:
-            return Method(LABEL, NoExtractor(), name=NAME)
-        return Method(
-            matchers.LABEL,
-            NoExtractor(),
-            NoMatcher(matchers.GivenMatcher.scores),
-            name=matchers.NAME,
-        )
+    def files(self) -> list[str]:
+        return [each.name for each in as_files(self.source)]
 
-    def read(self, photos: Sequence[str]) -> Callable[..., Method] | None:
-        """What makes the method, given the pair and a `mismatch`. `photos` are its two paths."""
-        if self.matches is not None:
-            # hloc's matches are only indices into its features.
-            source = (
-                [*_listed(self.matches), *_listed(self.features)] if self.features else self.matches
-            )
-            return partial(matches_method, load_matches(source, photos), swap=self.swap)
-        if self.features:
-            raw = load_features(self.features, photos)
-            return partial(features_method, raw, metric=self.metric, swap=self.swap)
-        return None
+    def match(self, run: Runner, a: Photo, b: Photo, budget: Budget) -> Matches:
+        assert self.given, "It has not been checked against a pair."
+        return run(self.given.match, a, b, budget.distinct)
 
 
-def features_method(
-    raw: Sequence[RawFeatures],
-    pair: Pair,
-    metric: str = "auto",
-    mismatch: str = "refuse",
-    swap: bool = False,
-) -> Method:
-    """`raw` holds A's features and B's; with `swap`, the other way round."""
-    raw = raw[::-1] if swap else raw
-    extractors, files = precomputed_extractors(raw, metric), [each.file for each in raw]
-    extractors = [
-        each.moved(_upright(photo, given.ignores_exif))
-        for each, given, photo in zip(extractors, raw, (pair.a, pair.b), strict=True)
-    ]
-    arguments: dict[str, object] = {"features": list(dict.fromkeys(files)), "metric": metric}
-    if swap and files[0] == files[1]:
-        arguments["swap_features"] = True
-    features = (
-        each.extract(photo, Budget(0))
-        for each, photo in zip(extractors, (pair.a, pair.b), strict=True)
-    )
-    found = NearestNeighbourMatcher().match(*features)
-    note = f"Compared by {metric_of(found.a.descriptors).capitalize()} distance."
-    if slip := keypoint_slip(found, pair.key, mismatch):
-        order = slice(None, None, -1 if slip.mended.swaps else 1)
-        maps = zip(extractors[order], (slip.mended.to_a, slip.mended.to_b), strict=True)
-        extractors, files = [each.moved(matrix) for each, matrix in maps], files[order]
-        note += f" Mended: {slip.cause}."
-    a, b = extractors
-    check_inside(a.keypoints.xy, "A", pair.a)
-    check_inside(b.keypoints.xy, "B", pair.b)
-    return Method(
-        LABEL,
-        a,
-        extractor_b=b,
-        name=NAME,
-        arguments=arguments | ({} if mismatch == "refuse" else {"mismatch": mismatch}),
-        note=f"A: {files[0]}. B: {files[1]}. {note}" if files[0] != files[1] else note,
-        warning=MATCHES_IGNORED if any(each.has_matches for each in raw) else "",
-    )
+@dataclass(frozen=True, kw_only=True)
+class OwnFeatures(OwnMethod):
+    keyword = "features"
+    nothing_found = " have no keypoints where photo {} allows them."
+
+    label: str = "Your features"
+    name: str = "own"
+    family: str = name
+    scores: tuple[str, ...] = NearestNeighbourMatcher.scores
+
+    def read(self, photos: list[str]) -> tuple[Self, Given]:
+        raw, order = load_features(self.source, photos), slice(None, None, -1 if self.swap else 1)
+        (xy_a, a), (xy_b, b) = map(checked, raw, "AB"[order], strict=True)
+        descriptors = for_metric(a, b, self.metric)
+        note = f"Compared by {metric_of(descriptors[0]).capitalize()} distance."
+        if raw[0].file != raw[1].file:
+            note = "A: {}. B: {}. ".format(*(each.file for each in raw[order])) + note
+        warning = MATCHES_IGNORED if any(each.has_matches for each in raw) else ""
+        frames = tuple(each.ignores_exif for each in raw)
+        given = GivenFeatures(xy_a, xy_b, descriptors, ignores_exif=frames)
+        return replace(self, note=note, warning=warning), given
 
 
-def matches_method(
-    raw: RawMatches, pair: Pair, mismatch: str = "refuse", swap: bool = False
-) -> Method:
-    raw = raw.swapped() if swap else raw
-    raw = raw.moved(*(_upright(photo, raw.ignores_exif) for photo in (pair.a, pair.b)))
-    blank = map(Features.none, (pair.a, pair.b))
-    note = f"{len(raw.rows)} matches{raw.file and f' from {raw.file}'}."
-    if slip := keypoint_slip(matchers.given_matcher(raw).match(*blank), pair.key, mismatch):
-        raw = (raw.swapped() if slip.mended.swaps else raw).moved(
-            slip.mended.to_a, slip.mended.to_b
-        )
-        note += f" Mended: {slip.cause}."
-    check_inside(raw.xy_a, "A", pair.a, SLACK)
-    check_inside(raw.xy_b, "B", pair.b, SLACK)
-    arguments: dict[str, object] = {"matches": raw.file.split(" and ")}
-    arguments |= {"swap_features": True} if swap else {}
-    return Method(
-        matchers.LABEL,
-        NoExtractor(),
-        matchers.given_matcher(raw),
-        name=matchers.NAME,
-        arguments=arguments | ({} if mismatch == "refuse" else {"mismatch": mismatch}),
-        note=note,
-    )
+@dataclass(frozen=True, kw_only=True)
+class OwnMatches(OwnMethod):
+    keyword = "matches"
+    slack = 0.02  # a dense matcher may put a point just beyond the edge
+
+    label: str = "Your matches"
+    name: str = "matches"
+
+    def read(self, photos: list[str]) -> tuple[Self, Given]:
+        given, files = load_matches(self.source, photos), " and ".join(self.files)
+        note = f"{len(given.rows)} matches{files and f' from {files}'}."
+        return replace(self, note=note, scores=(given.score, "consistency")), given
 
 
-def _upright(photo: Photo, ignores_exif: bool) -> Floats:
-    return np.linalg.inv(photo.to_stored) if ignores_exif else np.eye(3)
+OWN_METHODS: dict[str, type[OwnMethod]] = {each.name: each for each in (OwnFeatures, OwnMatches)}
 
 
-def _listed(source: Any) -> list[Any]:
-    return [source] if isinstance(source, str | os.PathLike) else list(source)
+def own_methods(features: Any, matches: Any, **options: Any) -> tuple[OwnMethod, ...]:
+    """From the arguments of those names. hloc's features only serve its matches."""
+    files = as_files(matches)
+    if features and any(each.name.lower().endswith((".h5", ".hdf5")) for each in files):
+        return (OwnMatches(source=[*files, *as_files(features)], **options),)
+    sources = ((OwnFeatures, features or None), (OwnMatches, matches))
+    return tuple(kind(source=each, **options) for kind, each in sources if each is not None)

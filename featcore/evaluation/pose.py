@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +18,10 @@ ITERATIONS = {"min_iterations": 100, "max_iterations": 10_000}
 LIMITS = (5, 10, 20)
 """Degrees, up to which the AUC is reported."""
 
+NO_POSELIB = (
+    "Pose needs PoseLib, which pip cannot install on Linux on Arm or on an Intel Mac. There, "
+    "build it from github.com/PoseLib/PoseLib; in Docker, use --platform linux/amd64."
+)
 _UNIT_CAMERA = {"model": "SIMPLE_PINHOLE", "width": 0, "height": 0, "params": [1, 0, 0]}
 
 
@@ -42,6 +48,12 @@ class PoseError:
         if math.isinf(self.worse):
             return "no pose was found"
         return f"{self.rotation:.2f}° in rotation, {self.translation:.2f}° in translation"
+
+
+@cache
+def pose_obstacle() -> str | None:
+    """Why no pose can be found on this computer, if none can."""
+    return None if find_spec("poselib") else NO_POSELIB
 
 
 def pose_error(matches: Matches, rows: Integers, cameras: Cameras) -> PoseError:

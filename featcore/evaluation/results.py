@@ -10,16 +10,15 @@ import numpy as np
 from featcore.base.arrays import Floats, ReadOnly, defined
 from featcore.base.errors import InputError
 from featcore.base.forks import fork_safe
-from featcore.evaluation.pose import PoseError, pose_error
+from featcore.evaluation.pose import PoseError, pose_error, pose_obstacle
 from featcore.evaluation.ranking import Ranking, rank
 from featcore.evaluation.settings import Settings
-from featcore.features.extractor import NoExtractor
 from featcore.features.metrics import metric_of
 from featcore.keys.kinds.answer_key import AnswerKey
 from featcore.keys.kinds.verdicts import Judgement
 from featcore.keys.pairs import Pair
 from featcore.matching.matches import Matches
-from featcore.matching.methods import Method
+from featcore.matching.method import Method
 from featcore.matching.scores import SCORES, Scale, ratio
 
 
@@ -33,6 +32,8 @@ class Evaluation(ReadOnly):
     scores: Floats
     """One for each keypoint of A."""
     scale: Scale
+    failure: str = ""
+    """Why the method could not run on this pair, which then counts against it."""
     ranking: Ranking = field(init=False)
 
     def __post_init__(self) -> None:
@@ -54,23 +55,19 @@ class Evaluation(ReadOnly):
         """Why there is nothing to match, if that is so."""
         for side, features in (("A", self.matches.a), ("B", self.matches.b)):
             if not len(features):
-                if isinstance(self.method.extractor, NoExtractor):
-                    return f"{self.method.label}: there are none between these photos."
-                name = f" ({features.photo.name})" if features.photo.name else ""
-                return (
-                    f"{self.method.label} finds no usable keypoints in photo {side}{name}: "
-                    "it is too plain, too blurred or too small."
-                )
+                photo = f"{side} ({features.photo.name})" if features.photo.name else side
+                return self.failure or self.method.label + self.method.nothing_found.format(photo)
         return None
 
     @property
     def warning(self) -> str | None:
-        return self.method.warning or self.problem
+        lacking = pose_obstacle() if self.key.cameras else None
+        return self.failure or self.method.warning or self.problem or lacking
 
     def pose_at(self, threshold: float) -> PoseError | None:
-        """None unless the key knows the cameras."""
+        """None unless the key knows the cameras, and PoseLib is there."""
         rows, cameras = self.ranking.kept_rows(threshold), self.key.cameras
-        return pose_error(self.matches, rows, cameras) if cameras else None
+        return pose_error(self.matches, rows, cameras) if cameras and not pose_obstacle() else None
 
     @fork_safe
     def at(self, threshold: float | None = None) -> Result:

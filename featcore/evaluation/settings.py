@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 from featcore.base.parameters import Parameters, parameter
+from featcore.base.runner import Runner
+from featcore.features.extractor import Budget
 from featcore.matching.scores import SCORES
 
 
@@ -58,6 +60,9 @@ class Settings(Parameters):
         "Line test only",
         "Under an epipolar key, count any match on its line as correct, as published counts do.",
     )
+
+    def budget(self, run: Runner) -> Budget:
+        return Budget(self.max_keypoints, self.distinct, run.max_numbers)
 
     @property
     def filters(self) -> str:

@@ -13,14 +13,14 @@ from featcore.features import opencv
 from featcore.features.extractor import Budget, Extractor
 from featcore.features.keypoints import Features
 from featcore.features.metrics import for_metric
-from featcore.features.precomputed.extractor import NAME, checked, own_keypoints
+from featcore.features.precomputed.arrays import checked, own_keypoints
 from featcore.features.precomputed.files import RawFeatures, as_numbers
 from featcore.images.photo import Photo
 
 
 @dataclass(frozen=True)
 class OpenCvExtractor(Extractor):
-    name = NAME
+    name = "own"
 
     extractor: cv2.Feature2D
 
@@ -43,7 +43,7 @@ class OpenCvExtractor(Extractor):
 class FunctionExtractor(Extractor):
     """Its keypoints need not come best first, so the budget cuts none."""
 
-    name = NAME
+    name = "own"
 
     function: Callable[..., Any]
     metric: str

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
-from featcore.base.arrays import Floats
 from featcore.base.errors import InputError
 from featcore.base.parameters import Parameter, Parameters
 from featcore.base.runner import Runner
@@ -45,14 +44,32 @@ class Budget:
             )
 
 
-class Extractor(Parameters, ABC):
-    usual_ratio: ClassVar[float | None] = None
-    """Where the ratio's default threshold does not suit its descriptors."""
+class Part(Parameters):
+    """An extractor or a matcher."""
+
+    needs: ClassVar[tuple[Weights, ...]] = ()
+    """The trained weights that it cannot run without."""
 
     @property
     @abstractmethod
     def name(self) -> str:
-        """Of its kind of descriptor, and the prefix of its parameters."""
+        """The prefix of its parameters. An extractor's names its kind of descriptor."""
+
+    def parameters(self) -> dict[str, Parameter]:
+        return self.named(self.name)
+
+    def configured(self, values: Mapping[str, object]) -> Self:
+        """A copy with those of the `values` that are among its `parameters`."""
+        return self.changed(self.name, values)
+
+    def limits(self, memory: int) -> dict[str, float]:
+        """The most that parameters may be, for it to run in so many bytes."""
+        return {}
+
+
+class Extractor(Part, ABC):
+    usual_ratio: ClassVar[float | None] = None
+    """Where the ratio's default threshold does not suit its descriptors."""
 
     @abstractmethod
     def extract(self, photo: Photo, budget: Budget) -> Features:
@@ -66,29 +83,3 @@ class Extractor(Parameters, ABC):
     def uses_all_cores(self) -> bool:
         """If not, two photos are best done in parallel."""
         return False
-
-    @property
-    def needs(self) -> tuple[Weights, ...]:
-        """The trained weights that it cannot run without."""
-        return ()
-
-    def parameters(self) -> dict[str, Parameter]:
-        return self.named(self.name)
-
-    def configured(self, values: Mapping[str, object]) -> Self:
-        """A copy with those of the `values` that are among its `parameters`."""
-        return self.changed(self.name, values)
-
-    def correlation(self, distance: Floats) -> Floats | None:
-        """The cross-correlation that a distance stands for, if it stands for one."""
-        return None
-
-
-@dataclass(frozen=True)
-class NoExtractor(Extractor):
-    """For a matcher that finds its own points."""
-
-    name = "matches"
-
-    def extract(self, photo: Photo, budget: Budget) -> Features:
-        return Features.none(photo)

@@ -13,6 +13,7 @@ from featcore.features.keypoints import Features, Keypoints
 from featcore.features.weights import HUB, Weights, device, running
 from featcore.images.photo import Photo, rescale
 
+XFEAT_REPOSITORY = "https://github.com/verlab/accelerated_features"
 MIN_SIDE = 32
 SCALE = 1.5  # for drawing: the networks give no scale, and see about this much around a point
 
@@ -24,7 +25,6 @@ def megapixels(bytes_each: int) -> float:
 
 class Network(Extractor):
     usual_ratio = 0.9  # trained descriptors lie closer together than SIFT's
-    weights: ClassVar[Weights]
     bytes_a_pixel: ClassVar[int]
     megapixels: float
 
@@ -36,16 +36,15 @@ class Network(Extractor):
     def uses_all_cores(self) -> bool:
         return True
 
-    @property
-    def needs(self) -> tuple[Weights, ...]:
-        return (self.weights,)
+    def limits(self, memory: int) -> dict[str, float]:
+        return {f"{self.name}.megapixels": max(round(memory / self.bytes_a_pixel / 1e6, 2), 0.05)}
 
     def extract(self, photo: Photo, budget: Budget) -> Features:
         zoom = math.sqrt(self.megapixels * 1e6 / math.prod(photo.size))
         seen = photo.within(int(zoom * max(photo.size)))
         if min(seen.size) < MIN_SIDE or not np.ptp(seen.grey):
             return Features.none(photo)
-        with running(self.weights):
+        with running(*self.needs):
             import torch
 
             image = torch.tensor(seen.rgb, device=device()).permute(2, 0, 1)[None] / 255
@@ -64,7 +63,7 @@ class Aliked(Network):
 
     name, bytes_a_pixel = "aliked", 2400
     model: ClassVar[str] = "aliked-n16rot"
-    weights = Weights("aliked", f"{HUB}/aliked/resolve/main/{model}.pth", f"{model}.pth")
+    needs = (Weights("aliked", f"{HUB}/aliked/resolve/main/{model}.pth"),)
 
     threshold: float = parameter(
         0.2, "Minimum score", "Lower finds more keypoints.", between=(0.01, 0.9), step=0.01
@@ -74,7 +73,7 @@ class Aliked(Network):
     def infer(self, image: Any, limit: int) -> tuple[Any, Any, Any]:
         from kornia.feature import ALIKED
 
-        (found,) = self.weights.load_into(ALIKED(self.model, limit, self.threshold))(image)
+        (found,) = self.needs[0].load_into(ALIKED(self.model, limit, self.threshold))(image)
         return found.keypoints, found.keypoint_scores, found.descriptors
 
 
@@ -82,17 +81,13 @@ class UprightAliked(Aliked):
     """With the weights that LightGlue was trained on."""
 
     model = "aliked-n16"
-    weights = Weights("aliked-lightglue", f"{HUB}/aliked/resolve/main/{model}.pth", f"{model}.pth")
+    needs = (Weights("aliked-lightglue", f"{HUB}/aliked/resolve/main/{model}.pth"),)
 
 
 @dataclass(frozen=True)
 class Xfeat(Network):
     name, bytes_a_pixel = "xfeat", 160
-    weights = Weights(
-        "xfeat",
-        "https://github.com/verlab/accelerated_features/raw/main/weights/xfeat.pt",
-        "xfeat.pt",
-    )
+    needs = (Weights("xfeat", f"{XFEAT_REPOSITORY}/raw/main/weights/xfeat.pt"),)
 
     threshold: float = parameter(
         0.05, "Minimum score", "Lower finds more keypoints.", between=(0.01, 0.9), step=0.01
@@ -102,6 +97,6 @@ class Xfeat(Network):
     def infer(self, image: Any, limit: int) -> tuple[Any, Any, Any]:
         from kornia.feature import XFeat
 
-        network = self.weights.load_into(XFeat(limit, self.threshold), "net.{}".format)
+        network = self.needs[0].load_into(XFeat(limit, self.threshold), "net.{}".format)
         (found,) = network.detectAndCompute(image)
         return found["keypoints"], found["scores"], found["descriptors"]

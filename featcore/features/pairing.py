@@ -96,9 +96,6 @@ class Pairing(Extractor):
             descriptor=self.descriptor.changed(self.descriptor_name, values),
         )
 
-    def correlation(self, distance: Floats) -> Floats | None:
-        return self.descriptor.correlation(distance)
-
 
 def shortlist(photo: Photo, detector: Detector, count: int) -> Keypoints:
     """The best `count` keypoints, and spares to replace those that a descriptor cannot use."""

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from featcore.base.errors import InputError
+from featcore.base.errors import InputError, refusing
 from featcore.base.runner import idling, one_at_a_time
 
 INSTALL = 'Learned methods need PyTorch and kornia. In the clone, run: pip install ".[learned]"'
@@ -21,14 +21,14 @@ class Weights:
     method: str
     """The one that needs them."""
     url: str
-    file: str
-    """As kornia names it in PyTorch's cache."""
+    cached_as: str = ""
+    """Where kornia gives the file another name in PyTorch's cache."""
 
     @property
     def path(self) -> Path:
         """Under the authors' own name, if the user has put it there so."""
         original = folder() / self.url.rpartition("/")[2]
-        return original if original.is_file() else folder() / self.file
+        return folder() / self.cached_as if self.cached_as and not original.is_file() else original
 
     @property
     def obstacle(self) -> str:
@@ -37,22 +37,18 @@ class Weights:
             return INSTALL
         if not self.path.is_file():
             return (
-                f"{self.file} is not in {folder()}. Download it with `featcore fetch "
+                f"{self.path.name} is not in {folder()}. Download it with `featcore fetch "
                 f"{self.method}`, or name the folder that has it in FEATCORE_WEIGHTS."
             )
         return ""
 
     def load_into(self, network: Any, renamed: Any = str) -> Any:
         """The network, ready to run. `renamed` gives the network's name for each of the file's."""
-        try:
-            saved = read(self.path)
-            missing = network.load_state_dict({renamed(n): saved[n] for n in saved}, strict=False)[
-                0
-            ]
-        except Exception as error:  # a damaged file fails in many ways
-            raise InputError(f"{self.file} is damaged, or holds another network.") from error
+        with refusing(f"{self.path.name} is damaged, or holds another network."):
+            saved = {renamed(name): tensor for name, tensor in read(self.path).items()}
+            missing, _ = network.load_state_dict(saved, strict=False)
         if set(missing) & dict(network.named_parameters()).keys():
-            raise InputError(f"{self.file} holds another network's weights.")
+            raise InputError(f"{self.path.name} holds another network's weights.")
         return network.eval().to(device())
 
 

@@ -12,7 +12,7 @@ from PIL import ExifTags, Image, ImageFile, ImageOps, TiffImagePlugin, Unidentif
 from PIL.JpegImagePlugin import JpegImageFile
 
 from featcore.base.arrays import Array
-from featcore.base.errors import InputError
+from featcore.base.errors import InputError, refusing
 from featcore.base.files import MAX_MEGABYTES
 from featcore.base.runner import one_at_a_time
 from featcore.images.bit_depth import flatten
@@ -111,10 +111,8 @@ def shrink(pixels: Array, size: Size, extent: tuple[float, float] | None = None)
 
 def from_pillow(image: Image.Image, max_size: int | None) -> Decoded:
     """As `decode`, for an image that is already open."""
-    try:
+    with refusing("The image is closed, damaged or cut short.", (OSError, ValueError)):
         pixels = _pixels(image)
-    except (OSError, ValueError) as error:
-        raise InputError("The image is closed, damaged or cut short.") from error
     return _upright_copy(pixels, _orientation(image), max_size)
 
 

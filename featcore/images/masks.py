@@ -1,7 +1,9 @@
 """Masks, which limit where in a photo keypoints may lie."""
 
+import os
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -11,13 +13,19 @@ from featcore.base.errors import InputError
 from featcore.images.photo import Photo, PhotoSource, load_photo
 
 type MaskSource = PhotoSource | None
-"""A picture that is black where no keypoint may lie, or a polygon's corners as "x,y,x,y,..."."""
+"""A picture that is black where no keypoint may lie, or a polygon's corners as "x,y,x,y,...".
+
+Or a folder of pictures that are named after their photos, as COLMAP has it.
+"""
 
 _POLYGON = re.compile(r"[-\d.]+([, ]+[-\d.]+)+")
 _SUBPIXEL_BITS = 4
 
 
 def masked(photo: Photo, source: MaskSource) -> Photo:
+    if isinstance(source, str | os.PathLike) and os.path.isdir(source):  # noqa: PTH112 (a polygon may be too long for a path)
+        names = (f"{photo.name}.png", f"{Path(photo.name).stem}.png", photo.name)
+        source = next((path for name in names if (path := Path(source, name)).is_file()), None)
     if source is None:
         return photo
     if isinstance(source, str) and _POLYGON.fullmatch(source.strip()):

@@ -4,6 +4,7 @@ import hashlib
 import os
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,6 +14,7 @@ from PIL import Image
 
 from featcore.base.arrays import Array, Floats, Mask, ReadOnly
 from featcore.base.errors import InputError
+from featcore.base.files import FilePath
 from featcore.base.forks import fork_safe
 from featcore.images.bit_depth import flatten
 from featcore.images.decoding import Size, decode, fit_within, from_pillow, shrink
@@ -33,6 +35,12 @@ class Photo(ReadOnly):
     """The EXIF tag by which its file was turned upright."""
     mask: Mask | None = None
     """Where keypoints may lie, for each pixel of the working copy."""
+    folder: str = ""
+
+    @property
+    def path(self) -> str:
+        """By which lists of cameras or features know it. An upload has only its name."""
+        return f"{self.folder}/{self.name}" if self.folder else self.name
 
     @property
     def size(self) -> Size:
@@ -60,10 +68,8 @@ class Photo(ReadOnly):
         return hash(self.digest)
 
     def __eq__(self, other: object) -> bool:
-        names = ("digest", "name", "orientation")
-        return isinstance(other, Photo) and all(
-            getattr(self, n) == getattr(other, n) for n in names
-        )
+        same = attrgetter("digest", "path", "orientation")
+        return isinstance(other, Photo) and same(self) == same(other)
 
     def to_original(self, xy: Floats) -> Floats:
         return rescale(xy, self.size, self.original_size)
@@ -95,6 +101,18 @@ class Photo(ReadOnly):
         right, bottom = self.original_size[0] - 1, self.original_size[1] - 1
         return np.array([[0.0, 0], [right, 0], [right, bottom], [0, bottom]])
 
+    def frame_like(self, size: Size, slack: float = 0) -> Floats | None:
+        """From original pixels to those of a camera or map of this size, or None for another shape.
+
+        Shapes may differ by rounding, or by the fraction `slack`. It may be of the photo as
+        its file stores it, which comes first, or of the upright one.
+        """
+        for frame, turn in ((self.stored_size, self.to_stored), (self.original_size, np.eye(3))):
+            x, y = np.divide(frame, size)
+            if abs(x / y - 1) < max(slack, 2 / min(*size, *frame)):
+                return np.asarray(resizing(frame, size) @ turn)
+        return None
+
     def contains(self, xy: Floats, margin: Floats | float = 0.0) -> Mask:
         """Which points lie at least `margin` inside the outermost pixel centres."""
         (x, y), (width, height) = xy.T, self.size
@@ -116,7 +134,7 @@ class Photo(ReadOnly):
         return replace(self, pixels=shrink(self.pixels, size), mask=None)
 
 
-type PhotoSource = str | os.PathLike[str] | Array | Image.Image | Photo
+type PhotoSource = FilePath | Array | Image.Image | Photo
 
 
 def rescale(xy: Floats, old: Size, new: Size) -> Floats:
@@ -184,9 +202,7 @@ def load_photo(source: PhotoSource, max_size: int | None = None) -> Photo:
         return source.within(max_size)
     if isinstance(source, Image.Image):
         path = os.fsdecode(getattr(source, "filename", ""))
-        if (
-            path and getattr(source, "tile", None) and not source.tell()
-        ):  # not yet loaded or changed
+        if path and getattr(source, "tile", None) and not source.tell():  # not loaded or changed
             return load_photo(path, max_size)
         pixels, size, orientation = from_pillow(source, max_size)
         return Photo(pixels, size, Path(path).name, orientation)
@@ -194,9 +210,10 @@ def load_photo(source: PhotoSource, max_size: int | None = None) -> Photo:
         return _from_array(np.asarray(source)).within(max_size)
     try:
         with Path(source).open("rb") as file:
-            return read_photo(file, Path(source).name, max_size)
+            photo = read_photo(file, Path(source).name, max_size)
     except OSError as error:
         raise InputError(f"Cannot read the photo {source}: {error.strerror}.") from error
+    return replace(photo, folder=os.path.abspath(Path(source).parent))  # noqa: PTH100 (links keep their names)
 
 
 def read_photo(file: BinaryIO, name: str, max_size: int | None = None) -> Photo:

@@ -45,14 +45,14 @@ def checked_key(
     key: AnswerKey,
     a: Photo,
     b: Photo,
-    mismatch: str = "refuse",
-    found: Matches | None = None,
-    run: Runner | None = None,
+    mismatch: str,
+    run: Runner,
+    at_hand: Callable[[], Matches] | None,
 ) -> AnswerKey:
-    """`found` holds any matches at hand. If they fit the key, no others need be looked for."""
+    """If the matches `at_hand` fit the key, no others need be looked for."""
     if mismatch == "ignore" or key.source != "given":
         return key
-    if found and len(seen := _confident(found)) >= MIN_MATCHES and _fit(key, seen, b) >= 0.5:
+    if at_hand and _fit(key, _confident(at_hand()), b) >= 0.5:
         return key
     seen = _some(confident_matches(a, b, run))
     slip = _settle(
@@ -64,10 +64,8 @@ def checked_key(
         len(seen),
         mismatch,
     )
-    return mended_key(slip) if slip else key
-
-
-def mended_key(slip: Slip[AnswerKey]) -> AnswerKey:
+    if not slip:
+        return key
     return replace(slip.mended, reason=f"{slip.mended.reason} Mended: {slip.cause}.".strip())
 
 

@@ -1,5 +1,6 @@
 """LightGlue (Lindenberger et al., 2023) on ALIKED's features, from kornia."""
 
+import math
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -42,6 +43,9 @@ class LightGlue(Matcher):
         between=(0, 0.5),
         step=0.01,
     )
+
+    def limits(self, memory: int) -> dict[str, float]:
+        return {f"{self.name}.keypoints": math.isqrt(memory // BYTES_A_PAIR)}
 
     def match(self, a: Features, b: Features) -> Matches:
         partners, confidence = np.full(len(a), NONE), np.zeros(len(a))

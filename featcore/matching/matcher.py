@@ -4,22 +4,15 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
-import numpy as np
-
-from featcore.base.parameters import Parameters
+from featcore.features.extractor import Part
 from featcore.features.keypoints import Features
-from featcore.features.weights import Weights
 from featcore.matching.matches import Matches
-from featcore.matching.neighbours import NONE, two_nearest
+from featcore.matching.neighbours import two_nearest
 
 
-class Matcher(Parameters, ABC):
-    name: ClassVar[str]
-    """The prefix of its parameters."""
+class Matcher(Part, ABC):
     scores: ClassVar[tuple[str, ...]]
     """Those of `SCORES` that its matches can be ranked by. The first is the default."""
-    needs: ClassVar[tuple[Weights, ...]] = ()
-    """The trained weights that it cannot run without."""
 
     @abstractmethod
     def match(self, a: Features, b: Features) -> Matches:
@@ -33,14 +26,3 @@ class NearestNeighbourMatcher(Matcher):
 
     def match(self, a: Features, b: Features) -> Matches:
         return Matches(a, b, two_nearest(a.descriptors, b.descriptors))
-
-
-@dataclass(frozen=True)
-class NoMatcher(Matcher):
-    """Stands for one that has failed."""
-
-    name = "none"
-    scores: tuple[str, ...]  # type: ignore[misc]
-
-    def match(self, a: Features, b: Features) -> Matches:
-        return Matches.chosen(a, b, np.full(len(a), NONE))

@@ -8,6 +8,7 @@ import numpy as np
 
 from featcore.base.arrays import Floats, Integers, Mask, ReadOnly
 from featcore.features.keypoints import Features
+from featcore.images.photo import Photo
 from featcore.matching.neighbours import NONE, Neighbours, farthest_distances
 
 
@@ -41,6 +42,10 @@ class Matches(ReadOnly):
             partners, np.full(len(a), NONE), d1, unknown, mutual & (partners != NONE)
         )
         return cls(a, b, found, confidence)
+
+    @classmethod
+    def none(cls, a: Photo, b: Photo) -> Self:
+        return cls.chosen(Features.none(a), Features.none(b), np.empty(0, int))
 
     def __len__(self) -> int:
         return len(self.a)

@@ -2,82 +2,39 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any
 
 import cv2
 
 from featcore.base.errors import InputError
 from featcore.base.parameters import Parameter
 from featcore.features.custom import FunctionExtractor, OpenCvExtractor
-from featcore.features.extractor import Extractor, NoExtractor
 from featcore.features.networks import Aliked, UprightAliked, Xfeat
 from featcore.features.table import DESCRIPTORS, DETECTORS, pairing
-from featcore.features.weights import Weights
-from featcore.matching.given.matchers import FunctionMatcher
+from featcore.matching.given.function import FunctionMethod
 from featcore.matching.lightglue import LightGlue
-from featcore.matching.matcher import Matcher, NearestNeighbourMatcher
+from featcore.matching.method import FeatureMethod, Method
 
 type MethodSource = str | cv2.Feature2D | Callable[..., Any]
 
 
-@dataclass(frozen=True)
-class Method:
-    """An extractor and a matcher, with their parameters set."""
-
-    label: str
-    extractor: Extractor
-    matcher: Matcher = field(default_factory=NearestNeighbourMatcher)
-    extractor_b: Extractor | None = None
-    """For photo B, where it differs from A's."""
-    name: str = ""
-    arguments: Mapping[str, object] = field(default_factory=dict, compare=False)
-    """What `match_pair` takes to run this method."""
-    note: str = field(default="", compare=False)
-    """For a user's own: what was read from where."""
-    warning: str = field(default="", compare=False)
-
-    @property
-    def extractors(self) -> tuple[Extractor, Extractor]:
-        return self.extractor, self.extractor_b or self.extractor
-
-    @property
-    def needs(self) -> tuple[Weights, ...]:
-        return *self.extractor.needs, *self.matcher.needs
-
-    @property
-    def obstacle(self) -> str:
-        """Why it cannot run on this computer, if it cannot."""
-        return next((each.obstacle for each in self.needs if each.obstacle), "")
-
-    def swapped(self) -> Self:
-        b, a = self.extractors
-        return replace(self, extractor=a, extractor_b=b) if self.extractor_b else self
-
-    def parameters(self) -> dict[str, Parameter]:
-        return self.extractor.parameters() | self.matcher.named(self.matcher.name)
-
-    def offered(self, score: str) -> str:
-        """This score if the matcher offers it, and otherwise the matcher's default."""
-        return score if score in self.matcher.scores else self.matcher.scores[0]
-
-
-METHODS: dict[str, Method] = {
-    "sift": Method("SIFT", pairing("sift", "sift")),
-    "rootsift": Method("RootSIFT", pairing("sift", "rootsift")),
-    "orb": Method("ORB", pairing("orb", "orb")),
-    "harris-window": Method("Harris + window", pairing("harris", "window")),
-    "harris-mops": Method("Harris + MOPS", pairing("harris", "mops")),
-    "mops": Method("Multi-scale MOPS", pairing("multiscale", "mops")),
-    "harris-sift": Method("Harris + SIFT", pairing("harris", "sift")),
-    "aliked": Method("ALIKED", Aliked()),
-    "xfeat": Method("XFeat", Xfeat()),
-    "aliked-lightglue": Method("ALIKED + LightGlue", UprightAliked(), LightGlue()),
+METHODS: dict[str, FeatureMethod] = {
+    "sift": FeatureMethod("SIFT", pairing("sift", "sift")),
+    "rootsift": FeatureMethod("RootSIFT", pairing("sift", "rootsift")),
+    "orb": FeatureMethod("ORB", pairing("orb", "orb")),
+    "harris-window": FeatureMethod("Harris + window", pairing("harris", "window")),
+    "harris-mops": FeatureMethod("Harris + MOPS", pairing("harris", "mops")),
+    "mops": FeatureMethod("Multi-scale MOPS", pairing("multiscale", "mops")),
+    "harris-sift": FeatureMethod("Harris + SIFT", pairing("harris", "sift")),
+    "aliked": FeatureMethod("ALIKED", Aliked()),
+    "xfeat": FeatureMethod("XFeat", Xfeat()),
+    "aliked-lightglue": FeatureMethod("ALIKED + LightGlue", UprightAliked(), LightGlue()),
 }
 
 # Any pairing also goes by "detector+descriptor".
-PAIRINGS: dict[str, Method] = {
-    f"{detector}+{descriptor}": Method(
+PAIRINGS: dict[str, FeatureMethod] = {
+    f"{detector}+{descriptor}": FeatureMethod(
         f"{DETECTORS[detector].label} + {DESCRIPTORS[descriptor].label}",
         pairing(detector, descriptor),
     )
@@ -95,12 +52,11 @@ PARAMETERS: dict[str, Parameter] = {
 def pairing_name(detector: str, descriptor: str) -> str:
     """Its short name, if it has one."""
     long_name = f"{detector}+{descriptor}"
-    wanted = PAIRINGS[long_name]
-    named = (name for name, each in METHODS.items() if replace(each, label=wanted.label) == wanted)
+    named = (name for name, each in METHODS.items() if each.parts == PAIRINGS[long_name].parts)
     return next(named, long_name)
 
 
-def choose_method(name: str, parameters: Mapping[str, object] | None = None) -> Method:
+def choose_method(name: str, parameters: Mapping[str, object] | None = None) -> FeatureMethod:
     """The method called `name`, with those of the `parameters` that are its own."""
     name, parameters = name.strip().lower(), parameters or {}
     if (method := METHODS.get(name) or PAIRINGS.get(name)) is None:
@@ -112,13 +68,7 @@ def choose_method(name: str, parameters: Mapping[str, object] | None = None) -> 
         if each not in PARAMETERS:
             raise InputError(f"Unknown parameter {each!r}: `featcore methods` lists them.")
     own = {each: parameters[each] for each in method.parameters() if each in parameters}
-    return replace(
-        method,
-        extractor=method.extractor.configured(own),
-        matcher=method.matcher.changed(method.matcher.name, own),
-        name=name,
-        arguments={"method": name, "parameters": own},
-    )
+    return replace(method.configured(own), name=name, arguments={"method": name, "parameters": own})
 
 
 def choose_methods(
@@ -146,12 +96,12 @@ def choose_methods(
 def _custom(code: object, metric: str) -> Method:
     name = getattr(code, "__name__", type(code).__name__)
     if isinstance(code, cv2.Feature2D):
-        return Method("", OpenCvExtractor(code), name=name)
+        return FeatureMethod("", OpenCvExtractor(code), name=name)
     if callable(code):
         taken = inspect.signature(code).parameters.values()
         needed = [p for p in taken if p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD]
         if len(needed) == 1:
-            return Method("", FunctionExtractor(code, metric), name=name)
+            return FeatureMethod("", FunctionExtractor(code, metric), name=name)
         if len(needed) == 2:
-            return Method("", NoExtractor(), FunctionMatcher(code), name=name)
+            return FunctionMethod("", code, name=name)
     raise InputError("A method is a name, a cv2.Feature2D, or a function of one photo or of two.")

@@ -100,12 +100,12 @@ def _barcelona() -> Pair:
 
 def _oxford(name: str, view: int) -> Pair:
     a, b = (load_photo(_fetched(name, f"img{n}.p?m")) for n in (1, view))
-    return Pair(a, b, load_key(_fetched(name, f"H1to{view}p"), a, b))
+    return Pair(a, b, load_key([_fetched(name, f"H1to{view}p")], a, b))
 
 
 def _temple(view: int) -> Pair:
     a, b = (load_photo(_fetched("temple", f"templeR{n:04}.png")) for n in (1, view))
-    return Pair(a, b, load_key(_fetched("temple", "templeR_par.txt"), a, b))
+    return Pair(a, b, load_key([_fetched("temple", "templeR_par.txt")], a, b))
 
 
 def _fetched(name: str, pattern: str) -> Path:

@@ -134,7 +134,7 @@ def test_extractors_keep_the_budget_and_run_the_same_as_stages(method, scene):
 @pytest.mark.parametrize("method", CLASSIC)
 def test_matchers_give_a_row_a_keypoint_and_every_score_that_they_offer(method, scene):
     for a, b in ((scene, scene[16:, 24:]), (scene, scene * 0), (scene * 0, scene)):
-        for score in METHODS[method].matcher.scores:
+        for score in METHODS[method].scores:
             result = match_pair(a, b, key="none", method=method, score=score, max_keypoints=200)
             matches, scores = result.evaluation.matches, result.evaluation.scores
             assert len(matches.xy_b) == len(scores) == result.keypoints_a

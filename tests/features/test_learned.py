@@ -127,7 +127,7 @@ def test_kornia_alone_gives_the_same_matches(
 @pytest.mark.parametrize("method", [name for name in METHODS if METHODS[name].needs])
 def test_odd_photos_give_a_result(scene, method):
     for other in (scene * 0, scene[:1], scene[:40, :33], scene[:90, :90, 0]):
-        for score in METHODS[method].matcher.scores:
+        for score in METHODS[method].scores:
             result = match_pair(scene[:96, :96], other, key=np.eye(3), method=method, score=score)
             assert result.kept <= result.keypoints_a
 

@@ -6,12 +6,14 @@ import pandas as pd
 import pytest
 
 from featcore import InputError, load_photo, match_pair, nearest_neighbours
-from featcore.evaluation.own_methods import features_method
+from featcore.base.files import Upload
+from featcore.base.runner import Memo, Runner
+from featcore.evaluation.own_methods import OwnFeatures
+from featcore.evaluation.pipeline import evaluate
 from featcore.evaluation.settings import Settings
-from featcore.features.precomputed.files import RawFeatures, read_features
+from featcore.features.precomputed.files import load_features
 from featcore.keys.kinds.answer_key import NoKey
 from featcore.keys.pairs import Pair
-from featcore.lab.ui.state import stages
 
 
 @pytest.fixture(params=["SIFT", "ORB"])
@@ -93,17 +95,17 @@ def test_bad_features_are_refused_by_cause(planar, tmp_path, change, cause):
 
 
 def test_the_same_photo_twice_keeps_each_side_s_features(scene):
-    raw = [RawFeatures(np.ones((count, 2)), np.eye(count, 12)) for count in (5, 9)]
+    raw = [(np.ones((count, 2)), np.eye(count, 12)) for count in (5, 9)]
     photo = load_photo(scene)
-    method = features_method(raw, Pair(photo, photo, NoKey()))
-    result = stages.evaluation(Pair(photo, photo, NoKey()), method, Settings()).at()
+    method = OwnFeatures(source=raw).checked(Pair(photo, photo, NoKey()))
+    result = evaluate(Runner(Memo()), Pair(photo, photo, NoKey()), method, Settings()).at()
     assert (result.keypoints_a, result.keypoints_b) == (5, 9)
 
 
 @pytest.mark.parametrize("index", [False, True])
 def test_pandas_numbered_header_is_no_keypoint(index):
     content = pd.DataFrame([[5.5, 6, 1, 2], [7, 8, 3, 4]]).to_csv(index=index).encode()
-    assert read_features([("a", content)] * 2)[0].keypoints.tolist() == [[5.5, 6], [7, 8]]
+    assert load_features([Upload("a", content)] * 2)[0].keypoints.tolist() == [[5.5, 6], [7, 8]]
 
 
 def test_arrays_match_as_opencv_does(arrays, planar):
@@ -144,14 +146,14 @@ def test_the_search_alone_follows_the_same_rule(arrays):
 @pytest.mark.parametrize("names", [[f"d{n}" for n in range(12)], list("qwertuiopasd")])
 def test_columns_are_paired_by_name(names):
     frame = pd.DataFrame(np.arange(28.0).reshape(2, 14), columns=["x", "y", *names])
-    files = [("f", each.to_csv().encode()) for each in (frame, frame.sort_index(axis=1))]
-    assert np.array_equal(*(each.descriptors for each in read_features(files)))
+    files = [Upload("f", each.to_csv().encode()) for each in (frame, frame.sort_index(axis=1))]
+    assert np.array_equal(*(each.descriptors for each in load_features(files)))
 
 
 def test_colmap_s_text():
     rows = np.c_[[[10.5, 20.5, 2, 0.3]] * 2, np.arange(256).reshape(2, 128) // 2]
     text = "2 128\n" + "".join(" ".join(f"{each:g}" for each in row) + "\n" for row in rows)
-    found = read_features([("a.jpg.txt", text.encode())] * 2)[0]
+    found = load_features([Upload("a.jpg.txt", text.encode())] * 2)[0]
     assert found.keypoints.tolist() == [[10, 20]] * 2
     assert np.array_equal(found.descriptors, rows[:, 4:])
 

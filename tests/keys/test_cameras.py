@@ -3,7 +3,6 @@
 import json
 
 import numpy as np
-import pycolmap
 import pytest
 from PIL import Image
 from scipy.spatial.transform import Rotation
@@ -11,7 +10,10 @@ from scipy.spatial.transform import Rotation
 from featcore import InputError, benchmark, colmap_database, match_pair
 from featcore.evaluation.pose import error_auc
 from featcore.keys.cameras import colmap
+from featcore.keys.cameras.rig import Rig, camera_files
 from tests.scenes import STEP, TURN, K, write_model
+
+pycolmap = pytest.importorskip("pycolmap")  # it has wheels where PoseLib has
 
 
 def run(hills, **options):
@@ -32,7 +34,7 @@ def test_models_project_as_colmap_does(tmp_path, number, form):
         )
     )
     getattr(model, f"write_{form}")(tmp_path)
-    camera, image = colmap.load_model(tmp_path)["in/b.png"], model.images[2]
+    camera, image = Rig.read(camera_files(tmp_path)).cameras["in/b.png"], model.images[2]
     points = np.random.default_rng(0).uniform((-1, -1, 4), (1, 1, 6), (20, 3))
     theirs = np.array([image.project_point(each) for each in points]) - 0.5
     seen = points @ camera.rotation.T + camera.translation
@@ -41,7 +43,7 @@ def test_models_project_as_colmap_does(tmp_path, number, form):
     damaged = next(tmp_path.glob("images.*"))
     damaged.write_bytes(damaged.read_bytes()[:40] if form == "binary" else b"1 2 x\n")
     with pytest.raises(InputError, match="damaged"):
-        colmap.load_model(tmp_path)
+        Rig.read(camera_files(tmp_path))
 
 
 def test_the_pose_is_recovered_and_a_saved_key_keeps_the_cameras(hills, tmp_path):

@@ -7,11 +7,12 @@ import pytest
 
 from featcore import advise, match_pair
 from featcore.images.photo import load_photo
-from featcore.keys.files import KINDS, read_key
+from featcore.keys.files import KINDS
 from featcore.keys.kinds.verdicts import Verdict
 from featcore.keys.pairs import Pair
 from featcore.lab.live.answer_key import check_view
 from featcore.lab.live.matching import matching_view
+from tests.scenes import read_key
 
 
 def npy(array):

@@ -10,9 +10,9 @@ from skimage import data as photos
 from featcore import InputError, match_pair
 from featcore.images.photo import load_photo
 from featcore.images.warps import Warp
-from featcore.keys.cameras.lists import cameras_of, read_cameras
+from featcore.keys.cameras.rig import Rig
 from featcore.keys.estimation.estimate import estimate_key
-from featcore.keys.files import load_key, read_key
+from featcore.keys.files import load_key
 from featcore.keys.geometry.anchors import Anchors
 from featcore.keys.geometry.curves import Curves
 from featcore.keys.geometry.placing import check_places
@@ -20,6 +20,7 @@ from featcore.keys.kinds.verdicts import Verdict
 from featcore.keys.pairs import warped_pair
 from featcore.matching.models import Fundamental
 from featcore.samples.table import load_sample
+from tests.scenes import read_key
 
 
 def agreement(evaluation, key):
@@ -238,7 +239,7 @@ def test_oxford_and_yosemite(data, yosemite):
 @pytest.mark.parametrize("views", [(1, 2), (1, 3), (18, 19), (33, 34)])
 def test_the_temple_has_depth(data, views):
     a, b = (load_photo(data / "templeRing" / f"templeR{view:04}.png") for view in views)
-    calibrated, key = load_key(data / "templeRing" / "templeR_par.txt", a, b), estimate_key(a, b)
+    calibrated, key = load_key([data / "templeRing" / "templeR_par.txt"], a, b), estimate_key(a, b)
     assert key.kind == "epipolar"
     assert agreement(match_pair(a.pixels, b.pixels, key=calibrated).evaluation, key) > 0.95
 
@@ -264,7 +265,7 @@ def test_the_next_window_on_the_line_is_not_correct(data, scene, a, b):
     folder = data / "scenes" / scene
     evaluation = match_pair(*(folder / f"images/{n:04}.jpg" for n in (a, b))).evaluation
     a, b = evaluation.pair.a, evaluation.pair.b
-    cameras = cameras_of(read_cameras((folder / "cameras_par.txt").read_text()), a.name, b.name)
+    cameras = Rig.read([folder / "cameras_par.txt"]).between(a.path, b.path)
     projections = [each.intrinsics @ np.c_[each.rotation, each.translation] for each in cameras]
     is_correct = evaluation.judgement.verdict == Verdict.CORRECT
     xy_a = a.to_original(evaluation.matches.xy_a[is_correct])

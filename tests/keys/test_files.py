@@ -12,11 +12,12 @@ from scipy.io import savemat
 from featcore import InputError, match_pair
 from featcore.images.coordinates import project
 from featcore.images.photo import Photo
-from featcore.keys.files import load_key, read_key
+from featcore.keys.files import load_key
 from featcore.keys.geometry.curves import Curves
 from featcore.keys.kinds.epipolar import EpipolarKey
 from featcore.keys.kinds.homography import HomographyKey
 from featcore.matching.models import Fundamental
+from tests.scenes import read_key
 
 H = np.array(
     [[1.065366, -0.001337, -1299.16387], [0.027334, 1.046, -11.093753], [0.000101, 2e-6, 1]]
@@ -238,7 +239,7 @@ def test_maps_as_data_sets_store_them(motorcycle, tmp_path, form):
         scale = int(form[:-4])
         cv2.imwrite(path, (disparity * scale).round().astype("u2" if scale > 16 else "u1"))
     xy = np.random.default_rng(0).uniform(0, 499, (300, 2))
-    key = load_key(path, motorcycle.a, motorcycle.b)
+    key = load_key([path], motorcycle.a, motorcycle.b)
     np.testing.assert_allclose(key.locate(xy), motorcycle.key.locate(xy), atol=0.26)
 
 

@@ -56,7 +56,7 @@ def test_without_support_consistency_is_the_ratio(scene, budget):
     assert np.array_equal(consistency(matches), ratio(matches))
 
 
-@pytest.mark.parametrize("score", METHODS["sift"].matcher.scores)
+@pytest.mark.parametrize("score", METHODS["sift"].scores)
 @pytest.mark.parametrize("method", ["sift", "harris-mops"])
 def test_scores_stay_on_their_scale_for_odd_pairs(scene, score, method):
     board = np.kron(np.indices((12, 12)).sum(axis=0) % 2, np.full((16, 16), 255)).astype(np.uint8)

@@ -50,7 +50,7 @@ def rival_filters(evaluation: Evaluation) -> list[Filter]:
     every_cut = np.arange(len(alone.scores) + 1)
     filters = [Filter(f"{label} alone", alone, every_cut)]
     for score in ("ratio", "distance"):
-        if score != own and score in evaluation.method.matcher.scores:
+        if score != own and score in evaluation.method.scores:
             rival = variant(score)
             cuts = rival.cut_keeping(alone.kept)
             filters.append(Filter(f"{SCORES[score].label} cut, same count", rival, cuts))

@@ -1,11 +1,11 @@
 """From a folder to a report, in one call."""
 
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 from featcore.base.errors import InputError
+from featcore.base.files import FilePath
 from featcore.base.threads import CORES
 from featcore.evaluation.benchmark import running
 from featcore.evaluation.benchmark.layouts import find_sequences
@@ -13,7 +13,7 @@ from featcore.evaluation.benchmark.measuring import Plan
 from featcore.evaluation.benchmark.report import Report
 from featcore.evaluation.benchmark.sets import sweep_sequence, usual_aim
 from featcore.evaluation.benchmark.trials import AIMS
-from featcore.evaluation.own_methods import OwnFiles
+from featcore.evaluation.own_methods import own_methods
 from featcore.evaluation.results import check_threshold
 from featcore.evaluation.settings import Settings
 from featcore.images.masks import MaskSource
@@ -28,15 +28,15 @@ class Interrupted(KeyboardInterrupt):
 
 
 def benchmark(
-    folder: str | os.PathLike[str],
+    folder: FilePath,
     *,
-    pairs: str | os.PathLike[str] | None = None,
-    key: str | os.PathLike[str] | None = None,
-    depth: str | os.PathLike[str] | None = None,
+    pairs: FilePath | None = None,
+    key: FilePath | None = None,
+    depth: FilePath | None = None,
     methods: MethodSource | Iterable[MethodSource] | Mapping[str, MethodSource] | None = None,
     method: MethodSource | None = None,
-    features: str | os.PathLike[str] | None = None,
-    matches: str | os.PathLike[str] | None = None,
+    features: FilePath | None = None,
+    matches: FilePath | None = None,
     metric: str = "auto",
     mask: MaskSource = None,
     aim: str | None = None,
@@ -106,39 +106,25 @@ def benchmark(
     """
     from tqdm import tqdm  # slow to import
 
-    settings = Settings(
-        mutual=mutual,
-        ratio_cut=ratio_cut,
-        overlap_only=overlap_only,
-        tolerance=tolerance,
-        max_keypoints=max_keypoints,
-        max_size=max_size,
-        distinct=distinct,
-        line_only=line_only,
-    )
-    own = _own_files(features, matches, metric)
+    settings = Settings.among(locals())
+    own = own_methods(features, matches, metric=metric, mismatch=mismatch)
     wanted = method if methods is None else methods
     wanted = ([] if own else ["sift"]) if wanted is None else wanted
     if aim not in (None, *AIMS):
         raise InputError(f"aim must be one of {', '.join(AIMS)}, not {aim!r}.")
     if sweep and (pairs or own or key):
         raise InputError("A sweep makes its own pairs, so it takes no pairs, key or own files.")
+    chosen = choose_methods(_several(wanted), parameters or {}, metric)
+    scores = tuple(dict.fromkeys(Settings(score).score for score in _several(scores)))
     plan = Plan(
-        choose_methods(_several(wanted), parameters or {}, metric),
-        tuple(dict.fromkeys(Settings(score).score for score in _several(scores))),
-        settings,
-        threshold,
-        mismatch=mismatch,
-        own=own,
-        mask=mask,
-        depth=depth,
+        chosen, scores, settings, threshold, mismatch=mismatch, own=own, mask=mask, depth=depth
     )
     if not isinstance(jobs, int) or jobs == 0:
         raise InputError(f"jobs must be a whole number other than 0, not {jobs!r}.")
     if not ((plan.methods or own) and plan.scores):
         raise InputError("Choose at least one method and one score.")
     if threshold is not None:
-        for each in (*plan.methods, *(files.stand_in for files in own)):
+        for each in (*chosen, *own):
             for score in plan.scores:
                 check_threshold(threshold, each.offered(score))
     sequences = [sweep_sequence(folder, sweep)] if sweep else find_sequences(folder, pairs, key)
@@ -154,7 +140,7 @@ def benchmark(
     if not report.pairs:
         raise InputError(f"No pair could be run. {report.failures[0].reason}")
     for files in own:  # a file that serves no pair at all is a mistake, not a result
-        rows = [each for each in report.pairs if each["method"] == files.stand_in.name]
+        rows = [each for each in report.pairs if each["method"] == files.name]
         if not any(each["keypoints_a"] for each in rows):
             raise InputError(rows[0]["warning"])
     return report
@@ -162,12 +148,3 @@ def benchmark(
 
 def _several(things: Any) -> Any:
     return things if isinstance(things, Iterable) and not isinstance(things, str) else [things]
-
-
-def _own_files(features: Any, matches: Any, metric: str) -> tuple[OwnFiles, ...]:
-    """hloc's features only serve its matches, where both are given."""
-    is_hloc = any(str(each).lower().endswith((".h5", ".hdf5")) for each in _several(matches))
-    if features and is_hloc:
-        return (OwnFiles(features, matches),)
-    both = OwnFiles(features, metric=metric), OwnFiles(matches=matches or None)
-    return tuple(each for each in both if each.features or each.matches)

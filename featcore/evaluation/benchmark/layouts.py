@@ -1,9 +1,7 @@
 """Finding the pairs in a folder: public data sets' layouts, reconstructions, or anyone's photos."""
 
-import os
 import re
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -11,46 +9,44 @@ from pathlib import Path
 import numpy as np
 
 from featcore.base.delimited import as_text
-from featcore.base.errors import InputError
-from featcore.base.files import entry_for, natural_order, read_bytes
+from featcore.base.errors import InputError, prefaced
+from featcore.base.files import FilePath, natural_order, read_bytes
 from featcore.evaluation.benchmark.sets import (
     PAIR_CHOICES,
-    Case,
     Sequence,
     View,
     listed_sequence,
     numbered_sequence,
     photo_sequence,
-    posed_case,
     posed_sequence,
 )
 from featcore.images.photo import Photo
 from featcore.keys.cameras import colmap
-from featcore.keys.cameras.camera import Camera
-from featcore.keys.cameras.lists import known_cameras, read_cameras, read_pairs
-from featcore.keys.files import CAMERA_LIST, load_cameras
+from featcore.keys.cameras.lists import read_pairs
+from featcore.keys.cameras.rig import CAMERA_LIST, Rig, camera_files
 from featcore.keys.kinds.answer_key import AnswerKey
 from featcore.keys.kinds.homography import HomographyKey, as_homography
 from featcore.keys.reading.matrices import read_matrix
+from featcore.keys.sources import KeySource
 
 MAX_ANGLE = 50.0
 _PHOTO_SUFFIX = re.compile(r"\.(jpe?g|png|webp|avif|hei[cf]|tiff?|bmp|p[pgn]m|gif)", re.IGNORECASE)
 _USUAL_PREFIXES = ("", "img")
 _MATRIX_NAME = re.compile(r"H_?1(?:to|_)(\d+)p?(?:\.\w+)?", re.IGNORECASE)  # H1to2p, H_1_2
 
-type _Path = str | os.PathLike[str]
-
 
 def find_sequences(
-    folder: _Path, pairs: _Path | None = None, key: _Path | None = None
+    folder: FilePath, pairs: FilePath | None = None, key: FilePath | None = None
 ) -> list[Sequence]:
     """The folder's own sequence, and that of each folder in it. `key` says where cameras are."""
     root = Path(folder)
     if not root.is_dir():
         raise InputError(f"{folder} is not a folder.")
-    given = _given_cameras(Path(key)) if key else None
+    given = Rig.read(camera_files(Path(key))) if key else None
+    if given and not given.cameras:
+        raise InputError(f"{key} holds no COLMAP model, and no list of cameras.")
     if pairs and pairs not in PAIR_CHOICES:
-        return _listed(root, Path(pairs), given or _cameras(root))
+        return _listed(root, Path(pairs), given)
     sequences = []
     for each in (root, *filter(Path.is_dir, _listing(root))):
         try:
@@ -89,19 +85,15 @@ def _photo_folder(folder: Path) -> Path:
     return folder / "images" if (folder / "images").is_dir() else folder
 
 
-def _cameras(folder: Path) -> dict[str, Camera]:
+def _rig_of(folder: Path) -> Rig:
     whole = folder.resolve()
-    return load_cameras(folder) or (load_cameras(whole.parent) if whole.name == "images" else {})
+    if not whole.is_dir():
+        return Rig()
+    beside = camera_files(whole.parent) if whole.name == "images" else []
+    return Rig.read(camera_files(folder) or beside)
 
 
-def _given_cameras(key: Path) -> dict[str, Camera]:
-    is_list = not (key.is_dir() or colmap.FILE_NAME.fullmatch(key.name))
-    if not (cameras := read_cameras(as_text(read_bytes(key))) if is_list else load_cameras(key)):
-        raise InputError(f"{key} holds no COLMAP model, and no list of cameras.")
-    return cameras
-
-
-def _in_folder(folder: Path, choice: str, given: dict[str, Camera] | None) -> Sequence | None:
+def _in_folder(folder: Path, choice: str, given: Rig | None) -> Sequence | None:
     files, name = _listing(folder), folder.resolve().name
     matrices = {
         int(found[1]): path for path in files if (found := _MATRIX_NAME.fullmatch(path.name))
@@ -116,10 +108,11 @@ def _in_folder(folder: Path, choice: str, given: dict[str, Camera] | None) -> Se
         ]
     if len(photos) < 2:
         return None
-    views = {path: View(path.relative_to(place).as_posix(), path) for path in photos}
-    if cameras := given or _cameras(folder):
-        return _calibrated(name, views, cameras, choice)
-    return photo_sequence(name, list(views.values()), choice)
+    views = [View(path.relative_to(place).as_posix(), path) for path in photos]
+    if not (rig := given or _rig_of(folder)).cameras:
+        return photo_sequence(name, views, choice)
+    is_ring = not (choice or any(each.size for each in rig.cameras.values()))
+    return _ring(name, views, rig) if is_ring else posed_sequence(name, views, rig, choice)
 
 
 def _number(path: Path) -> int | None:
@@ -136,7 +129,7 @@ def _numbered(folder: Path, photos: list[Path], matrices: dict[int, Path], choic
     views = {n: View(n, by_number.get(n, folder / f"photo {n}")) for n in numbers}
     files = {n: matrices.get(n, folder / f"H1to{n}p") for n in numbers}
 
-    def key(a: int, b: int) -> Path | Callable[[Photo, Photo], AnswerKey]:
+    def key(a: int, b: int) -> KeySource:
         return files[b] if a == 1 else partial(_through_first, files[a], files[b])
 
     return numbered_sequence(folder.resolve().name, views, choice, key)
@@ -170,50 +163,36 @@ def _series(photos: list[Path], wanted: set[int]) -> dict[int, Path]:
     return by_number
 
 
-def _calibrated(
-    name: str, views: dict[Path, View], cameras: dict[str, Camera], choice: str
-) -> Sequence:
-    """Photos without a camera are passed over, as a reconstruction passes them over."""
-    entries = {path: entry_for(path.as_posix(), cameras) for path in views}
-    known = [(views[path], cameras[entry]) for path, entry in entries.items() if entry]
-    if len(known) < 2:
-        raise InputError("There are cameras for fewer than two of the photos.")
-    if choice or known[0][1].size:
-        return posed_sequence(name, known, choice)
-    # A Middlebury ring goes all round its object, so by default only the near views are taken.
-    known = [
-        (replace(v, label=_number(Path(str(v.label))) or v.label), camera) for v, camera in known
-    ]
-    ring = posed_sequence(name, known, "first")
+def _ring(name: str, views: list[View], rig: Rig) -> Sequence:
+    """A Middlebury ring goes all round its object, so by default only the near views are taken."""
+    numbered = [replace(each, label=_number(Path(str(each.label))) or each.label) for each in views]
+    ring = posed_sequence(name, numbered, rig, "first")
     near = sorted((case for case in ring.cases if 0 < case.step <= MAX_ANGLE), key=lambda c: c.step)
     if not near:
         raise InputError(f"No camera looks within {MAX_ANGLE:g}° of the first.")
     return replace(ring, cases=tuple(near))
 
 
-def _listed(root: Path, file: Path, cameras: dict[str, Camera]) -> list[Sequence]:
+def _listed(root: Path, file: Path, given: Rig | None) -> list[Sequence]:
     """The pairs that a file names. Those whose photo A is in one folder make a sequence."""
     if not file.is_file():
         raise InputError(f"pairs must be one of {', '.join(PAIR_CHOICES)}, or a file: not {file}.")
-    try:
+    with prefaced(f"Cannot use {file.name} as the list of pairs."):
         listed = read_pairs(as_text(read_bytes(file)))
-    except InputError as error:
-        raise InputError(f"Cannot use {file.name} as the list of pairs. {error}") from error
 
     @cache
     def view(name: str) -> View:
         places = [each / name.replace("\\", "/") for each in (root, _photo_folder(root))]
         return View(name, next(filter(Path.exists, places), places[0]))
 
-    by_folder, in_scene = defaultdict(list), cache(load_cameras)
+    by_scene, rig = defaultdict(list), given or _rig_of(root)
     for number, each in enumerate(listed, 1):
-        a, b = view(each.a), view(each.b)
-        folder = Path(str(a.source)).resolve().parent
+        folder = Path(str(view(each.a).source)).resolve().parent
         scene = folder.parent if folder.name == "images" else folder
-        both = each.cameras or known_cameras(
-            cameras or in_scene(scene), str(a.source), str(b.source)
-        )
-        by_folder[scene.name].append(posed_case(a, b, both) if both else Case(a, b, None, number))
-    if not by_folder:
+        by_scene[scene].append((number, view(each.a), view(each.b), each.cameras))
+    if not by_scene:
         raise InputError(f"{file.name} lists no pairs.")
-    return [listed_sequence(*each) for each in by_folder.items()]
+    return [
+        listed_sequence(scene.name, lines, rig if rig.cameras else _rig_of(scene))
+        for scene, lines in by_scene.items()
+    ]

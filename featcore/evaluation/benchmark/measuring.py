@@ -1,8 +1,6 @@
 """What a benchmark measures on one pair, for each method and score."""
 
 import math
-import os
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,24 +8,24 @@ import numpy as np
 
 from featcore.base.arrays import defined
 from featcore.base.errors import InputError
+from featcore.base.files import FilePath
 from featcore.base.runner import Memo, Runner
 from featcore.evaluation.analysis.advice import Tally, tally
 from featcore.evaluation.analysis.fit_error import fit_kept
 from featcore.evaluation.analysis.repeatability import redetect
-from featcore.evaluation.benchmark.sets import Case
-from featcore.evaluation.benchmark.trials import Trials, serves, try_settings
-from featcore.evaluation.own_methods import OwnFiles
-from featcore.evaluation.pipeline import evaluate, find_matches
+from featcore.evaluation.benchmark.trials import Trials, try_settings
+from featcore.evaluation.own_methods import OwnMethod
+from featcore.evaluation.pipeline import evaluate
+from featcore.evaluation.request import Prepared
 from featcore.evaluation.results import Evaluation
 from featcore.evaluation.settings import Settings
-from featcore.features.extractor import NoExtractor
 from featcore.images.masks import MaskSource
 from featcore.keys.kinds.verdicts import Verdict
 from featcore.keys.mismatches import MismatchError
 from featcore.keys.pairs import Pair
 from featcore.matching.fitting import Fitter
-from featcore.matching.matcher import NoMatcher
-from featcore.matching.methods import Method, choose_method
+from featcore.matching.method import Method
+from featcore.matching.methods import choose_method
 
 PIXELS = np.arange(1, 11)
 """The tolerances at which accuracies are measured."""
@@ -44,13 +42,10 @@ class Plan:
     max_numbers: float = math.inf
     mismatch: str = "refuse"
     aim: str = "precision"
-    own: tuple[OwnFiles, ...] = ()
-    """Each makes one more method."""
+    own: tuple[OwnMethod, ...] = ()
     mask: MaskSource = None
     """For every photo, or a folder with one for each."""
-    depth: str | os.PathLike[str] | None = None
-    seeks_anchors: bool = False
-    """Whether the keys will need features of their own, which pairs can then share."""
+    depth: FilePath | None = None
 
     def runner(self, memo: Memo) -> Runner:
         return Runner(memo, max_numbers=self.max_numbers)
@@ -69,20 +64,24 @@ class Row:
     is_asked_for: bool = True
     """SIFT's ratio is run in any case, to compare the recommendation with."""
 
+    @classmethod
+    def of(cls, evaluation: Evaluation, summary: dict[str, Any], trials: Trials) -> Row:
+        return cls(summary, tally(evaluation, across_pairs=True), _is_planar(evaluation), trials)
+
     @property
     def is_textbook(self) -> bool:
         return (self.summary["method"], self.summary["score"]) == ("sift", "ratio")
 
 
-def measure_pair(
-    pair: Pair, case: Case, plan: Plan, memo: Memo, place: dict[str, Any]
-) -> list[Row]:
+def measure_pair(prepared: Prepared, plan: Plan, memo: Memo, place: dict[str, Any]) -> list[Row]:
     """`place` names the pair in each row."""
-    rows = [
-        row
-        for method in _methods(pair, case, plan)
-        for row in _rows(pair, method, plan, memo, place)
-    ]
+    pair, rows = prepared.pair, []
+    for method in (*plan.methods, *plan.own):
+        try:
+            ready = prepared.own[method.name]() if isinstance(method, OwnMethod) else method
+            rows += _rows(pair, ready, plan, memo, place)
+        except InputError as error:
+            rows += _rows(pair, method, plan, memo, place, reason_of(error))
     if not any(row.is_textbook for row in rows):
         rows.append(_textbook_row(pair, plan, memo, place))
     return rows
@@ -92,48 +91,27 @@ def reason_of(error: InputError) -> str:
     return error.finding if isinstance(error, MismatchError) else str(error)
 
 
-def _methods(pair: Pair, case: Case, plan: Plan) -> Iterator[Method]:
-    yield from plan.methods
-    paths = [os.path.abspath(str(view.source)) for view in (case.a, case.b)]  # noqa: PTH100 (links keep their names)
-    for files in plan.own:
-        try:
-            make = files.read(paths)
-            assert make
-            yield make(pair, mismatch="ignore" if case.is_vouched_for else plan.mismatch)
-        except InputError as error:
-            yield _failed(files.stand_in, error)
-
-
-def _failed(method: Method, error: InputError) -> Method:
-    """One that finds nothing, so that the pair counts against it."""
-    matcher = NoMatcher(method.matcher.scores)
-    return Method(method.label, NoExtractor(), matcher, name=method.name, warning=reason_of(error))
-
-
 def _rows(
-    pair: Pair, method: Method, plan: Plan, memo: Memo, place: dict[str, Any]
-) -> Iterator[Row]:
-    try:
-        matches = find_matches(plan.runner(memo), pair.a, pair.b, method, plan.settings)
-    except InputError as error:
-        method = _failed(method, error)
-        matches = find_matches(plan.runner(memo), pair.a, pair.b, method, plan.settings)
-    found_again = redetect(pair, matches.a.keypoints, matches.b.keypoints, plan.settings.tolerance)
+    pair: Pair, method: Method, plan: Plan, memo: Memo, place: dict[str, Any], failure: str = ""
+) -> list[Row]:
+    rows, found_again = [], None
     for score in dict.fromkeys(map(method.offered, plan.scores)):
-        runner = plan.runner(memo)
-        evaluation = evaluate(runner, pair, method, replace(plan.settings, score=score))
+        runner, settings = plan.runner(memo), replace(plan.settings, score=score)
+        evaluation = evaluate(runner, pair, method, settings, failure)
+        a, b = evaluation.matches.a.keypoints, evaluation.matches.b.keypoints
+        found_again = found_again or redetect(pair, a, b, settings.tolerance)
         summary = place | _measure(evaluation, plan.threshold)
         summary |= {"repeatability": defined(found_again.repeatability), "seconds": runner.seconds}
-        trials = try_settings(evaluation, plan.aim) if serves(plan.aim, pair.key) else {}
-        yield Row(summary, tally(evaluation, across_pairs=True), _is_planar(evaluation), trials)
+        rows.append(Row.of(evaluation, summary, try_settings(evaluation, plan.aim)))
+    return rows
 
 
 def _textbook_row(pair: Pair, plan: Plan, memo: Memo, place: dict[str, Any]) -> Row:
     runner, settings = plan.runner(memo), replace(plan.settings, score="ratio", ratio_cut=1)
     evaluation = evaluate(runner, pair, choose_method("sift"), settings)
     summary = place | {"method": "sift", "score": "ratio", "seconds": runner.seconds}
-    trials = try_settings(evaluation, plan.aim, [TEXTBOOK]) if serves(plan.aim, pair.key) else {}
-    return Row(summary, tally(evaluation), _is_planar(evaluation), trials, is_asked_for=False)
+    row = Row.of(evaluation, summary, try_settings(evaluation, plan.aim, [TEXTBOOK]))
+    return replace(row, is_asked_for=False)
 
 
 def _measure(evaluation: Evaluation, threshold: float | None) -> dict[str, Any]:

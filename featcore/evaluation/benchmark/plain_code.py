@@ -4,9 +4,8 @@ from featcore.evaluation.settings import Settings
 from featcore.features.detectors.orb import OrbDetector
 from featcore.features.detectors.sift import SiftDetector
 from featcore.features.networks import Aliked, Xfeat
-from featcore.features.pairing import Pairing
 from featcore.matching.lightglue import LightGlue
-from featcore.matching.methods import Method
+from featcore.matching.method import Method
 
 _FEATURES = """\
 import cv2
@@ -69,25 +68,24 @@ points_a, points_b = xy_a[rows[:, 0]], xy_b[rows[:, 1]]"""
 
 def plain_code(method: Method, settings: Settings, threshold: float) -> str | None:
     """None where only featcore has the method, the score or a filter."""
-    extract, matcher = _extraction(method, settings.max_keypoints), method.matcher
+    extract = _extraction(method, settings.max_keypoints)
     limits = {"ratio": f"{threshold:g} * second.distance", "distance": f"{threshold:g}"}
     if not extract or settings.distinct or settings.ratio_cut < 1:
         return None
-    if isinstance(matcher, LightGlue):
-        if settings.score != "confidence" or matcher.keypoints < settings.max_keypoints:
+    match method.parts[-1], settings.score:
+        case LightGlue() as glue, "confidence" if glue.keypoints >= settings.max_keypoints:
+            match, descriptors = _GLUE.format(floor=glue.floor, threshold=threshold), _GLUE_INPUT
+        case _, "ratio" | "distance":
+            norm, descriptors = (
+                "NORM_HAMMING" if method.family == "orb" else "NORM_L2",
+                "descriptors",
+            )
+            cross_check = _CROSS_CHECK * settings.mutual
+            match = _NEAREST.format(
+                norm=norm, limit=limits[settings.score], cross_check=cross_check
+            )
+        case _:
             return None
-        match, descriptors = _GLUE.format(floor=matcher.floor, threshold=threshold), _GLUE_INPUT
-    elif settings.score in limits:
-        match, descriptors = (
-            _NEAREST.format(
-                norm="NORM_HAMMING" if method.extractor.name == "orb" else "NORM_L2",
-                limit=limits[settings.score],
-                cross_check=_CROSS_CHECK * settings.mutual,
-            ),
-            "descriptors",
-        )
-    else:
-        return None
     return _FEATURES.format(
         imports="import kornia\nimport torch\n" * bool(method.needs),
         max_size=settings.max_size,
@@ -98,31 +96,24 @@ def plain_code(method: Method, settings: Settings, threshold: float) -> str | No
 
 
 def _extraction(method: Method, budget: int) -> str | None:
-    extractor = method.extractor
-    if isinstance(extractor, Aliked):
-        call = f"ALIKED.from_pretrained({extractor.model!r}, {budget}, {extractor.threshold})"
-        parts = {"xy": "found.keypoints", "descriptors": "found.descriptors"}
-        return _KORNIA.format(megapixels=extractor.megapixels, call=call, **parts)
-    if isinstance(extractor, Xfeat):
-        call = f"XFeat.from_pretrained({budget}, {extractor.threshold}).detectAndCompute"
-        parts = {"xy": 'found["keypoints"]', "descriptors": 'found["descriptors"]'}
-        return _KORNIA.format(megapixels=extractor.megapixels, call=call, **parts)
-    if not isinstance(extractor, Pairing):
-        return None
-    detector = extractor.detector
-    if isinstance(detector, SiftDetector) and extractor.name in ("sift", "rootsift"):
-        create = f"SIFT.create({budget}, 3, {detector.threshold:g}, {detector.edge:g})"
-        correct = _CORRECTIONS["sift"] + _ROOT * (extractor.name == "rootsift")
-        return _OPENCV.format(
-            create=create, budget=budget, correct=correct, ties=", each.pt, each.angle"
-        )
-    if (
-        isinstance(detector, OrbDetector)
-        and extractor.name == "orb"
-        and detector.threshold == OrbDetector.threshold
-    ):
-        create = (
-            f"ORB.create({budget}, nlevels={detector.levels}, fastThreshold={detector.contrast})"
-        )
-        return _OPENCV.format(create=create, budget=budget, correct=_CORRECTIONS["orb"], ties="")
+    finder = method.pairing.detector if method.pairing else next(iter(method.parts), None)
+    match finder, method.family:
+        case Aliked() as aliked, _:
+            call = f"ALIKED.from_pretrained({aliked.model!r}, {budget}, {aliked.threshold})"
+            parts = {"xy": "found.keypoints", "descriptors": "found.descriptors"}
+            return _KORNIA.format(megapixels=aliked.megapixels, call=call, **parts)
+        case Xfeat() as xfeat, _:
+            call = f"XFeat.from_pretrained({budget}, {xfeat.threshold}).detectAndCompute"
+            parts = {"xy": 'found["keypoints"]', "descriptors": 'found["descriptors"]'}
+            return _KORNIA.format(megapixels=xfeat.megapixels, call=call, **parts)
+        case SiftDetector() as sift, "sift" | "rootsift":
+            create = f"SIFT.create({budget}, 3, {sift.threshold:g}, {sift.edge:g})"
+            correct = _CORRECTIONS["sift"] + _ROOT * (method.family == "rootsift")
+            ties = ", each.pt, each.angle"
+            return _OPENCV.format(create=create, budget=budget, correct=correct, ties=ties)
+        case OrbDetector(threshold=OrbDetector.threshold) as orb, "orb":
+            create = f"ORB.create({budget}, nlevels={orb.levels}, fastThreshold={orb.contrast})"
+            return _OPENCV.format(
+                create=create, budget=budget, correct=_CORRECTIONS["orb"], ties=""
+            )
     return None

@@ -17,6 +17,7 @@ from featcore.evaluation.benchmark.plain_code import plain_code
 from featcore.evaluation.benchmark.recommendation import recommend
 from featcore.evaluation.benchmark.running import Failure, Outcome
 from featcore.evaluation.pose import LIMITS, error_auc
+from featcore.matching.method import Method
 from featcore.matching.methods import choose_method
 
 MEANS = (
@@ -74,7 +75,9 @@ class Report:
         found = recommend(chain(*self._rows.values(), self._textbook), self.plan.aim, target)
         if found is None:
             return None
-        known = {each.name: each for each in (choose_method("sift"), *self.plan.methods)}
+        known: dict[str, Method] = {
+            each.name: each for each in (choose_method("sift"), *self.plan.methods)
+        }
         method, is_plain = known.get(found["method"]), self.plan.mask is None
         settings = replace(self.plan.settings, score=found["score"], mutual=found["mutual"])
         code = plain_code(method, settings, found["threshold"]) if method and is_plain else None

@@ -1,26 +1,22 @@
 """Running every pair of a set. Each photo is read and extracted once."""
 
-import os
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from featcore.base.errors import InputError
 from featcore.base.forks import fork_safe
-from featcore.base.runner import Memo
+from featcore.base.runner import Memo, Runner
 from featcore.base.threads import CORES
 from featcore.evaluation.benchmark.measuring import Plan, Row, measure_pair, reason_of
 from featcore.evaluation.benchmark.sets import Case, Sequence, View
-from featcore.evaluation.pipeline import find_features, find_matches
-from featcore.images.masks import masked
-from featcore.images.photo import Photo, load_photo
+from featcore.evaluation.request import Request, prepare, working_copies
+from featcore.images.photo import load_photo
 from featcore.images.warps import Warp
 from featcore.keys.evidence.scene import small_features
 from featcore.keys.mismatches import MismatchError
-from featcore.keys.pairs import Pair, warped_pair
-from featcore.keys.sources import KeySource, choose_key
+from featcore.keys.pairs import warped_pair
 from featcore.matching.methods import choose_method
 
 MAX_HELD = 64
@@ -35,8 +31,6 @@ class Failure:
 
 
 type Outcome = list[Row] | Failure
-type _Prepared = tuple[Photo, Memo] | str
-"""A working copy and the stages already run on it, or why it cannot be read."""
 
 
 def run(
@@ -46,16 +40,13 @@ def run(
     from joblib import Parallel, delayed  # slow to import
 
     work = [(each, case) for each in sequences for case in each.cases or [None]][start:]
-    anchored = (
+    seeks_anchors = not (plan.depth or plan.settings.line_only) and any(
         case.key is None or case.is_vouched_for
         for _, case in work
         if case and not isinstance(case.b.source, Warp)
     )
-    plan = replace(
-        plan, seeks_anchors=any(anchored) and not (plan.depth or plan.settings.line_only)
-    )
     uses = Counter(view for _, case in work for view in _views(case))
-    held: dict[View, _Prepared] = {}
+    held: dict[View, Memo] = {}
     with Parallel(jobs, prefer="threads", return_as="generator") as parallel:
         while work:
             # A photo that serves one pair only is left to that pair's job.
@@ -66,10 +57,12 @@ def run(
                 shared |= {each: None for each in views if uses[each] > 1 and each not in held}
                 count += 1
             batch, work = work[:count], work[count:]
-            prepared = list(parallel(delayed(_prepare)(each, plan) for each in shared))
-            held |= zip(shared, prepared, strict=True)
+            memos = list(parallel(delayed(_alone)(each, plan, seeks_anchors) for each in shared))
+            held |= zip(shared, memos, strict=True)
             yield from parallel(
-                delayed(_outcome)(sequence, case, [held.get(v) for v in _views(case)], plan)
+                delayed(_outcome)(
+                    sequence, case, [held[v] for v in _views(case) if v in held], plan
+                )
                 for sequence, case in batch
             )
             uses.subtract(view for _, case in batch for view in _views(case))
@@ -88,8 +81,11 @@ def with_cameras_checked(sequence: Sequence, plan: Plan) -> Sequence:
     if easiest is None or plan.mismatch == "ignore":
         return sequence
     try:
-        a, b = (_load(view, plan) for view in (easiest.a, easiest.b))
-        choose_key(_key_source(easiest, a, b), a, b, line_only=True, depth=plan.depth)
+        settings = replace(plan.settings, line_only=True)
+        prepare(
+            Runner(),
+            replace(_request(Runner(), easiest, plan), mismatch="refuse", settings=settings),
+        )
     except MismatchError:
         return replace(
             sequence, cases=tuple(replace(c, is_vouched_for=False) for c in sequence.cases)
@@ -103,38 +99,32 @@ def _views(case: Case | None) -> tuple[View, ...]:
     return (case.a, case.b) if case else ()
 
 
-def _load(view: View, plan: Plan) -> Photo:
+def _request(run: Runner, case: Case, plan: Plan) -> Request:
+    a, b, key, masks = case.a.source, case.b.source, case.key, (plan.mask, plan.mask)
+    assert not isinstance(a, Warp)
+    mismatch = "ignore" if case.is_vouched_for or isinstance(b, Warp) else plan.mismatch
+    if isinstance(b, Warp):
+        warped = warped_pair(run(load_photo, a, plan.settings.max_size), b)
+        b, key, masks = warped.b, warped.key, (plan.mask, None)
+    return Request(a, b, key, mismatch, masks, plan.own, plan.settings, plan.depth)
+
+
+@fork_safe
+def _alone(view: View, plan: Plan, seeks_anchors: bool) -> Memo:
+    """The stages that need only this photo. Each pair will meet any fault again, and report it."""
     assert not isinstance(view.source, Warp)
-    return load_photo(view.source, plan.settings.max_size)
-
-
-def _masked(photo: Photo, plan: Plan) -> Photo:
-    """In a folder, a mask is named after its photo, as COLMAP has it."""
-    mask = plan.mask
-    if isinstance(mask, str | os.PathLike) and os.path.isdir(mask):  # noqa: PTH112 (it may be a polygon)
-        names = (f"{photo.name}.png", f"{Path(photo.name).stem}.png", photo.name)
-        mask = next((path for name in names if (path := Path(mask, name)).is_file()), None)
-    return photo if plan.mask is None else masked(photo, mask)
-
-
-@fork_safe
-def _prepare(view: View, plan: Plan) -> _Prepared:
-    try:
-        photo, memo = _masked(_load(view, plan), plan), Memo()
-    except InputError as error:
-        return str(error)
-    for method in (*plan.methods, choose_method("sift")):
-        with suppress(InputError):  # each pair will meet it again, and count it
-            find_features(plan.runner(memo), photo, method.extractor, plan.settings)
-    if plan.seeks_anchors:
-        small_features(plan.runner(memo), replace(photo, mask=None))
-    return photo, memo
+    run = plan.runner(memo := Memo())
+    with suppress(InputError):
+        whole, masked = working_copies(run, plan.settings, view.source, plan.mask)
+        if seeks_anchors:
+            small_features(run, whole)
+        for method in (choose_method("sift"), *plan.methods):
+            method.features(run, masked, plan.settings.budget(run))
+    return memo
 
 
 @fork_safe
-def _outcome(
-    sequence: Sequence, case: Case | None, held: list[_Prepared | None], plan: Plan
-) -> Outcome:
+def _outcome(sequence: Sequence, case: Case | None, held: list[Memo], plan: Plan) -> Outcome:
     if case is None:
         return Failure(sequence.name, None, sequence.problem)
     has_one_a = sequence.cases[0].a is sequence.cases[-1].a
@@ -146,44 +136,11 @@ def _outcome(
         "b": case.b.label,
         "step": case.step,
     }
+    run = plan.runner(memo := Memo(ChainMap(*held)))
     try:
-        pair, memo = _pair(case, held, plan)
-        if not pair.key.exists:
-            raise InputError(pair.key.reason)
+        prepared = prepare(run, _request(run, case, plan), choose_method("sift"))
+        if not prepared.pair.key.exists:
+            raise InputError(prepared.pair.key.reason)
     except InputError as error:
         return Failure(sequence.name, image, reason_of(error))
-    return measure_pair(pair, case, plan, memo, place)
-
-
-def _pair(case: Case, held: list[_Prepared | None], plan: Plan) -> tuple[Pair, Memo]:
-    photos: list[Photo] = []
-    memo = Memo()
-    for view, prepared in zip(_views(case), held, strict=True):
-        if isinstance(view.source, Warp):
-            return warped_pair(photos[0], view.source), memo
-        if isinstance(prepared := prepared or _prepare(view, plan), str):
-            raise InputError(prepared)
-        photos.append(prepared[0])
-        memo.update(prepared[1])
-    a, b = (each if each.mask is None else replace(each, mask=None) for each in photos)
-    mismatch, found = "ignore" if case.is_vouched_for else plan.mismatch, None
-    if mismatch != "ignore" and case.key is not None:
-        found = find_matches(
-            plan.runner(memo), photos[0], photos[1], choose_method("sift"), plan.settings
-        )
-    source, line_only = _key_source(case, a, b), plan.settings.line_only
-    key = choose_key(
-        source,
-        a,
-        b,
-        line_only,
-        mismatch=mismatch,
-        found=found,
-        depth=plan.depth,
-        run=plan.runner(memo),
-    )
-    return Pair(photos[0], photos[1], key), memo
-
-
-def _key_source(case: Case, a: Photo, b: Photo) -> KeySource:
-    return case.key(a, b) if callable(case.key) else case.key
+    return measure_pair(prepared, plan, memo, place)

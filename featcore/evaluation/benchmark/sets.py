@@ -1,6 +1,6 @@
 """Sets of pairs, and the ways to choose them from a list of photos."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations, pairwise
@@ -9,6 +9,7 @@ from featcore.base.errors import InputError
 from featcore.images.photo import Photo, PhotoSource
 from featcore.images.warps import Warp
 from featcore.keys.cameras.camera import Camera, Cameras
+from featcore.keys.cameras.rig import Rig
 from featcore.keys.kinds.answer_key import AnswerKey
 from featcore.keys.kinds.epipolar import EpipolarKey
 from featcore.keys.sources import KeySource
@@ -20,6 +21,9 @@ PAIR_CHOICES = {
 }
 MAX_PAIRS = 100_000
 ANGLE = "Angle between the cameras (°)"
+
+type Line = tuple[int, View, View, Cameras | None]
+"""Of a list of pairs: its number, its photos, and any pose."""
 
 # Name: the parameter of `Warp` that changes, and its values from mild to harsh.
 SWEEPS: dict[str, tuple[str, tuple[float, ...]]] = {
@@ -40,12 +44,17 @@ class View:
     source: PhotoSource | Warp
     """A warp is of the pair's photo A."""
 
+    def camera_in(self, rig: Rig) -> Camera | None:
+        return rig.camera_of(
+            self.source.path if isinstance(self.source, Photo) else str(self.source)
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Case:
     a: View
     b: View
-    key: KeySource | Callable[[Photo, Photo], AnswerKey]
+    key: KeySource
     step: float
     """Its place along the sequence's axis."""
     is_vouched_for: bool = False
@@ -77,10 +86,7 @@ def photo_sequence(name: str, views: list[View], choice: str = "first") -> Seque
 
 
 def numbered_sequence(
-    name: str,
-    views: dict[int, View],
-    choice: str,
-    key: Callable[[int, int], KeySource | Callable[[Photo, Photo], AnswerKey]],
+    name: str, views: dict[int, View], choice: str, key: Callable[[int, int], KeySource]
 ) -> Sequence:
     """`key` is given the numbers of two views."""
     is_by_gap = choice == "all"
@@ -94,13 +100,22 @@ def posed_case(a: View, b: View, cameras: Cameras) -> Case:
     return Case(a, b, partial(EpipolarKey.from_cameras, cameras), angle, is_vouched_for=True)
 
 
-def posed_sequence(name: str, views: list[tuple[View, Camera]], choice: str) -> Sequence:
-    pairs = choose_pairs(views, choice)
+def posed_sequence(name: str, views: list[View], rig: Rig, choice: str) -> Sequence:
+    """Photos without a camera are passed over, as a reconstruction passes them over."""
+    known = [(view, camera) for view in views if (camera := view.camera_in(rig))]
+    if len(known) < 2:
+        raise InputError("There are cameras for fewer than two of the photos.")
+    pairs = choose_pairs(known, choice)
     cases = (posed_case(a, b, (one, other)) for (a, one), (b, other) in pairs)
     return Sequence(name, tuple(cases), ANGLE)
 
 
-def listed_sequence(name: str, cases: list[Case]) -> Sequence:
+def listed_sequence(name: str, lines: Iterable[Line], rig: Rig) -> Sequence:
+    """A pair's key is from its own pose, or else from the rig's cameras, or else estimated."""
+    cases = []
+    for number, a, b, posed in lines:
+        one, other = posed or (a.camera_in(rig), b.camera_in(rig))
+        cases.append(posed_case(a, b, (one, other)) if one and other else Case(a, b, None, number))
     return Sequence(name, tuple(cases), ANGLE if any(c.is_vouched_for for c in cases) else "Line")
 
 

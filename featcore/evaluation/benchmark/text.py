@@ -5,6 +5,7 @@ from featcore.evaluation.analysis.advice import Goal
 from featcore.evaluation.benchmark.measuring import PIXELS
 from featcore.evaluation.benchmark.report import Report, Summary
 from featcore.evaluation.export.text import as_csv
+from featcore.evaluation.pose import pose_obstacle
 
 _CSV_COLUMNS = [
     "sequence",
@@ -107,5 +108,7 @@ def readable_report(report: Report, goal: Goal) -> str:
 
 
 def no_recommendation(report: Report) -> str:
+    if report.plan.aim == "pose" and (obstacle := pose_obstacle()):
+        return f"{obstacle} Until then, choose another aim for the recommendation."
     needed = "cameras" if report.plan.aim == "pose" else "a homography"
     return f"There is no recommendation for {report.plan.aim}: no pair's key has {needed}."

@@ -9,7 +9,7 @@ from itertools import product
 from featcore.base.arrays import Floats
 from featcore.base.runner import checkpoint
 from featcore.evaluation.analysis.fit_error import fit_kept
-from featcore.evaluation.pose import error_auc
+from featcore.evaluation.pose import error_auc, pose_obstacle
 from featcore.evaluation.results import Evaluation
 from featcore.keys.kinds.answer_key import AnswerKey
 from featcore.matching.fitting import Fitter
@@ -45,7 +45,9 @@ class Aim:
 
 
 def try_settings(evaluation: Evaluation, aim: str, settings: Iterable[Setting] = ()) -> Trials:
-    """By default, all that are worth trying with its score."""
+    """By default, all that suit its score. Empty if the key cannot judge the aim."""
+    if not _serves(aim, evaluation.key):
+        return {}
     thresholds = THRESHOLDS.get(evaluation.settings.score, _ROUND)
     variants = {
         mutual: replace(evaluation, settings=replace(evaluation.settings, mutual=mutual))
@@ -118,6 +120,6 @@ AIMS = {
 }
 
 
-def serves(aim: str, key: AnswerKey) -> bool:
-    """Whether this key can judge that aim."""
-    return {"pose": key.cameras is not None, "homography": key.model == "homography"}.get(aim, True)
+def _serves(aim: str, key: AnswerKey) -> bool:
+    has_pose = key.cameras is not None and not pose_obstacle()
+    return {"pose": has_pose, "homography": key.model == "homography"}.get(aim, True)

@@ -1,1 +1,1 @@
-"""Features that a user computed elsewhere: reading their `files`, and their `extractor`."""
+"""Features that a user computed elsewhere: reading their `files`, and checking their `arrays`."""

@@ -1,6 +1,5 @@
 """Reading features from `.npz`, CSV, COLMAP's text or hloc's HDF5, for both photos or for one."""
 
-import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from featcore.base.archives import HDF5, ZIP, Hdf5, Npz
+from featcore.base.archives import Hdf5, Npz, unpack
 from featcore.base.arrays import Array
 from featcore.base.delimited import Rows, as_text, csv_rows, is_number, read_columns
-from featcore.base.errors import InputError
-from featcore.base.files import Source, entry_for, read_source
+from featcore.base.errors import InputError, prefaced
+from featcore.base.files import File, FilePath, as_files, entry_for, lone_folder
 
 MAX_CSV_MEGABYTES = 25
 MAX_CELLS = 3_000_000
@@ -51,29 +50,26 @@ class RawFeatures:
     """Whether the keypoints are in the photo as its file stores it, as COLMAP's and hloc's are."""
 
 
-type _Path = str | os.PathLike[str]
-type FeatureSource = _Path | Sequence[_Path] | Sequence[tuple[ArrayLike, ArrayLike]]
+type FeatureSource = FilePath | Sequence[FilePath] | Sequence[tuple[ArrayLike, ArrayLike]]
 
 
-def load_features(source: FeatureSource, photos: Sequence[str] = ("", "")) -> list[RawFeatures]:
-    """A's features and B's, from one or two files, a folder, or two pairs of arrays."""
-    parts = [source] if isinstance(source, str | os.PathLike) else list(source)
-    paths = [each for each in parts if isinstance(each, str | os.PathLike)]
-    if len(paths) == len(parts):
-        if len(paths) == 1 and (folder := Path(paths[0])).is_dir():
-            paths = [_file_in(folder, each) for each in photos]
-        return read_features(list(map(read_source, paths)), photos)
-    arrays = [
-        RawFeatures(as_numbers(each[0]), as_numbers(each[1]))
-        for each in parts
-        if isinstance(each, tuple | list) and len(each) == 2
-    ]
-    if len(arrays) != 2 or len(parts) != 2:
-        raise InputError(
-            "features must be one or two files, or the arrays "
-            "[(keypoints_a, descriptors_a), (keypoints_b, descriptors_b)]."
-        )
-    return arrays
+def load_features(source: Any, photos: Sequence[str] = ("", "")) -> list[RawFeatures]:
+    """A's features and B's, from one or two files, a folder, or two pairs of arrays.
+
+    `photos` are the paths of A and B, by which a folder or an HDF5 file is searched.
+    """
+    files = as_files(source)
+    if folder := lone_folder(files):
+        files = [_file_in(folder, each) for each in photos]
+    if files:
+        return _from_files(files, photos)
+    match source:
+        case [[xy_a, a], [xy_b, b]]:
+            return [RawFeatures(as_numbers(xy), as_numbers(d)) for xy, d in ((xy_a, a), (xy_b, b))]
+    raise InputError(
+        "features must be one or two files, or the arrays "
+        "[(keypoints_a, descriptors_a), (keypoints_b, descriptors_b)]."
+    )
 
 
 def _file_in(folder: Path, photo: str) -> Path:
@@ -101,14 +97,11 @@ def as_numbers(values: Any) -> Array:
     )
 
 
-def read_features(files: Sequence[Source], photos: Sequence[str] = ("", "")) -> list[RawFeatures]:
-    """A's features and B's. A's file comes first; `photos` are their paths or names."""
+def _from_files(files: Sequence[File], photos: Sequence[str]) -> list[RawFeatures]:
     found: list[RawFeatures] = []
-    for name, content in files:
-        try:
-            found += [replace(each, file=name) for each in _from_file(content, photos)]
-        except InputError as error:
-            raise InputError(f"Cannot use the features in {name}. {error}") from error
+    for file in files:
+        with prefaced(f"Cannot use the features in {file.name}."):
+            found += [replace(each, file=file.name) for each in _from_file(unpack(file), photos)]
     if len(found) != 2:
         raise InputError(
             f"Features are needed for two photos, not {len(found)}: give one file that holds both, "
@@ -129,12 +122,10 @@ def hloc_features(file: Hdf5, photo: str) -> RawFeatures:
     return RawFeatures(xy, rows, ignores_exif=True)
 
 
-def _from_file(content: bytes | Path, photos: Sequence[str]) -> list[RawFeatures]:
-    if isinstance(content, Path) or content.startswith(HDF5):
-        return [hloc_features(Hdf5(content), each) for each in photos]
-    if not content.strip():
-        raise InputError("It is empty.")
-    return _from_npz(Npz(content)) if content.startswith(ZIP) else _from_csv(content)
+def _from_file(content: Hdf5 | Npz | bytes, photos: Sequence[str]) -> list[RawFeatures]:
+    if isinstance(content, Hdf5):
+        return [hloc_features(content, each) for each in photos]
+    return _from_npz(content) if isinstance(content, Npz) else _from_csv(content)
 
 
 def _from_npz(file: Npz) -> list[RawFeatures]:
@@ -153,6 +144,8 @@ def _from_npz(file: Npz) -> list[RawFeatures]:
 
 
 def _from_csv(content: bytes) -> list[RawFeatures]:
+    if not content.strip():
+        raise InputError("It is empty.")
     rows = limited_rows(content)
     if colmap := _from_colmap(rows):
         return [colmap]

@@ -10,7 +10,7 @@ from featcore.base.arrays import Floats
 from featcore.base.errors import InputError
 from featcore.images.coordinates import project
 from featcore.images.decoding import Size
-from featcore.images.photo import Photo, resizing
+from featcore.images.photo import Photo
 
 _UNTIL_EXACT = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-12)
 
@@ -70,11 +70,9 @@ class Camera:
         """For its upright, original pixels. It may have been resized since the calibration."""
         if self.size is None:
             return self
-        for size, turn in ((photo.stored_size, photo.to_stored), (photo.original_size, np.eye(3))):
-            x, y = np.divide(size, self.size)
-            if abs(x / y - 1) < 2 / min(*size, *self.size):
-                intrinsics = np.linalg.inv(turn) @ resizing(self.size, size) @ self.intrinsics
-                return replace(self, intrinsics=intrinsics, size=photo.original_size)
+        if (to_frame := photo.frame_like(self.size)) is not None:
+            intrinsics = np.linalg.solve(to_frame, self.intrinsics)
+            return replace(self, intrinsics=intrinsics, size=photo.original_size)
         raise InputError(
             "{} is {} × {}, but its camera is for {} × {}. Was it cropped or turned since?".format(
                 photo.name, *photo.original_size, *self.size

@@ -3,15 +3,16 @@
 import io
 import re
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
+from itertools import product
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from featcore.base.delimited import as_text
-from featcore.base.errors import InputError
+from featcore.base.errors import InputError, refusing
+from featcore.base.files import File
 from featcore.keys.cameras.camera import Camera
 
 FILE_NAME = re.compile(r"(cameras|images|points3D|frames|rigs)\.(txt|bin)", re.IGNORECASE)
@@ -33,58 +34,41 @@ MODELS = {
 }
 _PARAMETERS = {name: parameters.split() for name, parameters in MODELS.values()}
 _POINT_BYTES = 24
+_DAMAGE = ValueError, LookupError, OverflowError, struct.error
 
 type _Image = tuple[str, int, Sequence[float]]
 """Its name, its camera's id, and its quaternion and translation."""
 
 
-def find_model(folder: Path) -> Path | None:
-    """The folder that holds the model: this one, or one of the usual ones in it."""
-    places = (folder / each for each in PLACES)
-    return next((each for each in places if _suffix(each)), None)
+def model_among(files: Iterable[File]) -> list[File]:
+    """Its cameras and its images, in binary if there is a choice. Empty unless both are there."""
+    by_name = {each.name.lower(): each for each in files}
+    forms = (
+        (f"cameras.{one}", f"images.{other}") for one, other in product(("bin", "txt"), repeat=2)
+    )
+    return next(([by_name[n] for n in names] for names in forms if set(names) <= set(by_name)), [])
 
 
-def load_model(folder: Path) -> dict[str, Camera]:
-    suffix = _suffix(folder)
-    try:
-        with (
-            (folder / f"cameras{suffix}").open("rb") as cameras,
-            (folder / f"images{suffix}").open("rb") as images,
-        ):
-            return read_model(cameras, images)
-    except OSError as error:
-        raise InputError(f"Cannot read the COLMAP model in {folder}: {error.strerror}.") from error
-
-
-def read_model(cameras: BinaryIO, images: BinaryIO) -> dict[str, Camera]:
+def read_model(cameras: File, images: File) -> dict[str, Camera]:
     """By the photo's name. Each has its `size`, and so needs `for_photo`."""
     from scipy.spatial.transform import Rotation  # slow to import
 
-    try:
-        lenses = dict(_binary_cameras(cameras) if _is_binary(cameras) else _text_cameras(cameras))
+    with (
+        refusing("The COLMAP model is damaged or cut short.", _DAMAGE),
+        refusing("The COLMAP model cannot be read.", OSError),
+        cameras.open("rb") as first,
+        images.open("rb") as second,
+    ):
+        lenses = dict(_binary_cameras(first) if _is_binary(first) else _text_cameras(first))
+        poses = _binary_images(second) if _is_binary(second) else _text_images(second)
         return {
             name: replace(
                 lenses[camera],
                 rotation=Rotation.from_quat(pose[:4], scalar_first=True).as_matrix(),
                 translation=np.array(pose[4:]),
             )
-            for name, camera, pose in (_binary_images if _is_binary(images) else _text_images)(
-                images
-            )
+            for name, camera, pose in poses
         }
-    except InputError:
-        raise
-    except (ValueError, LookupError, OverflowError, struct.error) as error:
-        raise InputError("The COLMAP model is damaged or cut short.") from error
-
-
-def _suffix(folder: Path) -> str | None:
-    present = (
-        s
-        for s in (".bin", ".txt")
-        if all((folder / f"{n}{s}").is_file() for n in ("cameras", "images"))
-    )
-    return next(present, None)
 
 
 def _camera(model: str, width: int, height: int, values: Sequence[float]) -> Camera:

@@ -1,15 +1,12 @@
 """Cameras in text: Middlebury's `*_par.txt`, and lists of pairs with poses, as SuperGlue's."""
 
 import csv
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from featcore.base.arrays import Floats
 from featcore.base.delimited import is_number
-from featcore.base.errors import InputError
-from featcore.base.files import entry_for
+from featcore.base.errors import InputError, prefaced
 from featcore.keys.cameras.camera import Camera, Cameras
 
 NUMBERS = 21
@@ -34,31 +31,6 @@ def lists_poses(text: str) -> bool:
     return any(len(line.split()) >= POSE_NUMBERS + 2 for line in text.splitlines()[:5])
 
 
-def cameras_in(text: str, a: str, b: str) -> Cameras:
-    """Of the photos with these paths, from either kind of list."""
-    if not lists_poses(text):
-        return cameras_of(read_cameras(text), a, b)
-    posed = {(each.a, each.b): each.cameras for each in read_pairs(text) if each.cameras}
-    posed |= {(b, a): cameras[::-1] for (a, b), cameras in posed.items()}
-    first, second = (entry_for(each, sorted({name for name, _ in posed})) or "" for each in (a, b))
-    if (first, second) not in posed:
-        raise InputError(f"It has no pose for the pair {a} and {b}.")
-    return posed[first, second]
-
-
-def cameras_of(cameras: Mapping[str, Camera], a: str, b: str) -> Cameras:
-    def of(path: str) -> Camera:
-        if (entry := entry_for(path, cameras)) is None:
-            raise InputError(f"It has no camera for the photo {path or 'given as an array'}.")
-        return cameras[entry]
-
-    return of(a), of(b)
-
-
-def known_cameras(cameras: Mapping[str, Camera], a: str, b: str) -> Cameras | None:
-    return cameras_of(cameras, a, b) if entry_for(a, cameras) and entry_for(b, cameras) else None
-
-
 def read_cameras(text: str) -> dict[str, Camera]:
     """By the photo's name. Each line is that name, then K, R and t row by row."""
     cameras = {}
@@ -73,7 +45,8 @@ def read_cameras(text: str) -> dict[str, Camera]:
         if len(words) <= NUMBERS or is_number(words[-NUMBERS - 1]) or not np.isfinite(values).all():
             raise InputError(f"Line {number} must be a photo's name and {NUMBERS} numbers.")
         parts = values[:9].reshape(3, 3), values[9:18].reshape(3, 3), values[18:]
-        cameras[" ".join(words[:-NUMBERS])] = _camera(number, *parts)
+        with prefaced(f"Line {number} is faulty."):
+            cameras[" ".join(words[:-NUMBERS])] = Camera(*parts)
     return cameras
 
 
@@ -100,14 +73,8 @@ def read_pairs(text: str) -> list[ListedPair]:
         cameras = None
         if len(values) >= POSE_NUMBERS:
             (k_a, k_b), motion = values[-34:-16].reshape(2, 3, 3), values[-16:].reshape(4, 4)
-            origin = _camera(number, k_a, np.eye(3), np.zeros(3))
-            cameras = origin, _camera(number, k_b, motion[:3, :3], motion[:3, 3])
+            with prefaced(f"Line {number} is faulty."):
+                origin = Camera(k_a, np.eye(3), np.zeros(3))
+                cameras = origin, Camera(k_b, motion[:3, :3], motion[:3, 3])
         pairs.append(ListedPair(words[0], words[1], cameras))
     return pairs
-
-
-def _camera(line: int, intrinsics: Floats, rotation: Floats, translation: Floats) -> Camera:
-    try:
-        return Camera(intrinsics, rotation, translation)
-    except InputError as error:
-        raise InputError(f"Line {line} is faulty. {error}") from error

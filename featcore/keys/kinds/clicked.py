@@ -1,13 +1,12 @@
 """A key from pairs of points that someone clicked."""
 
-import re
 from itertools import combinations
 
 import cv2
 import numpy as np
 
 from featcore.base.arrays import Array, Floats
-from featcore.base.delimited import csv_rows, read_columns
+from featcore.base.delimited import csv_rows, pair_columns, read_columns
 from featcore.base.errors import InputError
 from featcore.images.coordinates import jacobians
 from featcore.keys.geometry.curves import Curves
@@ -86,13 +85,11 @@ def key_from_list(given: KeyInput) -> AnswerKey | None:
 def _by_header(text: str) -> Array | None:
     rows = csv_rows(text)
     for start, (_, cells) in enumerate(rows[:10], 1):
-        header = [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
-        for sides in ("ab", "01", "12"):
-            if set(names := [axis + side for side in sides for axis in "xy"]) <= set(header):
-                pairs = read_columns(rows[start:], list(map(header.index, names)), len(header))
-                if len(pairs) < MIN_PAIRS:
-                    raise InputError(f"A key needs {MIN_PAIRS} pairs, not {len(pairs)}.")
-                return pairs
+        if columns := pair_columns(cells):
+            pairs = read_columns(rows[start:], columns, len(cells))
+            if len(pairs) < MIN_PAIRS:
+                raise InputError(f"A key needs {MIN_PAIRS} pairs, not {len(pairs)}.")
+            return pairs
     return None
 
 

@@ -12,7 +12,7 @@ from PIL import Image
 
 from featcore.base.archives import HDF5, Hdf5
 from featcore.base.arrays import Array, Floats, Integers, Mask, ReadOnly
-from featcore.base.errors import InputError
+from featcore.base.errors import InputError, refusing
 from featcore.images.coordinates import project
 from featcore.images.decoding import Size, fit_within
 from featcore.images.photo import Photo, resizing
@@ -143,11 +143,9 @@ def read_depth(content: bytes, photo: Photo) -> DepthMap:
     if values is None or values.ndim != 2 or values.dtype == np.uint8 or not values.size:
         raise InputError("A depth map is .npy, PFM, .h5, COLMAP's .bin, or a PNG of 16 bits.")
     size = values.shape[1], values.shape[0]
-    for frame, turn in ((photo.stored_size, photo.to_stored), (photo.original_size, np.eye(3))):
-        if np.isclose(np.divide(*size), np.divide(*frame), rtol=0.01):
-            depth = values.astype(np.float32) / (1 if values.dtype.kind == "f" else 1000)
-            known = np.where(np.isfinite(depth) & (depth > 0), depth, np.nan)
-            return DepthMap(known, resizing(frame, size) @ turn)
+    if (to_map := photo.frame_like(size, slack=0.01)) is not None:  # networks round their sizes
+        depth = values.astype(np.float32) / (1 if values.dtype.kind == "f" else 1000)
+        return DepthMap(np.where(np.isfinite(depth) & (depth > 0), depth, np.nan), to_map)
     raise InputError(
         "The depth map is {} × {}, which is not the shape of {}, {} × {}.".format(
             *size, photo.name, *photo.original_size
@@ -156,16 +154,13 @@ def read_depth(content: bytes, photo: Photo) -> DepthMap:
 
 
 def _numbers(content: bytes, photo: Photo) -> Array | None:
-    try:
+    with refusing("The depth map is damaged, or far too large."):
         if header := _COLMAP_HEADER.match(content):
-            return np.frombuffer(content[header.end() :], "<f4").reshape(
-                int(header[2]), int(header[1])
-            )
+            values = np.frombuffer(content[header.end() :], "<f4")
+            return values.reshape(int(header[2]), int(header[1]))
         if content.startswith(b"\x89PNG"):
             with Image.open(io.BytesIO(content), formats=["PNG"]) as picture:
                 return np.asarray(picture) if picture.width * picture.height <= MAX_PIXELS else None
-    except (OSError, ValueError, Image.DecompressionBombError) as error:
-        raise InputError("The depth map is damaged, or far too large.") from error
     if content.startswith(HDF5):
         return Hdf5(content).arrays().get("depth")
     return decode_key(content, photo, photo).array

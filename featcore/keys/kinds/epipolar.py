@@ -9,11 +9,12 @@ import cv2
 import numpy as np
 
 from featcore.base.arrays import Floats
-from featcore.base.errors import InputError
+from featcore.base.errors import InputError, refusing
 from featcore.base.runner import Runner
 from featcore.images.photo import Photo
 from featcore.keys.cameras.camera import Cameras
-from featcore.keys.cameras.lists import cameras_in, lists_cameras
+from featcore.keys.cameras.lists import lists_cameras
+from featcore.keys.cameras.rig import Rig
 from featcore.keys.evidence.scene import anchors_on
 from featcore.keys.geometry.anchors import NO_ANCHORS, Anchors
 from featcore.keys.geometry.curves import Curves
@@ -25,10 +26,10 @@ from featcore.keys.kinds.verdicts import Judgement, judgement
 from featcore.keys.reading.formats import KeyInput
 from featcore.keys.reading.matrices import FUNDAMENTAL_NAMES, HOMOGRAPHY_NAMES
 from featcore.keys.reading.saved import (
+    DAMAGED,
     saved_anchors,
     saved_cameras,
     saved_curves,
-    understood,
     write_saved,
 )
 from featcore.matching.matches import Matches
@@ -170,7 +171,7 @@ class EpipolarKey(AnswerKey):
     def read(cls, given: KeyInput) -> Self | None:
         """A saved key with curves, cameras, or a matrix that is named F or looks like one."""
         if "curves" in given.saved:
-            with understood():
+            with refusing(DAMAGED):
                 saved = given.saved
                 anchors, exceptions = map(saved_anchors, (saved["anchors"], saved["exceptions"]))
                 cameras = saved_cameras(saved["cameras"]) if "cameras" in saved else None
@@ -181,7 +182,7 @@ class EpipolarKey(AnswerKey):
                 )
                 return cls(curves, anchors, exceptions, cameras=cameras)
         if lists_cameras(given.text):
-            cameras = cameras_in(given.text, given.a.name, given.b.name)
+            cameras = Rig().add(given.text).between(given.a.path, given.b.path)
             return cls.from_cameras(cameras, given.a, given.b)
         name, matrix = given.table
         if name in FUNDAMENTAL_NAMES or (

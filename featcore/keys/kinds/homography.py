@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from featcore.base.arrays import Floats, Integers, Mask
-from featcore.base.errors import InputError
+from featcore.base.errors import InputError, refusing
 from featcore.images.coordinates import normalise_homography
 from featcore.images.photo import Photo
 from featcore.keys.geometry.anchors import NO_ANCHORS, Anchors
 from featcore.keys.kinds.answer_key import AnswerKey
 from featcore.keys.kinds.slips import Slip, matrix_slips
 from featcore.keys.reading.formats import KeyInput
-from featcore.keys.reading.saved import saved_anchors, understood, write_saved
+from featcore.keys.reading.saved import DAMAGED, saved_anchors, write_saved
 from featcore.matching.matches import Matches
 from featcore.matching.models import Homography, Model
 
@@ -77,7 +77,7 @@ class HomographyKey(AnswerKey):
     def read(cls, given: KeyInput) -> Self:
         """Any matrix that no other kind has claimed."""
         if given.saved:
-            with understood():
+            with refusing(DAMAGED):
                 matrix, exceptions = given.saved["a_to_b"], given.saved["exceptions"]
                 return cls(as_homography(matrix), saved_anchors(exceptions))
         return cls(as_homography(given.table[1]))
@@ -93,10 +93,8 @@ class HomographyKey(AnswerKey):
 
 def as_homography(values: ArrayLike) -> Floats:
     """A checked 3×3 matrix, scaled to end in 1, from a homography or a 2×3 affine map."""
-    try:
+    with refusing("The matrix must be three rows of three numbers."):
         matrix = np.array(values, float)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise InputError("The matrix must be three rows of three numbers.") from error
     if matrix.shape == (2, 3):
         matrix = np.vstack([matrix, [0, 0, 1]])
     if matrix.shape != (3, 3):

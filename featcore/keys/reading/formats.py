@@ -15,7 +15,7 @@ from PIL import Image
 
 from featcore.base.arrays import Array, Floats
 from featcore.base.delimited import as_text
-from featcore.base.errors import InputError
+from featcore.base.errors import InputError, refusing
 from featcore.base.files import read_array
 from featcore.images.photo import Photo
 from featcore.keys.cameras.lists import lists_cameras
@@ -104,11 +104,8 @@ def _floats(content: bytes, order: str, shape: tuple[int, ...]) -> Array:
 
 def _picture(content: bytes, blank: KeyInput) -> KeyInput:
     """Disparity in grey, or KITTI's flow in three channels of 16 bits."""
-    try:
-        with Image.open(io.BytesIO(content), formats=["PNG", "PPM"]) as header:
-            size = header.size
-    except (OSError, ValueError, Image.DecompressionBombError) as error:
-        raise InputError("The picture is damaged, or far too large.") from error
+    with refusing("The picture is damaged, or far too large."):
+        size = Image.open(io.BytesIO(content), formats=["PNG", "PPM"]).size
     blank.check_size(size[::-1])
     pixels = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
     if pixels is None:

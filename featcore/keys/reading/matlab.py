@@ -4,12 +4,13 @@ import io
 import math
 import subprocess
 import sys
+from subprocess import DEVNULL
 from typing import Any
 
 import numpy as np
 
 from featcore.base.arrays import Array
-from featcore.base.errors import InputError
+from featcore.base.errors import InputError, refusing
 
 MAX_NUMBERS = 25_000_000
 SECONDS = 20
@@ -19,14 +20,10 @@ def read_matlab(content: bytes) -> dict[str, Array]:
     """Its arrays of real numbers. In another process, since a damaged file can crash SciPy."""
     if content.startswith(b"MATLAB 7.3"):
         raise InputError("It is in MATLAB's format 7.3. Save it with the option -v7.")
-    try:
-        command = [sys.executable, "-P", "-m", __name__]
-        done = subprocess.run(
-            command, input=content, capture_output=True, timeout=SECONDS, check=True
-        )
-    except subprocess.SubprocessError as error:
-        raise InputError("The MATLAB file is damaged, or too large.") from error
-    return dict(np.load(io.BytesIO(done.stdout)))
+    command = [sys.executable, "-P", "-m", __name__]
+    with refusing("The MATLAB file is damaged, or too large.", subprocess.SubprocessError):
+        arrays = subprocess.check_output(command, input=content, stderr=DEVNULL, timeout=SECONDS)
+    return dict(np.load(io.BytesIO(arrays)))
 
 
 def _convert() -> None:

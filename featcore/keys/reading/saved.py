@@ -1,15 +1,13 @@
 """An estimated key's own file: JSON that holds its anchors, and so gives the same verdicts."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from featcore.base.arrays import Floats
 from featcore.base.delimited import as_text
-from featcore.base.errors import InputError
+from featcore.base.errors import InputError, refusing
 from featcore.keys.cameras.camera import Camera, Cameras
 from featcore.keys.geometry.anchors import Anchors
 from featcore.keys.geometry.curves import Curves
@@ -18,6 +16,7 @@ from featcore.matching.models import Fundamental
 
 FORMAT = 2  # format 1 holds a matrix alone, and is read as any other JSON is
 MAX_BYTES = 5_000_000
+DAMAGED = "It is a saved key, but damaged or cut short."
 
 
 def write_saved(summary: dict[str, Any], **parts: Anchors | Curves) -> bytes:
@@ -37,21 +36,11 @@ def read_saved(content: bytes) -> dict[str, Any] | None:
     """None for any other file."""
     if len(content) > MAX_BYTES or '"featcore_key"' not in (text := as_text(content)):
         return None
-    with understood():
+    with refusing(DAMAGED):
         saved: dict[str, Any] = json.loads(text)
         if saved["featcore_key"] != FORMAT:
             raise InputError("A later version of featcore saved it.")
     return saved
-
-
-@contextmanager
-def understood() -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
-        raise InputError("It is a saved key, but damaged or cut short.") from error
 
 
 def saved_anchors(saved: dict[str, Any]) -> Anchors:

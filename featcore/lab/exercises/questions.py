@@ -11,7 +11,8 @@ from featcore.evaluation.results import Evaluation
 from featcore.evaluation.settings import Settings
 from featcore.images.warps import Warp
 from featcore.keys.pairs import Pair
-from featcore.matching.methods import Method, choose_method
+from featcore.matching.method import Method
+from featcore.matching.methods import choose_method
 
 MIN_COUNT = 10
 

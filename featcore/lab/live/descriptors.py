@@ -8,7 +8,6 @@ from featcore.base.arrays import Array
 from featcore.evaluation.results import Evaluation
 from featcore.features.keypoints import Features
 from featcore.features.metrics import metric_of
-from featcore.features.pairing import Pairing
 from featcore.keys.kinds.verdicts import Verdict
 from featcore.lab.live.points import Dot, dots, points_layer
 from featcore.lab.live.view import Mark, Panel, Pick, View, render
@@ -31,8 +30,8 @@ class _Strip:
 
 def descriptors_view(evaluation: Evaluation, before: Evaluation) -> View:
     """`before` is with the descriptor's default parameters."""
-    pairing = evaluation.method.extractor
-    assert isinstance(pairing, Pairing)
+    pairing = evaluation.method.pairing
+    assert pairing
     a, b, kind = evaluation.matches.a, evaluation.matches.b, type(pairing.descriptor)
     sides = [dots(each.keypoints.xy, each.keypoints.response, Dot.KEPT) for each in (a, b)]
     html = render(
@@ -56,8 +55,8 @@ def clearest(evaluation: Evaluation) -> Pick:
 
 def descriptor_panel(evaluation: Evaluation, pick: Pick) -> Panel:
     matches, judgement = evaluation.matches, evaluation.judgement
-    a, b, pairing = matches.a, matches.b, evaluation.method.extractor
-    assert isinstance(pairing, Pairing)
+    a, b, pairing = matches.a, matches.b, evaluation.method.pairing
+    assert pairing
     descriptor = pairing.descriptor
     row = _picked_row(evaluation, pick)
 

@@ -5,6 +5,7 @@ import numpy as np
 from featcore.base.arrays import defined
 from featcore.evaluation.analysis.advice import Advice, fit_errors, fit_thresholds
 from featcore.evaluation.analysis.fit_error import fit_kept
+from featcore.evaluation.pose import pose_obstacle
 from featcore.evaluation.results import Evaluation
 from featcore.keys.kinds.verdicts import Verdict
 from featcore.lab.live.answer_key import epipolar_marks
@@ -30,14 +31,17 @@ from featcore.plots.overlays import mosaic
 
 def geometry_view(evaluation: Evaluation, advice: Advice, fitter: Fitter) -> View:
     ranking, score = evaluation.ranking, SCORES[evaluation.settings.score]
-    html = render("geometry.html", evaluation=evaluation, score=score, advice=advice)
+    has_pose = evaluation.key.cameras and not pose_obstacle()
+    html = render(
+        "geometry.html", evaluation=evaluation, score=score, advice=advice, has_pose=has_pose
+    )
     cuts = [Cut(ranking.scores, series_of(ranking, "", (*RANKING_SERIES, "kept_unjudged")))]
     charts = {"histogram": Chart(split_histogram(evaluation), shows_threshold=True)}
     if evaluation.key.exists:
         titles = score.axis, "Error of the fit (px)"
         errors = error_by_threshold(*fit_errors(evaluation, fitter), *titles, evaluation.scale)
         charts["errors"] = Chart(errors, shows_threshold=True)
-    if evaluation.key.cameras:
+    if has_pose:
         thresholds, titles = fit_thresholds(evaluation), (score.axis, "Pose error (°)")
         poses = filter(None, map(evaluation.pose_at, thresholds))
         degrees = np.array([defined(each.worse) for each in poses], float)
@@ -67,7 +71,7 @@ def fit_panel(evaluation: Evaluation, threshold: float, fitter: Fitter) -> Panel
         error=defined(found.error),
         corner_error=defined(found.corner_error),
         picture=picture,
-        pose=evaluation.pose_at(threshold),
+        pose=evaluation.pose_at(threshold) or (evaluation.key.cameras and pose_obstacle()),
     )
     inlier = np.isin(evaluation.ranking.rows, inliers)
     return Panel(html, marks=marks, layer={"inlier": inlier}, threshold=threshold)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from featcore.base.arrays import Integers, Mask
+from featcore.base.arrays import Floats, Integers, Mask
 from featcore.base.formats import decimal
 from featcore.evaluation.analysis.advice import Advice
 from featcore.evaluation.analysis.diagnosis import CAUSES, REMEDIES, Cause, diagnose
@@ -37,7 +37,7 @@ def matching_view(evaluation: Evaluation, advice: Advice, snippet: Snippet | Non
     for number, rival in enumerate(filters):
         columns = ("kept", "kept_correct", "kept_incorrect", "precision")
         series |= series_of(rival.ranking, f"filter{number}.", columns, rival.cuts)
-    correlation = evaluation.method.extractor.correlation(evaluation.matches.neighbours.d1)
+    correlation = _correlation(evaluation)
     if correlation is not None:
         passing = np.where(ranking.passes, correlation[ranking.rows], np.nan)
         series["weakest_correlation"] = np.fmin.accumulate(np.append(np.nan, passing))
@@ -77,6 +77,11 @@ def matching_view(evaluation: Evaluation, advice: Advice, snippet: Snippet | Non
     return View(html, score_slider(evaluation), cuts, charts, layer)
 
 
+def _correlation(evaluation: Evaluation) -> Floats | None:
+    pairing = evaluation.method.pairing
+    return pairing.descriptor.correlation(evaluation.matches.neighbours.d1) if pairing else None
+
+
 def _instructive(causes: Integers, passes: Mask) -> int:
     """The best-ranked mistake, preferably one whose true partner was there to be found."""
     telling = (Cause.OUTRANKED, Cause.NOT_DETECTED, Cause.OUTSIDE, Cause.UNKNOWN, Cause.NEAR_MISS)
@@ -104,7 +109,7 @@ def matches_layer(evaluation: Evaluation) -> dict[str, Any]:
         "located": judgement.is_located,
         "outside": judgement.outside,
     }
-    if (correlation := evaluation.method.extractor.correlation(per_match["d1"])) is not None:
+    if (correlation := _correlation(evaluation)) is not None:
         per_match["correlation"] = correlation
     if (along := evaluation.key.directions(matches.a.photo.to_original(matches.xy_a))) is not None:
         per_match["along"] = along

@@ -141,16 +141,13 @@ def render(template: str, **context: Any) -> str:
     return _templates.get_template(template).render(context)
 
 
-def slider_name(score: str, descriptor: str) -> str:
+def slider_name(score: str, family: str) -> str:
     """One method's distances mean nothing to another, so each has its own slider."""
-    return score if SCORES[score].scale else f"{score}.{descriptor}"
+    return score if SCORES[score].scale else f"{score}.{family}"
 
 
 def score_slider(evaluation: Evaluation) -> Slider:
-    name, scale = (
-        slider_name(evaluation.settings.score, evaluation.method.extractor.name),
-        evaluation.scale,
-    )
+    name, scale = slider_name(evaluation.settings.score, evaluation.method.family), evaluation.scale
     return Slider(name, scale.default, scale.top, scale.step, scale.bottom, scale.keeps)
 
 

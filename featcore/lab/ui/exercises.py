@@ -139,8 +139,7 @@ def _identity(sheet: Worksheet, number: int) -> str:
 
 
 def _photos() -> str:
-    pair = session.source_pair()
-    return f"{pair.a.name} and {pair.b.name}"
+    return " and ".join(each.name for each in session.photos())
 
 
 def _answer_to(sheet: Worksheet, number: int) -> Answer | None:
@@ -228,8 +227,7 @@ def _show(task: Task, answer: Answer) -> None:
     if sight.warp:
         changes |= warp_choices(sight.warp) | {"warped": "ab"[chosen["swap"]], "swap": False}
     chosen.adopt(from_link(kept | {name: spell(value) for name, value in changes.items()})[0])
-    shown = session.source_pair()
-    live.point_at((shown.a, shown.b), sight.pixel, sight.row)
+    live.point_at(session.photos(), sight.pixel, sight.row)
     st.switch_page(f"pages/{sight.page}.py")
 
 

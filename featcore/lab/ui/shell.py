@@ -10,6 +10,7 @@ from pathlib import Path
 import streamlit as st
 
 from featcore.base.allocator import reuse_freed_memory, use_one_heap
+from featcore.evaluation.request import Request, prepare
 from featcore.keys.mismatches import MismatchError
 from featcore.lab.live.files import PLOTLY
 from featcore.lab.ui import exercises
@@ -93,8 +94,8 @@ def _warm() -> None:
             if not threading.main_thread().is_alive():
                 return
             chosen = Choices({"sample": name})
-            pair = stages.sample(name, chosen["view"])
-            stages.prepared(pair.key, pair.a, pair.b, chosen["line_only"])
+            sample = stages.sample(*chosen.sample)
+            pair = prepare(stages.runner(), Request(sample.a, sample.b, sample.key, "ignore")).pair
             evaluation = stages.evaluation(pair, chosen.paired_method, chosen.settings)
             stages.matching_view(
                 evaluation,

@@ -1,16 +1,14 @@
 """The arrays in which matchers give their matches, checked and brought to one form."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
 
 from featcore.base.arrays import Array, Floats, Integers
 from featcore.base.errors import InputError
-from featcore.features.precomputed.extractor import without_batch
+from featcore.features.precomputed.arrays import without_batch
 from featcore.features.precomputed.files import SIDE_NAMES
-from featcore.images.coordinates import project
+from featcore.matching.given.points import GivenMatches
 
 MAX_POINTS = 50_000
 POINT_NAMES = [
@@ -28,27 +26,7 @@ MERIT_NAMES = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class RawMatches:
-    xy_a: Floats
-    xy_b: Floats
-    """All keypoints, matched or not."""
-    rows: Integers
-    """(n, 2): each match's row in A, and in B."""
-    merit: Floats
-    score: str = "confidence"
-    """What the merit is: a confidence or a distance."""
-    file: str = ""
-    ignores_exif: bool = False
-
-    def swapped(self) -> Self:
-        return replace(self, xy_a=self.xy_b, xy_b=self.xy_a, rows=self.rows[:, ::-1])
-
-    def moved(self, to_a: Floats, to_b: Floats) -> Self:
-        return replace(self, xy_a=project(to_a, self.xy_a), xy_b=project(to_b, self.xy_b))
-
-
-def from_named(names: Collection[str], get: Callable[[str], Array]) -> RawMatches:
+def from_named(names: Collection[str], get: Callable[[str], Array]) -> GivenMatches:
     """Point pairs, as LoFTR and RoMa give them, or keypoints with indices, as LightGlue does."""
     sides = next((each for each in POINT_NAMES if all(name in names for name in each)), None)
     if sides is None:
@@ -62,7 +40,7 @@ def from_named(names: Collection[str], get: Callable[[str], Array]) -> RawMatche
     exists = (rows >= 0).all(axis=1)
     offered = [name for name in MERIT_NAMES if name in names]
     if not offered:
-        return RawMatches(xy_a, xy_b, rows[exists], np.ones(exists.sum()))
+        return GivenMatches(xy_a, xy_b, rows[exists], np.ones(exists.sum()))
     name = next((each for each in offered if get(each).size == len(rows)), offered[0])
     if len(merit := get(name).astype(float).ravel()) != len(rows):
         raise InputError(f"{name} has {len(merit)} values, for {len(rows)} matches.")
@@ -70,10 +48,10 @@ def from_named(names: Collection[str], get: Callable[[str], Array]) -> RawMatche
         raise InputError(f"{name} contains NaN or infinity.")
     if MERIT_NAMES[name] == "distance" and (merit < 0).any():
         raise InputError(f"{name} has values below 0, which no distance can.")
-    return RawMatches(xy_a, xy_b, rows[exists], merit, MERIT_NAMES[name])
+    return GivenMatches(xy_a, xy_b, rows[exists], merit, MERIT_NAMES[name])
 
 
-def from_columns(columns: Sequence[Array]) -> RawMatches:
+def from_columns(columns: Sequence[Array]) -> GivenMatches:
     """The points of A, those of B, and perhaps their confidence."""
     if len(columns) not in (2, 3):
         raise InputError(
@@ -83,7 +61,7 @@ def from_columns(columns: Sequence[Array]) -> RawMatches:
     return from_named(named, named.__getitem__)
 
 
-def from_table(table: Array) -> RawMatches:
+def from_table(table: Array) -> GivenMatches:
     if table.ndim != 2 or table.shape[1] not in (4, 5):
         raise InputError(
             "A table of matches has the columns x_a, y_a, x_b, y_b and perhaps confidence, "

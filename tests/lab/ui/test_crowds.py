@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 
-from featcore.base.runner import checkpoint, timed
+from featcore.base.runner import Runner, checkpoint
 from featcore.lab.ui.server import queue
 from featcore.lab.ui.server.cache import Cache
 
@@ -83,7 +83,7 @@ def test_work_stops_for_a_visitor_who_has_left():
             raise Left
 
     crowd.arrive(
-        "leaves", "uploads", lambda: [timed(steps.append, n) for n in range(9)], check=check
+        "leaves", "uploads", lambda: [Runner()(steps.append, n) for n in range(9)], check=check
     )
     crowd.arrive("stays", "uploads")
     assert (crowd.finish(), steps) == (["stays"], [0, 1])

@@ -4,9 +4,19 @@ from pathlib import Path
 from typing import Any
 
 from featcore.base.errors import InputError
-from featcore.evaluation.benchmark.sets import SWEEPS, Case, Sequence, View, sweep_sequence
+from featcore.base.files import entry_for
+from featcore.evaluation.benchmark.sets import (
+    SWEEPS,
+    Case,
+    Sequence,
+    View,
+    listed_sequence,
+    photo_sequence,
+    posed_sequence,
+    sweep_sequence,
+)
 from featcore.images.warps import Warp
-from featcore.lab.ui.benchmark import own_set
+from featcore.keys.cameras.rig import Rig
 from featcore.lab.ui.server.runtime import UploadedFile
 from featcore.lab.ui.state import session, stages
 from featcore.lab.ui.state.catalogue import FROM_SET, OWN, warp_choices
@@ -15,11 +25,14 @@ from featcore.lab.ui.state.uploads import MAX_SET, File
 from featcore.lab.ui.widgets.uploaders import decode, keep_all
 from featcore.samples.table import SAMPLES
 
+YOURS = "Yours"
 _PLAIN = {"swap": False, "key": "auto"}
 SET_SUFFIXES = (".txt", ".bin", ".csv", ".ini")
 
 type Openings = dict[tuple[str, Any, Any], dict[str, Any]]
 """By sequence and the labels of A and B, the choices that show that pair in the lab."""
+
+read_rig = stages.cached(Rig.read)
 
 
 def take_set(files: list[UploadedFile]) -> None:
@@ -38,7 +51,7 @@ def take_set(files: list[UploadedFile]) -> None:
 
 def _take_others(files: list[UploadedFile]) -> None:
     kept, uploads = keep_all(files), session.uploads()
-    has_list = bool(own_set.read(uploads.named_contents(kept))[1])
+    has_list = bool(read_rig(uploads.opened(kept)).pairs)
     uploads.set_files = kept
     session.choices().update({"pairs": "listed"} if has_list else {})
 
@@ -84,13 +97,12 @@ def chosen_sequences() -> tuple[list[Sequence], Openings]:
     if is_the_lab_s_pair():
         pair = session.pair()
         case = Case(View(1, pair.a), View(pair.b.name, pair.b), pair.key, 2)
-        return [Sequence("Yours", (case,))], {("Yours", 1, pair.b.name): {}}
+        return [Sequence(YOURS, (case,))], {(YOURS, 1, pair.b.name): {}}
     if chosen["set"] == "uploads":
         if len(files := photo_set()) < 2:
             raise InputError("Add two or more photos in the sidebar first.")
         views = [View(f"{n}: {each.name}", session.photo(each)) for n, each in enumerate(files, 1)]
-        others = session.uploads().named_contents(session.uploads().set_files)
-        own = own_set.sequence(views, others, chosen["pairs"])
+        own = _own_sequence({view: each.name for view, each in zip(views, files, strict=True)})
         sample = FROM_SET if session.uploads().photo_set else OWN
         return [own], {
             (own.name, case.a.label, case.b.label): {
@@ -102,6 +114,27 @@ def chosen_sequences() -> tuple[list[Sequence], Openings]:
             for case in own.cases
         }
     return sample_sequences(chosen)
+
+
+def _own_sequence(names: dict[View, str]) -> Sequence:
+    uploads, choice, views = session.uploads(), session.choices()["pairs"], list(names)
+    rig = read_rig(uploads.opened(uploads.set_files))
+    if choice != "listed":
+        is_posed = sum(view.camera_in(rig) is not None for view in views) >= 2
+        return (
+            posed_sequence(YOURS, views, rig, choice)
+            if is_posed
+            else photo_sequence(YOURS, views, choice)
+        )
+    named, lines = {name: view for view, name in names.items()}, []
+    for number, each in enumerate(rig.pairs, 1):
+        if (a := entry_for(each.a, named)) and (b := entry_for(each.b, named)):
+            lines.append((number, named[a], named[b], each.cameras))
+    if not lines:
+        raise InputError(
+            "Add a list that names two of these photos on each line, or choose other pairs."
+        )
+    return listed_sequence(YOURS, lines, rig)
 
 
 def sample_sequences(chosen: Choices) -> tuple[list[Sequence], Openings]:

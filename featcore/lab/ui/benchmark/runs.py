@@ -12,10 +12,10 @@ from featcore.evaluation.benchmark import running
 from featcore.evaluation.benchmark.measuring import Plan
 from featcore.evaluation.benchmark.report import Report
 from featcore.evaluation.benchmark.sets import ANGLE, Sequence, usual_aim
-from featcore.features.precomputed.extractor import MAX_NUMBERS
+from featcore.evaluation.own_methods import OWN_METHODS
+from featcore.features.precomputed.arrays import MAX_NUMBERS
 from featcore.lab.live.benchmark import benchmark_view
 from featcore.lab.live.view import View
-from featcore.lab.ui.benchmark import own_set
 from featcore.lab.ui.benchmark.pairs import (
     Openings,
     chosen_sequences,
@@ -25,13 +25,7 @@ from featcore.lab.ui.benchmark.pairs import (
 )
 from featcore.lab.ui.server.queue import in_turn
 from featcore.lab.ui.state import session, stages
-from featcore.lab.ui.state.catalogue import (
-    FROM_SET,
-    KEY_SOURCES,
-    PAIR_SOURCES,
-    UPLOADED_METHODS,
-    method_label,
-)
+from featcore.lab.ui.state.catalogue import FROM_SET, KEY_SOURCES, PAIR_SOURCES, method_label
 from featcore.lab.ui.state.choices import Choices
 from featcore.lab.ui.state.links import from_link, to_link
 from featcore.lab.ui.state.uploads import ForPair
@@ -187,7 +181,7 @@ def open_row(run: Run, row: int) -> None:
     opened.thresholds.clear()  # a row is at its score's default
     session.choices().adopt(opened)
     if opened["sample"] == FROM_SET and "pose_error" in summary:
-        files = own_set.key_files(session.uploads())
+        files = tuple(session.uploads().set_files)
         session.uploads().for_pair["set key"] = ForPair(session.ids(), files, "ignore")
         session.choices()["key"] = "file"
     st.switch_page("pages/matching.py")
@@ -195,4 +189,4 @@ def open_row(run: Run, row: int) -> None:
 
 def _methods() -> list[str]:
     names = session.choices()["methods"]
-    return [name for name in names if name not in UPLOADED_METHODS or is_the_lab_s_pair()]
+    return [name for name in names if name not in OWN_METHODS or is_the_lab_s_pair()]

@@ -14,6 +14,7 @@ from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 from dataclasses import dataclass, is_dataclass
 from functools import wraps
+from types import MethodType
 from typing import Any
 
 import numpy as np
@@ -49,27 +50,30 @@ class Cache:
     def __call__[**Arguments, Outcome](
         self, function: Callable[Arguments, Outcome]
     ) -> Callable[Arguments, Outcome]:
-        """Cache a pure function. Visitors who ask for the same thing at once share one call."""
+        """Cache a pure function."""
 
         @wraps(function)
         def cached(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Outcome:
-            key = (function, args, tuple(kwargs.items()))
-            hash(key)  # digesting a new photo is slow: do it outside the lock
-            while True:
-                mine: Future[Outcome] = Future()
-                with self._lock:
-                    result: Future[Outcome] = self._results.setdefault(key, mine)
-                    if entry := self._entries.get(result):
-                        entry.used = time.monotonic()
-                if result is mine:
-                    self._fill(key, mine, lambda: function(*args, **kwargs))
-                if not result.done():
-                    with queue.in_turn.stepping_aside():
-                        _wait_for(result)
-                if not result.cancelled():  # or whoever was computing it has left, so take over
-                    return result.result()
+            return self.get((function, args, *kwargs.items()), lambda: function(*args, **kwargs))
 
         return cached
+
+    def get[Outcome](self, key: Hashable, compute: Callable[[], Outcome]) -> Outcome:
+        """Visitors who ask for the same thing at once share one call."""
+        hash(key)  # digesting a new photo is slow: do it outside the lock
+        while True:
+            mine: Future[Outcome] = Future()
+            with self._lock:
+                result: Future[Outcome] = self._results.setdefault(key, mine)
+                if entry := self._entries.get(result):
+                    entry.used = time.monotonic()
+            if result is mine:
+                self._fill(key, mine, compute)
+            if not result.done():
+                with queue.in_turn.stepping_aside():
+                    _wait_for(result)
+            if not result.cancelled():  # or whoever was computing it has left, so take over
+                return result.result()
 
     def _fill(self, key: Hashable, result: Future[Any], compute: Callable[[], object]) -> None:
         start = time.thread_time()
@@ -138,5 +142,7 @@ def buffers_in(value: object) -> Iterator[tuple[int, int]]:
             yield from buffers_in(item)
     elif isinstance(value, dict):
         yield from buffers_in(list(value.values()))
+    elif isinstance(value, MethodType):  # a stage may be a record's method
+        yield from buffers_in(value.__self__)
     elif is_dataclass(value):
         yield from buffers_in(vars(value))

@@ -1,13 +1,11 @@
 """How the server's memory is shared out."""
 
-import math
 import os
 from collections.abc import Mapping
+from typing import Any
 
 from featcore.base.threads import CORES
-from featcore.features.networks import Network
-from featcore.matching.lightglue import BYTES_A_PAIR, LightGlue
-from featcore.matching.methods import Method
+from featcore.matching.method import Method
 
 SHARES = {"cache": 1 / 8, "kept": 1 / 4, "departed": 1 / 20, "raw": 1 / 4, "work": 0.35}
 TURN_BYTES = 330 * 10**6
@@ -32,11 +30,6 @@ def heavy_bytes() -> int:
 
 def network_limits(method: Method) -> Mapping[str, float]:
     """The parameters that must come down for its networks to fit."""
-    extractor, matcher, room = method.extractor, method.matcher, heavy_bytes()
-    limits = {}
-    if isinstance(extractor, Network):
-        megapixels = max(round(room / extractor.bytes_a_pixel / 1e6, 2), 0.05)
-        limits[f"{extractor.name}.megapixels"] = extractor.megapixels, megapixels
-    if isinstance(matcher, LightGlue):
-        limits[f"{matcher.name}.keypoints"] = matcher.keypoints, math.isqrt(room // BYTES_A_PAIR)
-    return {name: most for name, (wanted, most) in limits.items() if wanted > most}
+    wanted: dict[str, Any] = method.parameters()
+    limits = (each for part in method.parts for each in part.limits(heavy_bytes()).items())
+    return {name: most for name, most in limits if wanted[name].default > most}

@@ -5,9 +5,9 @@ from dataclasses import replace
 from featcore.base.parameters import Parameter
 from featcore.evaluation.analysis.advice import Goal
 from featcore.evaluation.benchmark.sets import PAIR_CHOICES, SWEEPS
+from featcore.evaluation.own_methods import OWN_METHODS, OwnMatches
 from featcore.evaluation.settings import Settings
 from featcore.features.metrics import METRICS
-from featcore.features.precomputed import extractor as precomputed
 from featcore.features.table import DESCRIPTORS, DETECTORS
 from featcore.images.warps import Warp
 from featcore.lab.exercises.worksheets import MAX_EXERCISES
@@ -15,7 +15,6 @@ from featcore.lab.live.answer_key import CHECKS
 from featcore.lab.live.detection import KEYPOINTS, STAGES
 from featcore.lab.ui.state.uploads import MAX_SET
 from featcore.matching.fitting import SAMPLE_SIZES, Fitter
-from featcore.matching.given import matchers
 from featcore.matching.methods import METHODS, PARAMETERS, choose_method, pairing_name
 from featcore.matching.scores import SCORES
 from featcore.samples.table import SAMPLES, VIEWS
@@ -25,8 +24,6 @@ ALL_METHODS = tuple(
         [*METHODS, *(pairing_name(each, other) for each in DETECTORS for other in DESCRIPTORS)]
     )
 )
-UPLOADED_METHODS = {precomputed.NAME: precomputed.LABEL, matchers.NAME: matchers.LABEL}
-"""The labels of the methods that a visitor has only after an upload."""
 LEARNED = (
     "ALIKED, XFeat and LightGlue are listed once the host has installed `featcore[learned]` and "
     "run `featcore fetch` for them."
@@ -86,7 +83,7 @@ CONTROLS: dict[str, Parameter] = {
         ("motorcycle", "turned", "slanted", "overlap"), "Samples", "", choices=tuple(SAMPLES)
     ),
     "change": Parameter("rotation", "Change", "", choices=tuple(SWEEPS)),
-    "method": Parameter("sift", "Method", LEARNED, choices=(*ALL_METHODS, *UPLOADED_METHODS)),
+    "method": Parameter("sift", "Method", LEARNED, choices=(*ALL_METHODS, *OWN_METHODS)),
     "detector": Parameter("sift", "Detector", "", choices=tuple(DETECTORS)),
     "descriptor": Parameter("sift", "Descriptor", "", choices=tuple(DESCRIPTORS)),
     "stage": Parameter(KEYPOINTS, "Stage", "", choices=STAGES),
@@ -101,7 +98,7 @@ CONTROLS: dict[str, Parameter] = {
         ("sift", "rootsift", "orb"),
         "Methods",
         LEARNED,
-        choices=(*ALL_METHODS, *UPLOADED_METHODS),
+        choices=(*ALL_METHODS, *OWN_METHODS),
         limit=8,
     ),
     "scores": Parameter(("ratio", "distance"), "Scores", "", choices=tuple(SCORES)),
@@ -109,7 +106,7 @@ CONTROLS: dict[str, Parameter] = {
 
 
 def method_label(name: str) -> str:
-    return UPLOADED_METHODS.get(name) or choose_method(name).label
+    return (OWN_METHODS.get(name) or choose_method(name)).label
 
 
 def ready_methods() -> list[str]:
@@ -118,9 +115,9 @@ def ready_methods() -> list[str]:
 
 def scores_of(name: str) -> tuple[str, ...]:
     """Those that the method may offer. A visitor's own matches have one of two kinds."""
-    if name == matchers.NAME:
+    if name == OwnMatches.name:
         return "confidence", "distance", "consistency"
-    return METHODS.get(name, METHODS["sift"]).matcher.scores
+    return METHODS.get(name, METHODS["sift"]).scores
 
 
 def warp_choices(warp: Warp) -> dict[str, object]:

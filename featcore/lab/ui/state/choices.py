@@ -7,34 +7,24 @@ from typing import Any
 
 from featcore.base.errors import InputError
 from featcore.evaluation.analysis.advice import Goal
+from featcore.evaluation.own_methods import OWN_METHODS
 from featcore.evaluation.results import Evaluation, check_threshold
 from featcore.evaluation.settings import Settings
 from featcore.features.pairing import Pairing
-from featcore.features.table import DESCRIPTORS, DETECTORS, pairing
+from featcore.features.table import DETECTORS, pairing
 from featcore.images.warps import Warp
 from featcore.keys.kinds.answer_key import AnswerKey
 from featcore.lab.live.view import score_slider, slider_name
-from featcore.lab.ui.state.catalogue import (
-    CONTROLS,
-    SETTINGS,
-    UPLOADED_METHODS,
-    WARP_CONTROLS,
-    scores_of,
-)
+from featcore.lab.ui.state.catalogue import CONTROLS, SETTINGS, WARP_CONTROLS, scores_of
 from featcore.matching.fitting import Fitter
-from featcore.matching.methods import (
-    METHODS,
-    PAIRINGS,
-    PARAMETERS,
-    Method,
-    choose_method,
-    pairing_name,
-)
+from featcore.matching.method import Method
+from featcore.matching.methods import METHODS, PAIRINGS, PARAMETERS, choose_method, pairing_name
 from featcore.matching.scores import SCORES
 from featcore.samples.table import SAMPLES
 
-_EXTRACTORS = {*DESCRIPTORS, *UPLOADED_METHODS, *(each.extractor.name for each in METHODS.values())}
-_SCORE_OF_SLIDER = {slider_name(score, name): score for score in SCORES for name in _EXTRACTORS}
+_METHODS = METHODS | PAIRINGS
+_FAMILIES = {*OWN_METHODS, *(each.family for each in _METHODS.values())}
+_SCORE_OF_SLIDER = {slider_name(score, name): score for score in SCORES for name in _FAMILIES}
 _PARTS = ("detector", "descriptor")
 _DETECTOR_THRESHOLDS = tuple(f"{name}.threshold" for name in DETECTORS)
 
@@ -118,16 +108,13 @@ class Choices:
     @property
     def has_parts(self) -> bool:
         """Whether the method is a detector with a descriptor."""
-        method = METHODS.get(self["method"]) or PAIRINGS.get(self["method"])
-        return method is not None and isinstance(method.extractor, Pairing)
+        return self["method"] in _METHODS and _METHODS[self["method"]].pairing is not None
 
     @property
     def pairing(self) -> Pairing:
         """The method's detector and descriptor. Where it has no such parts, SIFT's stand in."""
-        method = METHODS.get(self["method"]) or PAIRINGS.get(self["method"])
-        parts = method.extractor if method else None
-        chosen = parts if isinstance(parts, Pairing) else pairing("sift", "sift")
-        return chosen.configured(self.parameters)
+        parts = _METHODS[self["method"]].pairing if self.has_parts else None
+        return (parts or pairing("sift", "sift")).configured(self.parameters)
 
     @property
     def paired_method(self) -> Method:
@@ -140,6 +127,11 @@ class Choices:
         own = self.pairing.descriptor.named(self["descriptor"])
         others = {name: value for name, value in self.parameters.items() if name not in own}
         return choose_method(self.paired_method.name, others)
+
+    @property
+    def sample(self) -> tuple[str, int]:
+        """Its name, and which of its views is B."""
+        return self["sample"], self["view"] if SAMPLES[self["sample"]].views else 2
 
     @property
     def credit(self) -> str:

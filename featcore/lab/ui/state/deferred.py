@@ -18,7 +18,7 @@ from featcore.lab.live.view import Panel, Pick
 from featcore.lab.ui.server.queue import in_turn
 from featcore.lab.ui.state import session, stages
 from featcore.lab.ui.state.choices import Choices
-from featcore.matching.methods import Method
+from featcore.matching.method import Method
 
 
 @dataclass(frozen=True, eq=False)

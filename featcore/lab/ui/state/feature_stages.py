@@ -8,12 +8,12 @@ import numpy as np
 
 from featcore.evaluation.analysis import robustness
 from featcore.evaluation.analysis.repeatability import redetect
-from featcore.evaluation.pipeline import find_features
 from featcore.evaluation.settings import Settings
 from featcore.features.detectors import peaks
 from featcore.features.detectors.harris import HarrisDetector, Tensor
 from featcore.features.detectors.orb import OrbDetector
 from featcore.features.detectors.sift import SiftDetector
+from featcore.features.extractor import Budget
 from featcore.features.keypoints import Keypoints
 from featcore.features.pairing import Descriptor, Detector
 from featcore.features.table import DESCRIPTORS, DETECTORS
@@ -25,7 +25,7 @@ from featcore.lab.live.detection import Detection
 from featcore.lab.live.view import Panel, Pick, View
 from featcore.lab.ui.server.queue import in_turn
 from featcore.lab.ui.state.stages import cached, runner
-from featcore.matching.methods import Method
+from featcore.matching.method import Method
 
 descriptors_view = cached(descriptors.descriptors_view)
 detection_view = cached(in_turn(views.detection_view))
@@ -133,10 +133,8 @@ def _repeatability(
         for each in detectors
     }
     if learned:
-        settings = Settings(max_keypoints=budget, distinct=distinct)
-        a, b = (
-            find_features(runner(), each, learned.extractor, settings) for each in (pair.a, pair.b)
-        )
+        limit = Budget(budget, distinct, runner().max_numbers)
+        a, b = (learned.features(runner(), each, limit) for each in (pair.a, pair.b))
         found[learned.label] = a.keypoints.strongest(budget), b.keypoints.strongest(budget)
     return in_turn(comparisons.repeatability_view)(pair, found, tolerance)
 

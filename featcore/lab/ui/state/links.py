@@ -5,9 +5,10 @@ from urllib.parse import urlencode
 
 from featcore.base.errors import InputError
 from featcore.base.parameters import spell
+from featcore.evaluation.own_methods import OWN_METHODS
 from featcore.features.table import PRESETS
 from featcore.lab.live.view import slider_name
-from featcore.lab.ui.state.catalogue import CONTROLS, UPLOADED_METHODS
+from featcore.lab.ui.state.catalogue import CONTROLS
 from featcore.lab.ui.state.choices import Choices
 from featcore.matching.methods import choose_method
 
@@ -50,6 +51,4 @@ def _leading_slider(choices: Choices) -> str:
         else next(iter(choices[f"{name}s"]), choices[name])
         for name in ("score", "method")
     )
-    return slider_name(
-        score, method if method in UPLOADED_METHODS else choose_method(method).extractor.name
-    )
+    return slider_name(score, (OWN_METHODS.get(method) or choose_method(method)).family)

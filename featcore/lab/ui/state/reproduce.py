@@ -9,7 +9,7 @@ from featcore.lab.snippets import Snippet, write_snippet
 from featcore.lab.ui.state.catalogue import CONTROLS, SETTINGS
 from featcore.lab.ui.state.choices import Choices
 from featcore.lab.ui.state.uploads import File
-from featcore.matching.methods import Method
+from featcore.matching.method import Method
 
 
 def snippet(

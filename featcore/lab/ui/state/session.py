@@ -1,5 +1,6 @@
 """The visitor's session: their choices, their uploads, and the pair that those add up to."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -7,22 +8,25 @@ import streamlit as st
 
 from featcore.base.arrays import Floats
 from featcore.base.errors import InputError
+from featcore.evaluation.own_methods import OWN_METHODS, OwnMethod
+from featcore.evaluation.request import Prepared, Request, prepare
 from featcore.evaluation.results import Evaluation
 from featcore.images.photo import Photo
-from featcore.keys.estimation.estimate import SHAPES
-from featcore.keys.kinds.answer_key import UNWANTED, AnswerKey, NoKey
+from featcore.keys.kinds.answer_key import AnswerKey, NoKey
 from featcore.keys.kinds.clicked import MAX_PAIRS
 from featcore.keys.pairs import Pair
+from featcore.keys.sources import ForSwapped, KeySource, is_estimated
 from featcore.lab.exercises.answers import Answer
 from featcore.lab.snippets import Snippet
 from featcore.lab.ui.server import memory
 from featcore.lab.ui.state import stages
-from featcore.lab.ui.state.catalogue import FROM_SET, LEARNED, OWN, UPLOADED_METHODS
+from featcore.lab.ui.state.catalogue import FROM_SET, LEARNED, OWN
 from featcore.lab.ui.state.choices import Choices
 from featcore.lab.ui.state.links import from_link
 from featcore.lab.ui.state.reproduce import snippet
-from featcore.lab.ui.state.uploads import NOWHERE, ROLES, File, ForPair, Ids, Uploads
-from featcore.matching.methods import METHODS, Method, choose_method
+from featcore.lab.ui.state.uploads import NOWHERE, File, ForPair, Ids, Uploads
+from featcore.matching.method import Method
+from featcore.matching.methods import METHODS, choose_method
 from featcore.samples.table import SAMPLES
 
 
@@ -51,17 +55,22 @@ def answers() -> list[Answer]:
 
 def pair() -> Pair:
     """Under any drawn region. Raises `InputError` while the photos are not there yet."""
-    whole, (in_a, in_b) = whole_pair(), regions()
-    return Pair(stages.masked(whole.a, in_a), stages.masked(whole.b, in_b), whole.key)
+    return _prepared().pair
 
 
 def whole_pair() -> Pair:
-    chosen, source = choices(), source_pair()
-    if chosen["key"] == "warp":
-        return source
-    key = _key(source)
-    key = stages.prepared(key, source.a, source.b, chosen["line_only"]) if key.exists else key
-    return replace(source, key=key)
+    return Pair(*photos(), pair().key)
+
+
+def _prepared() -> Prepared:
+    key, mismatch = _key()
+    request = Request(*photos(), key, mismatch, regions(), _own_methods(), choices().settings)
+    with (
+        st.spinner("Estimating an answer key from the photos")
+        if is_estimated(key)
+        else nullcontext()
+    ):
+        return prepare(stages.runner(), request)
 
 
 def photo_files() -> list[File | None]:
@@ -72,10 +81,8 @@ def photo_files() -> list[File | None]:
     if chosen["sample"] == FROM_SET:
         places = chosen["reference"] - 1, chosen["member"] - 1
         return [photo_set[at] if at < len(photo_set) else None for at in places]
-    view = chosen["view"] if SAMPLES[chosen["sample"]].views else 2
-    sample = stages.sample(chosen["sample"], view)
-    sides = {"a": sample.a, "b": sample.b}
-    return [File.of_sample(sides[each].name, chosen["sample"], view, each) for each in sides]
+    sample = stages.sample(*chosen.sample)
+    return [File.of_sample(getattr(sample, side).name, *chosen.sample, side) for side in "ab"]
 
 
 def photo(file: File) -> Photo:
@@ -110,18 +117,11 @@ def ids() -> Ids:
     return (second.id + warp, first.id) if chosen["swap"] else (first.id, second.id + warp)
 
 
-def source_pair() -> Pair:
-    """The working copies in the chosen order, with the key that they came with, if any."""
+def photos() -> tuple[Photo, Photo]:
+    """The working copies, as they are shown."""
     chosen, (a, b) = choices(), map(photo, _shown_files())
-    if chosen["key"] == "warp":
-        source = stages.warped_pair(a, chosen.warp)
-    elif sample := SAMPLES.get(chosen["sample"]):
-        source = Pair(
-            a, b, stages.sample(chosen["sample"], chosen["view"] if sample.views else 2).key
-        )
-    else:
-        source = Pair(a, b, UNWANTED)
-    return Pair(source.b, source.a, stages.swapped(source.key)) if chosen["swap"] else source
+    b = stages.warped_pair(a, chosen.warp).b if chosen["key"] == "warp" else b
+    return (b, a) if chosen["swap"] else (a, b)
 
 
 def first_photo() -> Photo:
@@ -133,7 +133,7 @@ def first_photo() -> Photo:
 
 def method_named(name: str) -> Method:
     """Raises `MismatchError` if the visitor's own features contradict the photos."""
-    if name not in UPLOADED_METHODS:
+    if name not in OWN_METHODS:
         parameters = choices().parameters
         method = choose_method(name, parameters)
         if method.obstacle:  # without the host's folders
@@ -143,32 +143,40 @@ def method_named(name: str) -> Method:
         lowered = " and ".join(f"{each} to {limits[each]:g}" for each in limits)
         note = f"To fit this server’s memory (FEATCORE_MEMORY_MB), it lowers {lowered}."
         return replace(choose_method(name, {**parameters, **limits}), note=note)
-    if (own := uploads().of(ROLES[name], ids())) is None:
+    role = st.session_state.own_role = OWN_METHODS[name].keyword  # for a mismatch's question
+    if (own := uploads().of(role, ids())) is None:
         raise InputError(
-            f"Add your {ROLES[name]} for these photos in the sidebar, or choose another method."
+            f"Add your {role} for these photos in the sidebar, or choose another method."
         )
-    files, metric = uploads().named_contents(own.files), choices()["metric"]
-    is_reversed = own.is_reversed != own.is_swapped(ids())
-    st.session_state.own_role = ROLES[name]  # for the question that a mismatch raises
-    return stages.own_method(ROLES[name], files, is_reversed, whole_pair(), metric, own.mismatch)
+    uploads().opened(own.files)  # which says why, if one is not here
+    return _prepared().own[name]()
+
+
+def _own_methods() -> tuple[OwnMethod, ...]:
+    """A file that the browser has lost costs only its own method."""
+    found = ((kind, uploads().of(kind.keyword, ids())) for kind in OWN_METHODS.values())
+    return tuple(
+        kind(
+            source=uploads().opened(own.files),
+            swap=own.is_reversed != own.is_swapped(ids()),
+            mismatch=own.mismatch,
+            metric=choices()["metric"],
+        )
+        for kind, own in found
+        if own and uploads().lost.isdisjoint(each.id for each in own.files)
+    )
 
 
 def learned_method() -> Method | None:
     """The chosen method, if it is a network that can run."""
-    method = METHODS.get(choices()["method"])
-    return (
-        method_named(choices()["method"])
-        if method and method.needs and not method.obstacle
-        else None
-    )
+    method = METHODS.get(name := choices()["method"])
+    return method_named(name) if method and method.needs and not method.obstacle else None
 
 
 def evaluation(method: Method | None = None) -> Evaluation:
     """The chosen method on the pair. Raises `InputError` if that leaves nothing to match."""
-    current = pair()
-    evaluated = stages.evaluation(
-        current, method or method_named(choices()["method"]), choices().settings
-    )
+    method = method or method_named(choices()["method"])
+    evaluated = stages.evaluation(pair(), method, choices().settings)
     if evaluated.problem:
         raise InputError(evaluated.problem)
     return evaluated
@@ -183,14 +191,14 @@ def clicked(role: str = "clicks") -> Floats:
 
 def clicks() -> Floats:
     """The same, in pixels of the working copies."""
-    shown, rows = source_pair(), clicked()
-    return np.hstack([shown.a.to_working(rows[:, :2]), shown.b.to_working(rows[:, 2:])])
+    (a, b), rows = photos(), clicked()
+    return np.hstack([a.to_working(rows[:, :2]), b.to_working(rows[:, 2:])])
 
 
 def set_clicks(points: Floats) -> None:
     """`points` alternate between A and B; a last one without its partner does not count yet."""
-    shown, whole = source_pair(), points[: min(len(points) // 2, MAX_PAIRS) * 2].reshape(-1, 4)
-    original = np.hstack([shown.a.to_original(whole[:, :2]), shown.b.to_original(whole[:, 2:])])
+    (a, b), whole = photos(), points[: min(len(points) // 2, MAX_PAIRS) * 2].reshape(-1, 4)
+    original = np.hstack([a.to_original(whole[:, :2]), b.to_original(whole[:, 2:])])
     uploads().for_pair["clicks"] = ForPair(ids(), clicks=tuple(original.ravel().tolist()))
 
 
@@ -199,18 +207,19 @@ def region_corners() -> list[Floats]:
     return [xy[xy[:, 0] != NOWHERE] for xy in np.hsplit(clicked("region"), 2)]
 
 
-def regions() -> list[str | None]:
+def regions() -> tuple[str | None, str | None]:
     """The same, as `masked` takes them."""
-    return [
+    a, b = (
         ",".join(f"{x:g}" for x in xy.flat) if len(xy) >= 3 else None for xy in region_corners()
-    ]
+    )
+    return a, b
 
 
 def set_region(corners: Floats) -> None:
     """A row for each corner: 0 for A or 1 for B, then x and y in the working copy."""
-    shown, corners = source_pair(), corners[:MAX_PAIRS]
+    corners = corners[:MAX_PAIRS]
     rows = np.full((len(corners), 2, 2), NOWHERE)
-    for side, each in enumerate((shown.a, shown.b)):
+    for side, each in enumerate(photos()):
         own = corners[:, 0] == side
         rows[own, side] = each.to_original(corners[own, 1:].clip(-1e4, 1e4)).round()
     uploads().for_pair["region"] = ForPair(ids(), clicks=tuple(rows.ravel().tolist()))
@@ -220,30 +229,31 @@ def given_key() -> ForPair | None:
     return uploads().of("key", ids()) or uploads().of("set key", ids())
 
 
-def key_from_file(own: ForPair, mismatch: str) -> AnswerKey:
-    source, is_swapped = source_pair(), own.is_swapped(ids())
-    a, b = (source.b, source.a) if is_swapped else (source.a, source.b)
-    key = stages.given_key(uploads().named_contents(own.files), a, b, mismatch)
-    return stages.swapped(key) if is_swapped else key
+def check_key(own: ForPair) -> None:
+    """Raises `InputError` if these files make no key, or one that contradicts the photos."""
+    settings = replace(choices().settings, line_only=True)
+    prepare(stages.runner(), Request(*photos(), _files_of(own), settings=settings))
 
 
-def _key(source: Pair) -> AnswerKey:
-    choice = choices()["key"]
-    if choice == "none":
-        return UNWANTED
+def _files_of(own: ForPair) -> KeySource:
+    files = uploads().opened(own.files)
+    return ForSwapped(files) if own.is_swapped(ids()) else files
+
+
+def _key() -> tuple[KeySource, str]:
+    """With what to do on a contradiction. Only a file can hold one, and `check_key` has asked."""
+    chosen, choice = choices(), choices()["key"]
+    if choice == "file" and (own := given_key()):
+        return _files_of(own), "mend" if own.mismatch == "mend" else "ignore"
     if choice == "clicked":
-        return stages.clicked_key(tuple(clicked().ravel().tolist()))
-    if choice == "file":
-        own = given_key()
-        return (
-            key_from_file(own, "mend" if own.mismatch == "mend" else "ignore")
-            if own
-            else _NOT_GIVEN
-        )
-    if choice == "auto" and source.key is not UNWANTED:
-        return source.key
-    with st.spinner("Estimating an answer key from the photos"):
-        return stages.estimate_key(source.a, source.b, choice if choice in SHAPES else None)
+        return stages.clicked_key(tuple(clicked().ravel().tolist())), "ignore"
+    if choice == "warp":
+        known = stages.warped_pair(photo(_shown_files()[0]), chosen.warp).key
+    elif choice == "auto" and chosen["sample"] in SAMPLES:
+        known = stages.sample(*chosen.sample).key
+    else:
+        return {"file": _NOT_GIVEN, "auto": None, "estimated": None}.get(choice, choice), "ignore"
+    return ForSwapped(known) if chosen["swap"] else known, "ignore"
 
 
 _NOT_GIVEN = NoKey(reason="No key file has been given for these photos yet: see the Photos page.")

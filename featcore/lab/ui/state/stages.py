@@ -5,21 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from featcore.base.errors import InputError
-from featcore.base.runner import Runner, timed
-from featcore.evaluation import own_methods, pipeline
+from featcore.base.runner import Runner
+from featcore.evaluation import pipeline
 from featcore.evaluation.analysis import advice
 from featcore.evaluation.results import Evaluation
 from featcore.evaluation.settings import Settings
-from featcore.features.precomputed.extractor import MAX_NUMBERS
-from featcore.features.precomputed.files import read_features
-from featcore.images import masks
+from featcore.features.precomputed.arrays import MAX_NUMBERS
 from featcore.images.photo import Photo
 from featcore.keys import pairs
-from featcore.keys.estimation import estimate
-from featcore.keys.files import read_key_files
 from featcore.keys.kinds.answer_key import AnswerKey, NoKey
 from featcore.keys.kinds.clicked import key_from_clicks
-from featcore.keys.mismatches import checked_key
 from featcore.keys.pairs import Pair
 from featcore.lab.live import answer_key, geometry, matching, roc
 from featcore.lab.live.view import View
@@ -28,53 +23,14 @@ from featcore.lab.ui.server.cache import Cache
 from featcore.lab.ui.server.queue import in_turn
 from featcore.lab.ui.state import quota
 from featcore.matching.fitting import Fitter
-from featcore.matching.given.files import read_matches
-from featcore.matching.methods import Method
+from featcore.matching.method import Method
 from featcore.samples.table import load_sample
-
-type Files = tuple[tuple[str, bytes], ...]
 
 cached = Cache(lambda: memory.share("cache"), quota.held_buffers)
 
 sample = cached(load_sample)
 warped_pair = cached(in_turn(pairs.warped_pair))
-masked = cached(masks.masked)
 within = cached(Photo.within)
-
-
-@cached
-@in_turn
-def estimate_key(a: Photo, b: Photo, shape: str | None) -> AnswerKey:
-    return estimate.estimate_key(a, b, shape, runner())
-
-
-@cached
-def swapped(key: AnswerKey) -> AnswerKey:
-    return key.swapped()
-
-
-@cached
-@in_turn
-def prepared(key: AnswerKey, a: Photo, b: Photo, line_only: bool) -> AnswerKey:
-    return key.prepared(a, b, line_only, runner())
-
-
-@cached
-@in_turn
-def given_key(files: Files, a: Photo, b: Photo, mismatch: str) -> AnswerKey:
-    return checked_key(read_key_files(files, a, b), a, b, mismatch, run=runner())
-
-
-@cached
-@in_turn
-def own_method(
-    role: str, files: Files, is_reversed: bool, pair: Pair, metric: str, mismatch: str
-) -> Method:
-    names = (pair.a.name, pair.b.name)[:: -1 if is_reversed else 1]
-    if role == "matches":
-        return own_methods.matches_method(read_matches(files, names), pair, mismatch, is_reversed)
-    raw = read_features(files, names)
-    return own_methods.features_method(raw, pair, metric, mismatch, is_reversed)
 
 
 @cached
@@ -86,11 +42,10 @@ def clicked_key(numbers: tuple[float, ...]) -> AnswerKey:
         return NoKey(reason=f"The clicked pairs give no key yet. {error}")
 
 
-_run_stage = cached(in_turn(timed))
-
-
 def runner() -> Runner:
-    return Runner(_run_stage, max_numbers=MAX_NUMBERS, pools=True)
+    return Runner(
+        lambda key, compute: cached.get(key, in_turn(compute)), max_numbers=MAX_NUMBERS, pools=True
+    )
 
 
 def evaluation(pair: Pair, method: Method, settings: Settings) -> Evaluation:
@@ -125,6 +80,6 @@ def roc_view(
         for score in dict.fromkeys(map(method.offered, scores)):
             evaluations.append(evaluation(pair, method, replace(settings, score=score)))
         run = replace(runner(), pools=False)  # a shared pass does more than the method would
-        pipeline.find_matches(run, pair.a, pair.b, method, settings)
+        method.match(run, pair.a, pair.b, settings.budget(run))
         seconds[method.name] = run.seconds
     return roc.roc_view(evaluations, seconds)

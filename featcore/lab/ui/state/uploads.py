@@ -14,17 +14,15 @@ from typing import Any, Self
 import numpy as np
 
 from featcore.base.errors import InputError
-from featcore.features.precomputed.extractor import NAME
+from featcore.base.files import Upload
+from featcore.evaluation.own_methods import OWN_METHODS
 from featcore.images.photo import Photo
 from featcore.keys.kinds.clicked import MAX_PAIRS
 from featcore.lab.ui.server.cache import buffers_in
-from featcore.matching.given import matchers
 
 MAX_SET = 12
 MAX_FILES = 4
 """For one purpose: a COLMAP model's two, and two depth maps."""
-ROLES = {NAME: "features", matchers.NAME: "matches"}
-"""By the name of the method that the upload makes."""
 NOWHERE = -1e6
 SAMPLE = "sample:"
 """Starts the id of a sample's photo, which needs no file."""
@@ -102,7 +100,7 @@ class Uploads:
 
     @property
     def method_names(self) -> list[str]:
-        return [name for name, role in ROLES.items() if role in self.for_pair]
+        return [name for name, kind in OWN_METHODS.items() if kind.keyword in self.for_pair]
 
     @property
     def size(self) -> int:
@@ -136,8 +134,8 @@ class Uploads:
             raise self._missing(file)
         return self.contents[file.id]
 
-    def named_contents(self, files: Iterable[File]) -> tuple[tuple[str, bytes], ...]:
-        return tuple((each.name, self.content(each)) for each in files)
+    def opened(self, files: Iterable[File]) -> tuple[Upload, ...]:
+        return tuple(Upload(each.name, self.content(each)) for each in files)
 
     def photo(self, file: File, max_size: int) -> Photo:
         if not self._is_decoded(file, max_size):

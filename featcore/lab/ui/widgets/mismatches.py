@@ -17,7 +17,7 @@ def give_key(*files: File) -> None:
     """Raises `InputError` for a faulty one. One that contradicts the photos replaces no other."""
     own, for_pair = ForPair(session.ids(), files), session.uploads().for_pair
     try:
-        session.key_from_file(own, "refuse")
+        session.check_key(own)
     except MismatchError:
         for_pair["doubted key"] = own
     else:
@@ -27,7 +27,7 @@ def give_key(*files: File) -> None:
 def ask_about_key() -> None:
     if own := session.uploads().of("doubted key", session.ids()):
         try:
-            session.key_from_file(own, "refuse")
+            session.check_key(own)
         except MismatchError as error:
             _ask(error, lambda choice: _adopt(replace(own, mismatch=choice)))
 

@@ -9,10 +9,10 @@ from urllib.parse import urlsplit
 import streamlit as st
 
 from featcore.base.errors import InputError
+from featcore.evaluation.own_methods import OwnFeatures, OwnMatches, OwnMethod
 from featcore.keys.pairs import Pair
 from featcore.lab.ui.state import session
 from featcore.lab.ui.state.catalogue import FROM_SET, KEY_SOURCES, OWN, WARP_CONTROLS
-from featcore.lab.ui.state.uploads import ROLES
 from featcore.lab.ui.widgets import uploaders
 from featcore.lab.ui.widgets.controls import control
 from featcore.lab.ui.widgets.live import download
@@ -80,22 +80,23 @@ def own_features() -> None:
             "columns photo, x, y and a descriptor, or hloc's `.h5`. Or one file for each photo, "
             "which may also be COLMAP's text."
         )
-        _own_method("Keypoints and descriptors", "features", uploaders.take_features, formats)
+        _own_method("Keypoints and descriptors", OwnFeatures, formats)
         control("metric")
         formats = (
             "`.npz` with keypoints0 and keypoints1, and perhaps matches0 and a confidence; CSV "
             "with the columns x_a, y_a, x_b, y_b and perhaps confidence; or hloc's two `.h5` files."
         )
-        _own_method("Matched points", "matches", uploaders.take_matches, formats)
+        _own_method("Matched points", OwnMatches, formats)
 
 
-def _own_method(label: str, role: str, take: uploaders.Taker, formats: str) -> None:
+def _own_method(label: str, kind: type[OwnMethod], formats: str) -> None:
+    role, take = kind.keyword, partial(uploaders.take_own, kind)
     uploaders.uploader(role, label, take, accept_multiple_files=True, help=formats)
     for_pair = session.uploads().for_pair
     if role not in for_pair:
         return
     with suppress(InputError):  # the page itself says what is wrong
-        method = session.method_named(next(name for name in ROLES if ROLES[name] == role))
+        method = session.method_named(kind.name)
         st.caption(plain(f"{method.note} {method.warning}"))
     if st.button(f"Swap A’s {role} and B’s"):
         own = for_pair[role]

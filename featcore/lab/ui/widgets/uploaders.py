@@ -11,8 +11,7 @@ import streamlit as st
 from featcore.base.allocator import release_freed_memory
 from featcore.base.errors import InputError
 from featcore.base.threads import parallel_map
-from featcore.features.precomputed.extractor import NAME, precomputed_extractors
-from featcore.features.precomputed.files import read_features
+from featcore.evaluation.own_methods import OWN_METHODS, OwnMethod
 from featcore.images.decoding import decoding_bytes
 from featcore.images.photo import Photo, read_photo
 from featcore.keys.cameras import colmap
@@ -20,12 +19,10 @@ from featcore.lab.ui.server import memory, runtime
 from featcore.lab.ui.server.queue import in_turn, ticket
 from featcore.lab.ui.server.runtime import UploadedFile
 from featcore.lab.ui.state import quota, session
-from featcore.lab.ui.state.catalogue import CONTROLS, OWN, UPLOADED_METHODS
-from featcore.lab.ui.state.uploads import MAX_FILES, ROLES, File, ForPair, by_id
+from featcore.lab.ui.state.catalogue import CONTROLS, OWN
+from featcore.lab.ui.state.uploads import MAX_FILES, File, ForPair, by_id
 from featcore.lab.ui.widgets.mismatches import give_key
 from featcore.lab.ui.widgets.text import plain
-from featcore.matching.given import matchers
-from featcore.matching.given.files import read_matches
 
 type Taker = Callable[[list[UploadedFile]], None]
 
@@ -121,9 +118,9 @@ def take_photos(files: list[UploadedFile], side: int) -> None:
         photos[side] = taken[0][0]
     uploads.photos = photos
     keeps_warp = chosen["key"] == "warp" and len(taken) == 1 and side == 0
-    if chosen["method"] in UPLOADED_METHODS:  # it was for other photos
+    if chosen["method"] in OWN_METHODS:  # it was for other photos
         chosen["method"] = CONTROLS["method"].default
-    chosen["methods"] = [each for each in chosen["methods"] if each not in UPLOADED_METHODS]
+    chosen["methods"] = [each for each in chosen["methods"] if each not in OWN_METHODS]
     chosen.update(
         {"sample": OWN, "swap": False, "warped": "a", "key": "warp" if keeps_warp else "auto"}
     )
@@ -148,34 +145,22 @@ def take_pasted_key(text: str) -> None:
     give_key(file)
 
 
-def take_features(files: list[UploadedFile]) -> None:
-    source = session.source_pair()
+def take_own(kind: type[OwnMethod], files: list[UploadedFile]) -> None:
+    chosen, uploads, photos = session.choices(), session.uploads(), session.photos()
     if len(files) > 2:
         raise InputError(f"Choose one or two files, not {len(files)}.")
     # Browsers hand files over in any order. One named after photo A is A's; else the first by name.
-    stem_a, stem_b = (Path(photo.name).stem.casefold() for photo in (source.a, source.b))
+    stem_a, stem_b = (Path(photo.name).stem.casefold() for photo in photos)
 
     def place(file: UploadedFile) -> tuple[int, str]:
         stem = file.name.casefold().partition(".")[0]
         return (stem == stem_b) - (stem == stem_a), file.name
 
-    named = [(file.name, file.getvalue()) for file in sorted(files, key=place)]
-    raw = in_turn(read_features)(named, (source.a.name, source.b.name))
-    precomputed_extractors(raw, "euclidean")  # faulty ones replace none
-    _take_method(NAME, named)
-
-
-def take_matches(files: list[UploadedFile]) -> None:
-    source, named = session.source_pair(), [(file.name, file.getvalue()) for file in files]
-    raw = in_turn(read_matches)(named, (source.a.name, source.b.name))
-    _take_method(matchers.NAME, named)
-    session.choices()["score"] = raw.score
-
-
-def _take_method(name: str, named: list[tuple[str, bytes]]) -> None:
-    chosen, uploads = session.choices(), session.uploads()
-    uploads.for_pair[ROLES[name]] = ForPair(
-        session.ids(), tuple(uploads.keep(*each) for each in named)
-    )
-    methods = tuple(dict.fromkeys((name, *chosen["methods"])))[: CONTROLS["methods"].limit]
-    chosen.update({"method": name, "methods": methods})
+    kept = tuple(uploads.keep(file.name, file.getvalue()) for file in sorted(files, key=place))
+    unchecked = kind(source=uploads.opened(kept), metric="euclidean")
+    method, _ = in_turn(unchecked.read)([each.path for each in photos])  # faulty ones replace none
+    uploads.for_pair[kind.keyword] = ForPair(session.ids(), kept)
+    methods = tuple(dict.fromkeys((kind.name, *chosen["methods"])))[: CONTROLS["methods"].limit]
+    chosen.update({"method": kind.name, "methods": methods})
+    if "ratio" not in method.scores:  # a confidence or a distance, as the file says
+        chosen["score"] = method.scores[0]

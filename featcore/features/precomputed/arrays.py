@@ -1,49 +1,16 @@
-"""Keypoints and descriptors that a user computed elsewhere, checked and made an extractor."""
-
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+"""Keypoints and descriptors that a user computed elsewhere, checked."""
 
 import numpy as np
 
 from featcore.base.arrays import Array, Floats
 from featcore.base.errors import InputError
-from featcore.features.extractor import Budget, Extractor
-from featcore.features.keypoints import Features, Keypoints
-from featcore.features.metrics import for_metric
+from featcore.features.keypoints import Keypoints
 from featcore.features.precomputed.files import RawFeatures
-from featcore.images.coordinates import project
 from featcore.images.photo import Photo
 
-NAME, LABEL = "own", "Your features"
 MAX_KEYPOINTS = 20_000
 MAX_DIMENSIONS = 2048
 MAX_NUMBERS = 8_000_000
-
-
-@dataclass(frozen=True)
-class PrecomputedExtractor(Extractor):
-    """One photo's features. A file's order need not be best first, so the budget cuts none."""
-
-    name = NAME
-
-    keypoints: Keypoints
-    """In original pixels, with their descriptors in `native`."""
-
-    def extract(self, photo: Photo, budget: Budget) -> Features:
-        found = replace(self.keypoints, xy=photo.to_working(self.keypoints.xy))
-        return Budget(len(found), budget.distinct).spend(photo, found)
-
-    def moved(self, homography: Floats) -> Self:
-        xy = project(homography, self.keypoints.xy)
-        return replace(self, keypoints=replace(self.keypoints, xy=xy))
-
-
-def precomputed_extractors(raw: Sequence[RawFeatures], metric: str) -> list[PrecomputedExtractor]:
-    """A's and B's, with their arrays checked and their descriptors in the metric's type."""
-    (xy_a, a), (xy_b, b) = (checked(each, side) for side, each in zip("AB", raw, strict=True))
-    described = zip((xy_a, xy_b), for_metric(a, b, metric), strict=True)
-    return [PrecomputedExtractor(own_keypoints(*each)) for each in described]
 
 
 def own_keypoints(xy: Floats, descriptors: Array) -> Keypoints:

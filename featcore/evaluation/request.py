@@ -1,0 +1,90 @@
+"""All that a user can give for a pair, and the one way from that to a pair with its key."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+
+from featcore.base.errors import InputError
+from featcore.base.files import FilePath
+from featcore.base.runner import Runner
+from featcore.base.threads import parallel_map
+from featcore.evaluation.own_methods import OwnMethod
+from featcore.evaluation.settings import Settings
+from featcore.images.masks import MaskSource, masked
+from featcore.images.photo import Photo, PhotoSource, load_photo
+from featcore.keys.estimation.estimate import estimate_key
+from featcore.keys.kinds.answer_key import AnswerKey
+from featcore.keys.mismatches import CHOICES, checked_key
+from featcore.keys.pairs import Pair
+from featcore.keys.sources import KeySource, given_key, is_estimated
+from featcore.matching.matches import Matches
+from featcore.matching.method import Method
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """`match_pair` explains the fields."""
+
+    a: PhotoSource
+    b: PhotoSource
+    key: KeySource = None
+    mismatch: str = "refuse"
+    """What to do if the key contradicts the photos. Each of the `own` says that for itself."""
+    masks: tuple[MaskSource, MaskSource] = None, None
+    own: tuple[OwnMethod, ...] = ()
+    settings: Settings = field(default_factory=Settings)
+    depth: FilePath | None = None
+    invert_key: bool = False
+
+    def __post_init__(self) -> None:
+        if self.mismatch not in CHOICES:
+            raise InputError(
+                f"mismatch must be one of {', '.join(CHOICES)}, not {self.mismatch!r}."
+            )
+        if is_estimated(self.key) and self.depth:
+            raise InputError("Depth needs cameras: give those as the answer key.")
+        if is_estimated(self.key) and self.invert_key:
+            raise InputError(
+                "Only a given key can be inverted; an estimated one leads from A to B."
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    pair: Pair
+    """Under its masks."""
+    own: Mapping[str, Callable[[], Method]]
+    """By name. Each is checked only when called, so that a faulty one costs no other method."""
+
+
+def prepare(run: Runner, request: Request, wanted: Method | None = None) -> Prepared:
+    """A method whose matches are `wanted` anyway can spare the key's check a search of its own."""
+    settings, each = request.settings, parallel_map if run.parallel else map
+    copies = partial(working_copies, run, settings)
+    sides = zip((request.a, request.b), request.masks, strict=True)
+    (a, in_a), (b, in_b) = each(lambda side: copies(*side), sides)
+    at_hand = partial(wanted.match, run, in_a, in_b, settings.budget(run)) if wanted else None
+    key = run(_ready, _key(run, request, a, b, at_hand), a, b, settings.line_only, run=run)
+    own = {one.name: partial(run, one.checked, Pair(a, b, key)) for one in request.own}
+    return Prepared(Pair(in_a, in_b, key), own)
+
+
+def working_copies(
+    run: Runner, settings: Settings, source: PhotoSource, mask: MaskSource
+) -> tuple[Photo, Photo]:
+    """Whole, as the key sees it, and under the mask."""
+    photo = run(load_photo, source, settings.max_size)
+    return photo, photo if mask is None else run(masked, photo, mask)
+
+
+def _key(
+    run: Runner, request: Request, a: Photo, b: Photo, at_hand: Callable[[], Matches] | None
+) -> AnswerKey:
+    if is_estimated(request.key):
+        return run(estimate_key, a, b, str(request.key or "") or None, run=run)
+    key = run(given_key, request.key, a, b, request.depth, request.invert_key)
+    return run(checked_key, key, a, b, request.mismatch, run=run, at_hand=at_hand)
+
+
+def _ready(key: AnswerKey, a: Photo, b: Photo, line_only: bool, run: Runner) -> AnswerKey:
+    return key.prepared(a, b, line_only, run)
