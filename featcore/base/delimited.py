@@ -73,11 +73,9 @@ def split_cells(lines: list[str]) -> list[list[str]]:
         for cells in numeric
         if any("," in cell for cell in cells)
     )
-    return (
-        loose
-        if numeric and commas_are_decimal
-        else [_cells(_WITHOUT_COMMAS, line) for line in lines]
-    )
+    if numeric and commas_are_decimal:
+        return loose
+    return [_cells(_WITHOUT_COMMAS, line) for line in lines]
 
 
 def is_number(cell: str) -> bool:

@@ -1,64 +1,54 @@
-"""Surviving a fork by another thread, as `multiprocessing` and data loaders make."""
+"""Surviving a fork by another thread, as `multiprocessing` and data loaders make.
 
-import contextvars
+A fork waits for the calls in progress, since the child could never release their locks.
+"""
+
 import os
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from contextvars import ContextVar
 from functools import cache, wraps
 
-
-class _ForkGate:
-    """Makes a fork wait for the calls in progress, whose locks the child could never release."""
-
-    def __init__(self) -> None:
-        self._reset()
-        if hasattr(os, "register_at_fork"):
-            os.register_at_fork(
-                before=self._close, after_in_parent=self._open, after_in_child=self._reset
-            )
-
-    def _reset(self) -> None:
-        self._changed, self._forks = threading.Condition(), 0
-        self._calls: set[int] = set()
-
-    def _close(self) -> None:
-        with self._changed:
-            self._forks += 1
-            self._changed.wait_for(lambda: _is_inside.get() or not self._calls)
-
-    def _open(self) -> None:
-        with self._changed:
-            self._forks -= 1
-            self._changed.notify_all()
-
-    @contextmanager
-    def passing(self) -> Iterator[None]:
-        with self._changed:
-            self._changed.wait_for(lambda: not self._forks)
-            self._calls.add(threading.get_ident())
-        token = _is_inside.set(True)
-        try:
-            yield
-        finally:
-            _is_inside.reset(token)
-            with self._changed:
-                self._calls.discard(threading.get_ident())
-                self._changed.notify_all()
+_gate = threading.Lock()
+_calls: set[Future[None]] = set()
+_is_inside = ContextVar("is_inside", default=False)
 
 
-_is_inside = contextvars.ContextVar("is_inside", default=False)
-_gate = cache(_ForkGate)  # made on first use
-
-
-def fork_safe[**Arguments, Outcome](
-    call: Callable[Arguments, Outcome],
-) -> Callable[Arguments, Outcome]:
+def fork_safe[**P, Outcome](call: Callable[P, Outcome]) -> Callable[P, Outcome]:
     """For the library's entry points: another thread may fork at any time."""
 
     @wraps(call)
-    def guarded(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Outcome:
-        with nullcontext() if _is_inside.get() else _gate().passing():
+    def guarded(*args: P.args, **kwargs: P.kwargs) -> Outcome:
+        if _is_inside.get():
             return call(*args, **kwargs)
+        ended: Future[None] = Future()
+        with _gate:
+            _register()
+            _calls.add(ended)
+        try:
+            with _is_inside.set(True):
+                return call(*args, **kwargs)
+        finally:
+            ended.set_result(None)
+            _calls.discard(ended)
 
     return guarded
+
+
+def _close() -> None:
+    if not _is_inside.get():  # a user's function that forks cannot wait for its own call
+        _gate.acquire()
+        wait(_calls.copy())
+
+
+def _open() -> None:
+    if not _is_inside.get():
+        _gate.release()
+
+
+@cache
+def _register() -> None:
+    """On first use, so that the wait comes before the hooks by which libraries take their locks."""
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(before=_close, after_in_parent=_open, after_in_child=_open)

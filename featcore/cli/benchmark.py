@@ -7,7 +7,6 @@ from typing import Any
 import click
 import cv2
 
-from featcore.base.allocator import use_one_heap
 from featcore.cli.options import METHOD_HELP, options_for, shared_options, take_parameters
 from featcore.cli.outputs import check_outputs, write
 from featcore.evaluation.analysis.advice import Goal
@@ -18,7 +17,6 @@ from featcore.evaluation.benchmark.sets import SWEEPS
 from featcore.evaluation.benchmark.text import readable_report, report_csv
 from featcore.evaluation.benchmark.trials import AIMS
 from featcore.evaluation.settings import Settings
-from featcore.features.metrics import METRICS
 from featcore.matching.scores import SCORES
 
 
@@ -45,7 +43,6 @@ from featcore.matching.scores import SCORES
     metavar="PATH",
     help="Your own: hloc's two .h5 files, or a folder with an A_B.npz or .csv for each pair.",
 )
-@click.option("--metric", type=click.Choice(METRICS), default="auto", help="For --features.")
 @click.option("--mask", metavar="PATH", help="For every photo, or a folder with one for each.")
 @click.option(
     "--score",
@@ -82,7 +79,6 @@ def benchmark(folder: str, as_json: bool, csv: Path | None, **options: Any) -> N
     goal = Goal("f1" if options["aim"] == "f1" else "precision", options.pop("target"))
     parameters, options["methods"] = take_parameters(options), options["methods"] or None
     options["matches"] = options["matches"] or None
-    use_one_heap()
     cv2.setNumThreads(1)  # a photo on each core is quicker than each photo on all cores
     try:
         report = folders.benchmark(folder, parameters=parameters, **options)

@@ -14,7 +14,6 @@ from featcore.evaluation.export.colmap import colmap_database
 from featcore.evaluation.export.text import matches_csv, readable_diagnosis, readable_summary
 from featcore.evaluation.match_pair import match_pair
 from featcore.evaluation.settings import Settings
-from featcore.features.metrics import METRICS
 from featcore.matching.scores import SCORES
 
 
@@ -48,7 +47,6 @@ from featcore.matching.scores import SCORES
     "--mask-a", metavar="FILE", help="Black where A may have no keypoints; or x,y,x,y,..."
 )
 @click.option("--mask-b", metavar="FILE", help="The same for B.")
-@click.option("--metric", type=click.Choice(METRICS), default="auto", help="For --features.")
 @click.option(
     "--score",
     type=click.Choice(list(SCORES), case_sensitive=False),

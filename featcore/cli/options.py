@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from featcore.base.parameters import Parameters, spell
+from featcore.features.metrics import METRICS
 from featcore.features.table import PRESETS
 from featcore.keys.mismatches import CHOICES
 from featcore.matching.methods import METHODS
@@ -61,6 +62,7 @@ def shared_options(command: Command) -> Command:
             show_default=True,
             help="If a key or features contradict the photos: stop, mend the slip, or go on.",
         ),
+        click.option("--metric", type=click.Choice(METRICS), default="auto", help="Of --features."),
         click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
         click.option("--csv", type=OUTPUT, metavar="FILE", help="Write every row as CSV."),
     ]

@@ -49,8 +49,7 @@ class OwnMethod(Method):
         method, given = self.read([b.path, a.path] if self.swap else [a.path, b.path])
         given, note = (given.swapped() if self.swap else given).upright(a, b), method.note
         if slip := keypoint_slip(given.match(a, b), pair.key, self.mismatch):
-            given = given.swapped() if slip.mended.swaps else given
-            given = given.moved(slip.mended.to_a, slip.mended.to_b)
+            given = slip.mended(given)
             note += f" Mended: {slip.cause}."
         check_inside(given.xy_a, "A", a, self.slack)
         check_inside(given.xy_b, "B", b, self.slack)

@@ -7,6 +7,7 @@ would be nonsense, so none is given: the usual slips are tried, and the one that
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,11 @@ import numpy as np
 from featcore.base.arrays import Floats
 from featcore.base.errors import InputError
 from featcore.base.runner import Runner
-from featcore.images.coordinates import project
 from featcore.images.photo import Photo
 from featcore.keys.evidence.scene import confident_matches
 from featcore.keys.geometry.anchors import Anchors
 from featcore.keys.kinds.answer_key import AnswerKey
-from featcore.keys.kinds.slips import Frames, Slip, frame_slips
+from featcore.keys.kinds.slips import Slip, frame_slips
 from featcore.matching.matches import Matches
 from featcore.matching.scores import RATIO_THRESHOLD, ratio
 
@@ -28,6 +28,10 @@ MIN_MATCHES, MAX_MATCHES = 20, 400
 TOLERANCE = 5.0  # px of the working copy: published keys are off by up to 3
 MIN_FIT = 0.25  # of the matches, for a key to stand
 SLIP_FIT = 0.6  # for a slip to be named, which must also fit twice as many as the key
+
+
+type Mending = Callable[[Any], Any]
+"""Takes two photos' points that can be `swapped` and `moved`, and returns them mended."""
 
 
 class MismatchError(InputError):
@@ -69,33 +73,28 @@ def checked_key(
     return replace(slip.mended, reason=f"{slip.mended.reason} Mended: {slip.cause}.".strip())
 
 
-def keypoint_slip(found: Matches, key: AnswerKey, mismatch: str = "refuse") -> Slip[Frames] | None:
+def keypoint_slip(found: Matches, key: AnswerKey, mismatch: str) -> Slip[Mending] | None:
     """How to mend keypoints that a user brought, if they need it and `mismatch` says to."""
     if mismatch == "ignore" or not key.exists:
         return None
     a, b, seen = found.a.photo, found.b.photo, _some(_confident(found))
 
-    def moved(frames: Frames) -> Anchors:
-        points = seen.swapped() if frames.swaps else seen
-        return Anchors(project(frames.to_a, points.xy_a), project(frames.to_b, points.xy_b))
-
-    def slips() -> Iterator[Slip[Frames]]:
-        yield Slip("A's file and B's change places", "Swap the files", Frames(swaps=True))
+    def slips() -> Iterator[Slip[Mending]]:
+        yield Slip("A's file and B's change places", "Swap the files", methodcaller("swapped"))
         yield from frame_slips(
             a,
             b,
-            lambda from_a, from_b: Frames(np.linalg.inv(from_a), np.linalg.inv(from_b)),
-            lambda frames: float(np.median(np.nan_to_num(_errors(key, moved(frames)), nan=1e4))),
+            lambda *maps: methodcaller("moved", *map(np.linalg.inv, maps)),
+            lambda mend: float(np.median(np.nan_to_num(_errors(key, mend(seen)), nan=1e4))),
         )
 
+    is_one_scene = seen.are_seconded().sum() >= max(MIN_MATCHES, len(seen) / 2)
     return _settle(
         "Your keypoints contradict the photos: the answer key fits {} of {} confident matches.",
-        "Are they from other photos, or cropped ones?"
-        if seen.are_seconded().sum() >= max(MIN_MATCHES, len(seen) / 2)
-        else "",
-        Frames(),
+        "Are they from other photos, or cropped ones?" if is_one_scene else "",
+        lambda points: points,
         slips,
-        lambda frames: _fit(key, moved(frames), b),
+        lambda mend: _fit(key, mend(seen), b),
         len(seen),
         mismatch,
     )
@@ -129,9 +128,8 @@ def _settle[Thing](
 
 def _confident(found: Matches) -> Anchors:
     rows = found.neighbours.mutual & ((ratio(found) < RATIO_THRESHOLD) | (not found.has_rivals))
-    return Anchors(found.a.photo.to_original(found.xy_a), found.b.photo.to_original(found.xy_b))[
-        rows
-    ]
+    xy_a, xy_b = found.a.photo.to_original(found.xy_a), found.b.photo.to_original(found.xy_b)
+    return Anchors(xy_a, xy_b)[rows]
 
 
 def _some(seen: Anchors) -> Anchors:

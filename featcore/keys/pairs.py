@@ -34,11 +34,6 @@ class Pair:
         """The key's `locate`, in pixels of the working copies."""
         return self.b.to_working(self.key.locate(self.a.to_original(xy_a)))
 
-    def nearest_allowed(self, xy_a: Floats, xy_b: Floats) -> Floats:
-        """The key's `nearest_allowed`, in pixels of the working copies."""
-        allowed = self.key.nearest_allowed(self.a.to_original(xy_a), self.b.to_original(xy_b))
-        return self.b.to_working(allowed)
-
 
 @fork_safe
 def warped_pair(photo: Photo, warp: Warp) -> Pair:

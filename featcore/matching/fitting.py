@@ -117,10 +117,8 @@ def _degeneracy(geometry: Model, a: Floats, b: Floats, distance: float) -> str |
         return "The inliers lie along one line, which fixes no geometry."
     if isinstance(geometry, Fundamental):
         plane = solve(a, b, Fitter())
-        if (
-            isinstance(plane, Homography)
-            and (transfer_errors(plane, a, b) <= 2).mean() > PLANAR_FRACTION
-        ):
+        errors = transfer_errors(plane, a, b) if isinstance(plane, Homography) else np.inf
+        if np.mean(errors <= 2) > PLANAR_FRACTION:
             return "One homography explains the inliers, so many fundamental matrices fit alike."
         return None
     local = jacobians(geometry.matrix, a)

@@ -47,10 +47,8 @@ class ByteProduct(Product):
 
     def __init__(self, a: Array, b: Array) -> None:
         super().__init__(a, b)
-        self.a, self.b = (
-            np.ascontiguousarray(a),
-            numkong.dots_pack(np.ascontiguousarray(b), dtype="uint8"),
-        )
+        self.a = np.ascontiguousarray(a)
+        self.b = numkong.dots_pack(np.ascontiguousarray(b), dtype="uint8")
         self.norms_a, self.norms_b = (np.einsum("ij,ij->i", x, x, dtype=np.int32) for x in (a, b))
 
     def block(self, rows: slice) -> Array:

@@ -9,7 +9,7 @@ from featcore.base.arrays import Floats
 from featcore.features.detectors.harris import HarrisDetector, Tensor
 from featcore.plots.histogram import Bars, mirrored
 from featcore.plots.maps import corner_and_edge
-from featcore.plots.style import PALETTE, RULE, Figure, axis, figure
+from featcore.plots.style import PALETTE, RULE, Figure, axis, figure, scatter
 
 FAR = 20  # powers of ten: well off the plane at any threshold
 PLANE = (-2.0, 4.0)
@@ -42,14 +42,8 @@ def eigenvalue_plane(tensor: Tensor) -> Figure:
     """A sample of a photo's pixels by their eigenvalues."""
     stride = max(tensor.xx.size // 700, 1) | 1
     larger, smaller = Tensor(*(entry.ravel()[::stride] for entry in tensor)).eigenvalues
-    pixels = {
-        "type": "scatter",
-        "mode": "markers",
-        "x": on_plane(larger),
-        "y": on_plane(smaller),
-        "marker": {"size": 2.5, "color": RULE},
-        "hoverinfo": "skip",
-    }
+    dot = {"size": 2.5, "color": RULE}
+    pixels = scatter("markers", on_plane(larger), on_plane(smaller), marker=dot, hoverinfo="skip")
     places = (("flat", -1.3, -0.9), ("edge", 3.2, -1.4), ("edge", -1.2, 3.4), ("corner", 3.3, 3.7))
     labels = [{"text": text, "x": x, "y": y, "showarrow": False} for text, x, y in places]
     x, y = log_axis("λ1", *PLANE, every=2), log_axis("λ2", *PLANE, every=2)

@@ -10,7 +10,7 @@ from featcore.base.arrays import Floats, Integers
 from featcore.evaluation.results import Evaluation
 from featcore.keys.kinds.verdicts import Verdict
 from featcore.matching.scores import SCORES, round_step
-from featcore.plots.style import COLOURS, Figure, axis, figure
+from featcore.plots.style import COLOURS, Figure, Trace, axis, figure, scatter
 
 STEPS_PER_BIN = 5
 
@@ -61,12 +61,11 @@ def mirrored(bars: Sequence[Bars], edges: Floats, x: dict[str, Any], counted: st
     return figure(traces, x, y, barmode="overlay", bargap=0.12)
 
 
-def _trace(bars: Bars, edges: Floats) -> dict[str, Any]:
+def _trace(bars: Bars, edges: Floats) -> Trace:
     heights = np.sqrt(bars.counts) * (-1 if bars.hangs else 1)
     common = {"name": bars.name, "customdata": bars.counts, "hovertemplate": "%{customdata}"}
     if bars.outline:
         line = {"color": bars.colour, "shape": "hv", "width": 1.5}
-        steps = np.append(heights, heights[-1])
-        return common | {"type": "scatter", "mode": "lines", "x": edges, "y": steps, "line": line}
+        return scatter("lines", edges, np.append(heights, heights[-1]), line=line, **common)
     centres = (edges[:-1] + edges[1:]) / 2
     return common | {"type": "bar", "x": centres, "y": heights, "marker": {"color": bars.colour}}

@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from featcore.base.arrays import Floats
-from featcore.matching.scores import SCORES, Scale
-from featcore.plots.style import PALETTE, SYMBOLS, Figure, axis, dash, figure
+from featcore.evaluation.analysis.advice import fit_thresholds
+from featcore.evaluation.results import Evaluation
+from featcore.matching.scores import SCORES
+from featcore.plots.style import PALETTE, SYMBOLS, Figure, axis, figure, scatter
 
 
 @dataclass(frozen=True)
@@ -18,12 +20,17 @@ class Pen:
     """How one method's line is drawn. The dash tells it apart where the colour does not."""
 
     label: str
-    colour: str
-    style: int
+    colour: str = PALETTE[0]
+    style: int = 0
 
     @property
     def dash(self) -> str:
-        return dash(self.style)
+        """Solid, dashed, dotted, then a dash with ever more dots. Plotly and SVG both read it."""
+        plain = "solid", "7px,4px", "2px,3px"
+        return plain[self.style] if self.style < 3 else "10px,3px" + ",2px,3px" * (self.style - 2)
+
+    def line(self, width: float) -> dict[str, Any]:
+        return {"color": self.colour, "dash": self.dash, "width": width}
 
     @property
     def symbol(self) -> str:
@@ -56,31 +63,22 @@ def count_lines(
     return _lines(x, counts, x_title, axis(y_title, -0.03 * most, 1.05 * most))
 
 
-def error_by_threshold(
-    thresholds: Floats, errors: Floats, x_title: str, y_title: str, scale: Scale
-) -> Figure:
-    """On a logarithmic scale, since a fit that fails is wrong by orders of magnitude."""
+def error_by_threshold(evaluation: Evaluation, errors: Floats, y_title: str) -> Figure:
+    """At the `fit_thresholds`. Logarithmic, since a failed fit is wrong by orders of magnitude."""
+    x_title, scale = SCORES[evaluation.settings.score].axis, evaluation.scale
     decades = np.log10(errors[errors > 0]).tolist()
     low, high = (min(decades) - 0.2, max(decades) + 0.2) if decades else (-1, 1)
     y = axis(y_title, low, high, type="log", nticks=6, minorloglabels="complete")
-    plot = _lines(thresholds, {pens(["Error"])[0]: errors}, x_title, y)
+    plot = _lines(fit_thresholds(evaluation), {Pen("Error"): errors}, x_title, y)
     plot["layout"]["xaxis"]["range"] = [scale.bottom, scale.top]
     return plot
 
 
 def _lines(x: ArrayLike, rates: Mapping[Pen, ArrayLike], x_title: str, y: dict[str, Any]) -> Figure:
-    """With a gap where a value is undefined."""
     x = np.asarray(x, float)
-    traces: list[dict[str, Any]] = [
-        {
-            "type": "scatter",
-            "mode": "lines+markers" if len(x) < 15 else "lines",
-            "name": pen.label,
-            "x": x,
-            "y": np.asarray(values, float),
-            "line": {"color": pen.colour, "dash": pen.dash, "width": 2},
-            "marker": {"size": 5},
-        }
+    mode = "lines+markers" if len(x) < 15 else "lines"
+    traces = [
+        scatter(mode, x, values, name=pen.label, line=pen.line(2), marker={"size": 5})
         for pen, values in rates.items()
     ]
     room = 0.02 * np.ptp(x) or 1
@@ -90,17 +88,10 @@ def _lines(x: ArrayLike, rates: Mapping[Pen, ArrayLike], x_title: str, y: dict[s
 
 def quality_by_time(points: Mapping[Pen, tuple[float, float]], y_title: str) -> Figure:
     """Each point is (seconds, quality). Up and to the left is better."""
-    traces = [
-        {
-            "type": "scatter",
-            "mode": "markers",
-            "name": pen.label,
-            "x": [1000 * seconds],
-            "y": [quality],
-            "marker": {"color": pen.colour, "size": 11, "symbol": pen.symbol},
-        }
-        for pen, (seconds, quality) in points.items()
-    ]
+    traces = []
+    for pen, (time, quality) in points.items():
+        marker = {"color": pen.colour, "size": 11, "symbol": pen.symbol}
+        traces.append(scatter("markers", [1000 * time], [quality], name=pen.label, marker=marker))
     seconds, qualities = np.array(list(points.values())).T
     room = 0.15 * np.ptp(qualities) or 0.1 * qualities.max() or 1
     x = axis("Time for a pair (ms)", 0, 1100 * seconds.max())

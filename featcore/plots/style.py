@@ -2,9 +2,13 @@
 
 from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from featcore.keys.kinds.verdicts import Verdict
 
 type Figure = dict[str, Any]
+type Trace = dict[str, Any]
 
 COLOURS = {
     Verdict.CORRECT: "#2f86eb",
@@ -37,9 +41,7 @@ def axis(title: str, low: float, high: float, **more: Any) -> dict[str, Any]:
     }
 
 
-def figure(
-    traces: list[dict[str, Any]], x: dict[str, Any], y: dict[str, Any], **more: Any
-) -> Figure:
+def figure(traces: list[Trace], x: dict[str, Any], y: dict[str, Any], **more: Any) -> Figure:
     """Margins and ranges are fixed, so that the live view can place a cursor without Plotly."""
     layout = {
         "xaxis": x,
@@ -54,10 +56,7 @@ def figure(
     return {"data": traces, "layout": layout | more}
 
 
-def dash(number: int) -> str:
-    """Solid, dashed, dotted, and then a dash with ever more dots. Plotly and SVG both read it."""
-    return (
-        ("solid", "7px,4px", "2px,3px")[number]
-        if number < 3
-        else "10px,3px" + ",2px,3px" * (number - 2)
-    )
+def scatter(mode: str, x: ArrayLike, y: ArrayLike, **more: Any) -> Trace:
+    """With a gap where a value is undefined."""
+    points = {"x": np.asarray(x, float), "y": np.asarray(y, float)}
+    return {"type": "scatter", "mode": mode, **points, **more}

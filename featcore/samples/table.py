@@ -46,6 +46,10 @@ class Sample:
     settings: Mapping[str, object] = field(default_factory=dict)
     """What the lab opens this sample with."""
 
+    @property
+    def title(self) -> str:
+        return self.label.partition(":")[0]
+
 
 def _motorcycle() -> Pair:
     left, right, disparity = skimage.data.stereo_motorcycle()

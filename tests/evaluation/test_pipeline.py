@@ -126,7 +126,8 @@ def test_tables_agree_with_separate_runs(planar):
         match_pair(a, b, key=key, threshold=1, mutual=True).kept,
         match_pair(a, b, key=key, threshold=0.8, mutual=True).kept,
     ]
-    steps = {step.end: step for step in threshold_steps(evaluation)}
-    assert steps[0.8].added_correct == result.kept_correct - evaluation.at(0.75).kept_correct
-    assert sum(step.added_incorrect for step in steps.values()) == result.incorrect
+    steps = threshold_steps(evaluation)
+    before, after = next(each for each in steps if each[1].threshold == 0.8)
+    assert (before.threshold, after.kept_correct) == (0.75, result.kept_correct)
+    assert (steps[0][0].kept, steps[-1][1].kept_incorrect) == (0, result.incorrect)
     assert median_score(evaluation.ranking, Verdict.CORRECT) < 0.5

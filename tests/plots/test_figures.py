@@ -3,8 +3,9 @@ import plotly.graph_objects as go
 import pytest
 
 from featcore import match_pair
-from featcore.plots.curves import Curve, precision_recall_figure, roc_figure
+from featcore.plots.curves import precision_recall_figure, roc_figure
 from featcore.plots.histogram import split_histogram
+from featcore.plots.lines import Pen
 
 
 @pytest.fixture(params=["ratio", "distance"])
@@ -24,7 +25,7 @@ def test_the_histogram_counts_every_match_once(result):
 
 
 def test_the_drawn_curves_enclose_the_reported_areas(result):
-    curves = [Curve("SIFT", result.evaluation.ranking)]
+    curves = {Pen("SIFT"): result.evaluation.ranking}
     roc = go.Figure(roc_figure(curves)).data[-1]
     assert np.trapezoid(roc.y, roc.x) == pytest.approx(result.roc_auc, abs=0.002)
     (line,) = go.Figure(precision_recall_figure(curves)).data

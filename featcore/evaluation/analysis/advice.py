@@ -81,14 +81,8 @@ class Advice:
         return f"For {self.goal}, use {span}{cost}. {self.doubt}".strip()
 
     def summary(self) -> dict[str, object]:
-        return {
-            **vars(self.goal),
-            "threshold": self.threshold,
-            "low": self.low,
-            "high": self.high,
-            "recall": self.recall,
-            "text": str(self),
-        }
+        numbers = {name: getattr(self, name) for name in ("threshold", "low", "high", "recall")}
+        return vars(self.goal) | numbers | {"text": str(self)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,10 +101,8 @@ class Tally(ReadOnly):
     def rates(self, threshold: float) -> tuple[float, float]:
         """Precision and recall at one of the thresholds."""
         at = np.abs(self.thresholds - threshold).argmin()
-        correct = self.correct[at]
-        return float(fraction(correct, correct + self.incorrect[at])), float(
-            fraction(correct, self.all_correct)
-        )
+        correct, judged = self.correct[at], self.correct[at] + self.incorrect[at]
+        return float(fraction(correct, judged)), float(fraction(correct, self.all_correct))
 
 
 def tally(evaluation: Evaluation, across_pairs: bool = False) -> Tally:
@@ -240,6 +232,5 @@ def _advise_on_fits(evaluation: Evaluation, goal: Goal, fitter: Fitter) -> Advic
 
 def _with_range(goal: Goal, threshold: float, resampled: Floats, doubt: str = "") -> Advice:
     low, high = np.percentile(np.append(resampled, threshold), COVERED, method="nearest")
-    return Advice(
-        goal, float(threshold), float(min(low, threshold)), float(max(high, threshold)), doubt
-    )
+    low, high = min(low, threshold), max(high, threshold)
+    return Advice(goal, float(threshold), float(low), float(high), doubt)

@@ -64,10 +64,8 @@ def diagnose(evaluation: Evaluation) -> Diagnosis:
     matches, judgement, ranking = evaluation.matches, evaluation.judgement, evaluation.ranking
     tolerance, names_places = evaluation.settings.tolerance, not evaluation.key.blind_spot
     partners = redetect(evaluation.pair, matches.a.keypoints, matches.b.keypoints, tolerance).a
-    is_judged, is_correct = (
-        judgement.verdict != Verdict.UNJUDGED,
-        judgement.verdict == Verdict.CORRECT,
-    )
+    is_judged = judgement.verdict != Verdict.UNJUDGED
+    is_correct = judgement.verdict == Verdict.CORRECT
     has_partner = np.isin(np.arange(len(matches)), partners) | is_correct
     causes = np.select(
         [

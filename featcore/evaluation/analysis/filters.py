@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from featcore.base.arrays import Integers, defined
+from featcore.base.arrays import Integers
 from featcore.evaluation.ranking import Ranking
-from featcore.evaluation.results import Evaluation
+from featcore.evaluation.results import Evaluation, Result
 from featcore.keys.kinds.verdicts import Verdict
 from featcore.matching.scores import SCORES, round_step, score_matches
 
@@ -20,30 +20,16 @@ class Filter:
     """Where this filter cuts its own ranking, for each cut of the evaluation's."""
 
 
-@dataclass(frozen=True)
-class Step:
-    """What loosening the threshold from `start` to `end` adds, and the counts after that."""
-
-    start: float
-    end: float
-    added_correct: int
-    added_incorrect: int
-    kept: int
-    lost: int
-    precision: float | None
-
-
 def rival_filters(evaluation: Evaluation) -> list[Filter]:
     """The score alone, the plain scores at the same count, the cross-check alone, and both."""
 
     def variant(score: str, mutual: bool = False, ratio_cut: float = 1) -> Ranking:
         settings = replace(evaluation.settings, score=score, mutual=mutual, ratio_cut=ratio_cut)
-        if score == own:
-            return replace(evaluation, settings=settings).ranking
-        other = score_matches(evaluation.matches, score)
-        return replace(
-            evaluation, settings=settings, scores=other.values, scale=other.scale
-        ).ranking
+        varied = replace(evaluation, settings=settings)
+        if score != own:
+            other = score_matches(evaluation.matches, score)
+            varied = replace(varied, scores=other.values, scale=other.scale)
+        return varied.ranking
 
     own, ratio_cut = evaluation.settings.score, evaluation.settings.ratio_cut
     label, alone = SCORES[own].label, variant(own)
@@ -63,26 +49,13 @@ def rival_filters(evaluation: Evaluation) -> list[Filter]:
     return filters
 
 
-def threshold_steps(evaluation: Evaluation) -> list[Step]:
-    """Round thresholds across the scale, the default among them."""
-    ranking, scale = evaluation.ranking, evaluation.scale
+def threshold_steps(evaluation: Evaluation) -> list[tuple[Result, Result]]:
+    """Before and after each step between round thresholds, the default among them."""
+    scale = evaluation.scale
     spacing = round_step((scale.top - scale.bottom) / 6)
     round_values = np.arange(scale.bottom, scale.top, spacing).round(12).tolist()
-    steps = []
-    for start, end in pairwise(sorted({*round_values, scale.default, scale.top})[:: scale.sign]):
-        before, after = ranking.cut(start), ranking.cut(end)
-        steps.append(
-            Step(
-                start,
-                end,
-                added_correct=int(ranking.kept_correct[after] - ranking.kept_correct[before]),
-                added_incorrect=int(ranking.kept_incorrect[after] - ranking.kept_incorrect[before]),
-                kept=int(ranking.kept[after]),
-                lost=int(ranking.lost[after]),
-                precision=defined(ranking.precision[after]),
-            )
-        )
-    return steps
+    thresholds = sorted({*round_values, scale.default, scale.top})[:: scale.sign]
+    return list(pairwise(map(evaluation.at, thresholds)))
 
 
 def median_score(ranking: Ranking, verdict: Verdict) -> float | None:

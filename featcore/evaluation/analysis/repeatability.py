@@ -55,10 +55,8 @@ class Redetection(ReadOnly):
 
     def levels(self, merit_a: Floats, merit_b: Floats) -> tuple[Floats, Floats]:
         """For each keypoint of A and of B, the highest cut on merit that leaves it its partner."""
-        (a, b), level_a, level_b = (
-            self.pairs,
-            *(np.full(len(each), -np.inf) for each in (merit_a, merit_b)),
-        )
+        a, b = self.pairs
+        level_a, level_b = np.full(len(merit_a), -np.inf), np.full(len(merit_b), -np.inf)
         level_a[a] = level_b[b] = np.minimum(merit_a[a], merit_b[b])
         return level_a, level_b
 

@@ -61,7 +61,5 @@ def _match_rate(a: Features, pair: Pair, keypoints: Keypoints, descriptor: Descr
     redetected = redetect(pair, a.keypoints, b.keypoints, TOLERANCE)
     if redetected.with_partner < MIN_KEYPOINTS:
         return math.nan
-    verdicts = pair.key.judge(NearestNeighbourMatcher().match(a, b), TOLERANCE).verdict[
-        redetected.shared
-    ]
-    return int((verdicts == Verdict.CORRECT).sum()) / redetected.with_partner
+    verdicts = pair.key.judge(NearestNeighbourMatcher().match(a, b), TOLERANCE).verdict
+    return int((verdicts[redetected.shared] == Verdict.CORRECT).sum()) / redetected.with_partner

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import reduce
-from itertools import chain
 from operator import add
 from typing import Any
 
@@ -17,7 +16,6 @@ from featcore.evaluation.benchmark.plain_code import plain_code
 from featcore.evaluation.benchmark.recommendation import recommend
 from featcore.evaluation.benchmark.running import Failure, Outcome
 from featcore.evaluation.pose import LIMITS, error_auc
-from featcore.matching.method import Method
 from featcore.matching.methods import choose_method
 
 MEANS = (
@@ -40,44 +38,34 @@ class Report:
     plan: Plan
     pairs: list[Summary] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
-    _rows: dict[tuple[str, str], list[Row]] = field(default_factory=lambda: defaultdict(list))
-    """By method and score."""
-    _textbook: list[Row] = field(default_factory=list)
+    _rows: list[Row] = field(default_factory=list)
 
     def add(self, outcome: Outcome) -> None:
         if isinstance(outcome, Failure):
             self.failures.append(outcome)
-            return
-        for row in outcome:
-            if not row.is_asked_for:
-                self._textbook.append(row)
-                continue
-            self.pairs.append(row.summary)
-            self._rows[row.summary["method"], row.summary["score"]].append(row)
+        else:
+            self._rows += outcome
+            self.pairs += (row.summary for row in outcome if row.is_asked_for)
 
     def of(self, method: str, score: str) -> list[Summary]:
-        return [row.summary for row in self._rows[method, score]]
+        return [each for each in self.pairs if (each["method"], each["score"]) == (method, score)]
 
     def overall(self, goal: Goal | None = None) -> list[Summary]:
         """One summary for each method and score."""
+        groups = defaultdict(list)
+        for row in (row for row in self._rows if row.is_asked_for):
+            groups[row.summary["method"], row.summary["score"]].append(row)
         return [
-            {
-                "method": method,
-                "score": score,
-                **_means(rows),
-                **_advice(rows, goal or Goal()),
-            }
-            for (method, score), rows in self._rows.items()
+            {"method": method, "score": score} | _means(rows) | _advice(rows, goal or Goal())
+            for (method, score), rows in groups.items()
         ]
 
     def recommendation(self, target: float = Goal.target) -> Summary | None:
         """A method, score, threshold and cross-check for the aim. None if no pair can judge it."""
-        found = recommend(chain(*self._rows.values(), self._textbook), self.plan.aim, target)
+        found = recommend(self._rows, self.plan.aim, target)
         if found is None:
             return None
-        known: dict[str, Method] = {
-            each.name: each for each in (choose_method("sift"), *self.plan.methods)
-        }
+        known = {each.name: each for each in (choose_method("sift"), *self.plan.methods)}
         method, is_plain = known.get(found["method"]), self.plan.mask is None
         settings = replace(self.plan.settings, score=found["score"], mutual=found["mutual"])
         code = plain_code(method, settings, found["threshold"]) if method and is_plain else None
@@ -101,12 +89,10 @@ def mean(values: Iterable[float | None]) -> float | None:
 
 def breaking_point(pairs: list[Summary]) -> Summary | None:
     """The first pair on which the kept matches are too few, or mostly wrong."""
-    broken = (
-        each
-        for each in pairs
-        if each["kept_correct"] < MIN_CORRECT or (each["precision"] or 0) < 0.5
-    )
-    return next(broken, None)
+    for each in pairs:
+        if each["kept_correct"] < MIN_CORRECT or (each["precision"] or 0) < 0.5:
+            return each
+    return None
 
 
 def _counted(pair: Summary, name: str) -> float | None:
@@ -125,16 +111,14 @@ def _means(rows: list[Row]) -> Summary:
     corners = [np.inf if error is None else error for error in errors]  # a failed fit is wrong
     angles = (each["pose_error"] for each in pairs if "pose_error" in each)
     poses = [np.inf if angle is None else angle for angle in angles]
+    accuracies = np.array([each["matching_accuracy"] for each in pairs])
+    fits = np.c_[corners] <= PIXELS
     return {
         "pairs": len(pairs),
         **{name: mean(_counted(each, name) for each in pairs) for name in MEANS},
         "pose_auc": {str(n): error_auc(poses, n) for n in LIMITS} if poses else None,
-        "matching_accuracy": np.mean(
-            [each["matching_accuracy"] for each in pairs], axis=0
-        ).tolist(),
-        "homography_accuracy": (np.c_[corners] <= PIXELS).mean(axis=0).tolist()
-        if corners
-        else None,
+        "matching_accuracy": accuracies.mean(axis=0).tolist(),
+        "homography_accuracy": fits.mean(axis=0).tolist() if corners else None,
     }
 
 
@@ -151,13 +135,6 @@ def _advice(rows: list[Row], goal: Goal) -> Summary:
     for others, (left_out,) in LeaveOneOut().split(names) if len(names) > 1 else ():
         threshold = advise_on(reduce(add, (counts[each] for each in others)), goal).threshold
         rates = (np.nan, np.nan) if threshold is None else counts[left_out].rates(threshold)
-        precision, recall = map(defined, rates)
-        held_out.append(
-            {
-                "sequence": names[left_out],
-                "threshold": threshold,
-                "precision": precision,
-                "recall": recall,
-            }
-        )
+        found = dict(zip(("precision", "recall"), map(defined, rates), strict=True))
+        held_out.append({"sequence": names[left_out], "threshold": threshold} | found)
     return {"advice": advise_on(reduce(add, counts), goal).summary(), "held_out": held_out}

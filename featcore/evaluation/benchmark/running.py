@@ -75,21 +75,17 @@ def count_pairs(sequences: list[Sequence]) -> int:
 
 def with_cameras_checked(sequence: Sequence, plan: Plan) -> Sequence:
     """If they contradict the photos of the easiest pair, each pair is left to check its own."""
-    easiest = min(
-        (c for c in sequence.cases if c.is_vouched_for), key=lambda c: c.step, default=None
-    )
+    vouched_for = (case for case in sequence.cases if case.is_vouched_for)
+    easiest = min(vouched_for, key=lambda case: case.step, default=None)
     if easiest is None or plan.mismatch == "ignore":
         return sequence
     try:
+        request = _request(run := Runner(), easiest, plan)
         settings = replace(plan.settings, line_only=True)
-        prepare(
-            Runner(),
-            replace(_request(Runner(), easiest, plan), mismatch="refuse", settings=settings),
-        )
+        prepare(run, replace(request, mismatch="refuse", settings=settings))
     except MismatchError:
-        return replace(
-            sequence, cases=tuple(replace(c, is_vouched_for=False) for c in sequence.cases)
-        )
+        cases = (replace(case, is_vouched_for=False) for case in sequence.cases)
+        return replace(sequence, cases=tuple(cases))
     except InputError:
         pass  # that pair will say so
     return sequence
@@ -129,13 +125,8 @@ def _outcome(sequence: Sequence, case: Case | None, held: list[Memo], plan: Plan
         return Failure(sequence.name, None, sequence.problem)
     has_one_a = sequence.cases[0].a is sequence.cases[-1].a
     image = case.b.label if has_one_a else f"{case.a.label} – {case.b.label}"
-    place = {
-        "sequence": sequence.name,
-        "image": image,
-        "a": case.a.label,
-        "b": case.b.label,
-        "step": case.step,
-    }
+    labels = {"image": image, "a": case.a.label, "b": case.b.label}
+    place = {"sequence": sequence.name, **labels, "step": case.step}
     run = plan.runner(memo := Memo(ChainMap(*held)))
     try:
         prepared = prepare(run, _request(run, case, plan), choose_method("sift"))

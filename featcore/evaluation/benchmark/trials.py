@@ -69,9 +69,8 @@ def _pose(evaluation: Evaluation, threshold: float) -> tuple[float, ...]:
 
 
 def _corners(evaluation: Evaluation, threshold: float) -> tuple[float, ...]:
-    error = (
-        fit_kept(evaluation, threshold, Fitter()).corner_error * evaluation.pair.b.shrinking[0, 0]
-    )
+    error = fit_kept(evaluation, threshold, Fitter()).corner_error
+    error *= evaluation.pair.b.shrinking[0, 0]
     return (math.inf if math.isnan(error) else error,)
 
 

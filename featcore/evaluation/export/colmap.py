@@ -50,15 +50,11 @@ def colmap_database(results: Result | Iterable[Result]) -> bytes:
     images: dict[str, _Image] = {}
     matches = {}
     for result in [results] if isinstance(results, Result) else results:
-        found, rows = (
-            result.evaluation.matches,
-            result.evaluation.ranking.kept_rows(result.threshold),
-        )
+        found = result.evaluation.matches
+        rows = result.evaluation.ranking.kept_rows(result.threshold)
         sides = {}
-        for side, features, kept in (
-            ("a", found.a, rows),
-            ("b", found.b, found.neighbours.nearest[rows]),
-        ):
+        partners = found.neighbours.nearest[rows]
+        for side, features, kept in (("a", found.a, rows), ("b", found.b, partners)):
             name = features.photo.name or f"{side}.png"
             image = images.setdefault(name, _Image(len(images) + 1, features.photo))
             sides[image.id] = image.add(features) + kept

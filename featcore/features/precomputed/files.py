@@ -188,15 +188,8 @@ def _from_colmap(rows: Rows) -> RawFeatures | None:
 
 def _table(rows: Rows) -> tuple[list[str], Rows]:
     """The columns' names in lower case, and the rows. Without a header, x and y come first."""
-    start = next(
-        (
-            at
-            for at, (_, cells) in enumerate(rows)
-            if _is_header(cells) or all(map(is_number, filter(None, cells)))
-        ),
-        None,
-    )
-    if start is None:
+    starts = (at for at, (_, cells) in enumerate(rows) if _is_header(cells) or _is_row(cells))
+    if (start := next(starts, None)) is None:
         raise InputError("It is neither .npz nor a table with the columns x, y and a descriptor.")
     first, counted = rows[start][1], [str(number) for number in range(len(rows[start][1]))]
     header = ["x", "y", *counted[2:]]
@@ -229,3 +222,7 @@ def limited_rows(content: bytes) -> Rows:
 
 def _is_header(cells: list[str]) -> bool:
     return {"x", "y"} <= {cell.lower() for cell in cells}
+
+
+def _is_row(cells: list[str]) -> bool:
+    return all(map(is_number, filter(None, cells)))

@@ -25,14 +25,10 @@ def corners_of(photo: Photo) -> Floats:
     rows, columns = (side // cell for side in texture.shape)
     blocks = texture[: rows * cell, : columns * cell].reshape(rows, cell, columns, cell)
     cells = blocks.swapaxes(1, 2).reshape(rows * columns, cell**2)
-    (row, column), (y, x) = (
-        np.divmod(np.arange(len(cells)), columns),
-        np.divmod(cells.argmax(axis=1), cell),
-    )
-    xy, strength = (
-        np.column_stack([column * cell + x, row * cell + y]).astype(float),
-        cells.max(axis=1),
-    )
+    row, column = np.divmod(np.arange(len(cells)), columns)
+    y, x = np.divmod(cells.argmax(axis=1), cell)
+    xy = np.column_stack([column * cell + x, row * cell + y]).astype(float)
+    strength = cells.max(axis=1)
     best = np.argsort(-strength, kind="stable")[: min(CORNERS, np.count_nonzero(strength > 1e-5))]
     return np.asarray(xy[best][photo.contains(xy[best], margin=4)])
 
@@ -51,9 +47,7 @@ def grow(tracker: Tracker, curves: Curves, anchors: Anchors, pending: Floats) ->
         old, stretch = len(anchors), np.concatenate([anchors.stretch, stretch[is_found]])
         joined = replace(anchors + found[is_found], inherited=stretch)
         stays = np.append(np.ones(old, bool), joined.are_seconded(start=old))
-        anchors, done = (
-            replace(joined[stays], inherited=stretch[stays]),
-            rows[is_found][stays[old:]],
-        )
+        anchors = replace(joined[stays], inherited=stretch[stays])
+        done = rows[is_found][stays[old:]]
         pending, tried = np.delete(pending, done, axis=0), np.delete(tried, done, axis=0)
     return anchors

@@ -94,10 +94,8 @@ class Tracker:
         slopes = np.stack(np.gradient(square, axis=(2, 1)), axis=1).reshape(-1, 2, SIDE**2)
         slopes -= slopes.mean(axis=2, keepdims=True)
         tensor = slopes @ slopes.swapaxes(1, 2)
-        solver, axes = (
-            np.linalg.inv(tensor + np.eye(2, dtype=np.float32)) @ slopes,
-            SPACING * stretch,
-        )
+        solver = np.linalg.inv(tensor + np.eye(2, dtype=np.float32)) @ slopes
+        axes = SPACING * stretch
         for _ in range(steps):
             difference = _standard(_cut(self.b, guess, axes, SIDE))[0] - patch
             shift = (solver @ difference[..., None]).clip(-1, 1)  # in samples

@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from featcore.base.arrays import Array, Floats, Integers, Mask, ReadOnly
+from featcore.images.coordinates import project
 from featcore.images.photo import Photo
 from featcore.matching.matches import Matches
 
@@ -55,6 +56,9 @@ class Anchors(ReadOnly):
 
     def swapped(self) -> Self:
         return type(self)(self.xy_b, self.xy_a, self.pixel[::-1])
+
+    def moved(self, to_a: Floats, to_b: Floats) -> Self:
+        return type(self)(project(to_a, self.xy_a), project(to_b, self.xy_b))
 
     def in_originals(self, a: Photo, b: Photo) -> Self:
         """From pixels of these working copies. Rounded, so that a saved key is small and exact."""

@@ -56,8 +56,5 @@ def check_places(
 
     nearest = gap[np.arange(len(gap)), np.where(is_own, np.abs(gap), np.inf).argmin(axis=1)]
     followed = foot + nearest[:, None] * along
-    return (
-        is_right,
-        is_wrong,
-        np.where(is_right[:, None], followed, place(curves, anchors, xy_a, votes)),
-    )
+    true_xy = np.where(is_right[:, None], followed, place(curves, anchors, xy_a, votes))
+    return is_right, is_wrong, true_xy

@@ -39,9 +39,8 @@ def key_from_clicks(xy_a: Floats, xy_b: Floats) -> HomographyKey:
 
 def _spans_a_plane(xy: Floats) -> bool:
     """Whether some four of the points have no three in line."""
-    triangles = xy[np.array(list(combinations(range(len(xy)), 4)))][
-        :, list(combinations(range(4), 3))
-    ]
+    fours = xy[np.array(list(combinations(range(len(xy)), 4)))]
+    triangles = fours[:, list(combinations(range(4), 3))]
     areas = np.abs(np.linalg.det(triangles[:, :, 1:] - triangles[:, :, :1]))
     return bool(areas.min(axis=1).max() > 0.01 * np.ptp(xy, axis=0).max() ** 2)
 
@@ -63,16 +62,11 @@ def key_from_list(given: KeyInput) -> AnswerKey | None:
             )
     if len(rows) < MIN_FOR_LINES:
         return key_from_clicks(xy_a, xy_b)
-    matrices = (
-        cv2.findHomography(xy_a, xy_b)[0],
-        cv2.findFundamentalMat(xy_a, xy_b, cv2.FM_8POINT)[0],
-    )
-    if matrices[0] is None or matrices[1] is None:
+    flat = cv2.findHomography(xy_a, xy_b)[0]
+    deep = cv2.findFundamentalMat(xy_a, xy_b, cv2.FM_8POINT)[0]
+    if flat is None or deep is None:
         return key_from_clicks(xy_a[:MAX_PAIRS], xy_b[:MAX_PAIRS])
-    plane, lines = (
-        Homography(np.asarray(matrices[0], float)),
-        Fundamental(np.asarray(matrices[1], float)),
-    )
+    plane, lines = Homography(np.asarray(flat, float)), Fundamental(np.asarray(deep, float))
     off_plane, off_line = (np.percentile(each.errors(xy_a, xy_b), 90) for each in (plane, lines))
     if off_plane <= STEADY * max(given.b.original_size):
         return HomographyKey(

@@ -90,10 +90,8 @@ class DepthKey(AnswerKey):
         (first, second), depth = self._cameras, self.depth_a.at(seen.xy_a)
         rotation, baseline = first.pose_of(second)
         ray_b = _lifted(second, seen.xy_b)
-        turned, moved = (
-            np.cross(ray_b, _lifted(first, seen.xy_a) @ rotation.T),
-            np.cross(ray_b, baseline),
-        )
+        turned = np.cross(ray_b, _lifted(first, seen.xy_a) @ rotation.T)
+        moved = np.cross(ray_b, baseline)
         factors = -(turned * moved).sum(axis=1) / (turned**2).sum(axis=1) / depth
         if (known := factors[factors > 0]).size:
             factor = float(np.median(known))

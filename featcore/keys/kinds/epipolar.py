@@ -170,16 +170,13 @@ class EpipolarKey(AnswerKey):
     @classmethod
     def read(cls, given: KeyInput) -> Self | None:
         """A saved key with curves, cameras, or a matrix that is named F or looks like one."""
-        if "curves" in given.saved:
+        if "curves" in (saved := given.saved):
             with refusing(DAMAGED):
-                saved = given.saved
                 anchors, exceptions = map(saved_anchors, (saved["anchors"], saved["exceptions"]))
-                cameras = saved_cameras(saved["cameras"]) if "cameras" in saved else None
-                curves = (
-                    Curves.between(cameras, given.a, given.b)
-                    if cameras
-                    else saved_curves(saved["curves"])
-                )
+                curves, cameras = saved_curves(saved["curves"]), None
+                if "cameras" in saved:
+                    cameras = saved_cameras(saved["cameras"])
+                    curves = Curves.between(cameras, given.a, given.b)
                 return cls(curves, anchors, exceptions, cameras=cameras)
         if lists_cameras(given.text):
             cameras = Rig().add(given.text).between(given.a.path, given.b.path)

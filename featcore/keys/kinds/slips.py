@@ -1,7 +1,7 @@
 """The usual ways in which a key, or a user's keypoints, come to miss the photos."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -60,12 +60,3 @@ def matrix_slips(model: Model, seen: Anchors, a: Photo, b: Photo) -> Iterator[Sl
         return float(np.median(np.nan_to_num(each.errors(seen.xy_a, seen.xy_b), nan=1e9)))
 
     return frame_slips(a, b, model.in_frames, cost)
-
-
-@dataclass(frozen=True, eq=False)
-class Frames:
-    """How to mend two photos' keypoints: swap them or not, then map each photo's."""
-
-    to_a: Floats = field(default_factory=lambda: np.eye(3))
-    to_b: Floats = field(default_factory=lambda: np.eye(3))
-    swaps: bool = False

@@ -44,10 +44,8 @@ def read_saved(content: bytes) -> dict[str, Any] | None:
 
 
 def saved_anchors(saved: dict[str, Any]) -> Anchors:
-    points, (pixel_a, pixel_b) = (
-        _numbers(saved["points"]).reshape(-1, 4),
-        _numbers(saved["pixel"]).clip(1).tolist(),
-    )
+    points = _numbers(saved["points"]).reshape(-1, 4)
+    pixel_a, pixel_b = _numbers(saved["pixel"]).clip(1).tolist()
     return Anchors(points[:, :2], points[:, 2:], (pixel_a, pixel_b))
 
 

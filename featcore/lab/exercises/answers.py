@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from featcore.base.delimited import decode, is_number, to_floats
-from featcore.base.errors import InputError
+from featcore.base.errors import InputError, prefaced
 from featcore.evaluation.export.text import as_csv, from_cell
 from featcore.lab.exercises.questions import Question
 
@@ -82,13 +82,11 @@ def read_answers(content: bytes) -> tuple[str, list[Answer]]:
 
 
 def _answer(row: dict[str, str], line: int) -> Answer:
-    try:
+    with prefaced(f"Line {line} of the answers file:"):
         if row["format"] != str(FORMAT):
             raise InputError(f"This version of featcore reads format {FORMAT} only.")
         margin, number = read_number(row["margin"]), int(read_number(row["exercise"]))
         read: Callable[[str], float | str] = read_number if margin else str
         given, answer = read(row["given"]), read(row["answer"]) if row["answer"] else None
-    except InputError as error:
-        raise InputError(f"Line {line} of the answers file: {error}") from error
     place = row["worksheet"], number, row["kind"], row["photos"]
     return Answer(*place, row["question"], given, answer, margin)

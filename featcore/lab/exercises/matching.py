@@ -70,10 +70,8 @@ class Crossover(Exercise):
         evaluation = lab.judged()
         for step in range(20, 0, -1):
             high, low = evaluation.at(step / 20), evaluation.at((step - 1) / 20)
-            correct, incorrect = (
-                high.kept_correct - low.kept_correct,
-                high.kept_incorrect - low.kept_incorrect,
-            )
+            correct = high.kept_correct - low.kept_correct
+            incorrect = high.kept_incorrect - low.kept_incorrect
             if correct > incorrect:
                 return Question(
                     "Lower the ratio’s threshold from 1 in steps of 0.05. From which value does "
@@ -95,10 +93,8 @@ class Loosen(_AtThreshold):
     def pose(self, lab: Lab) -> Question:
         evaluation, looser = lab.judged(), round(self.threshold + 0.05, 3)
         before, after = evaluation.at(self.threshold), evaluation.at(looser)
-        correct, incorrect = (
-            after.kept_correct - before.kept_correct,
-            after.kept_incorrect - before.kept_incorrect,
-        )
+        correct = after.kept_correct - before.kept_correct
+        incorrect = after.kept_incorrect - before.kept_incorrect
         return Question(
             f"At {self.threshold:g}, precision is {percent(before.precision)}. Going to "
             f"{looser:g} lets in {correct + incorrect} more judged matches. How many of those are "
@@ -117,10 +113,8 @@ class DistanceCut(_AtThreshold):
     title = "A distance cut instead"
 
     def pose(self, lab: Lab) -> Question:
-        by_ratio, by_distance = (
-            lab.judged().at(self.threshold),
-            lab.judged(score="distance").ranking,
-        )
+        by_ratio = lab.judged().at(self.threshold)
+        by_distance = lab.judged(score="distance").ranking
         incorrect = int(by_distance.kept_incorrect[by_ratio.kept])
         return Question(
             f"The ratio test at {self.threshold:g} keeps {by_ratio.kept} matches, of which "

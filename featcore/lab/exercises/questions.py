@@ -15,6 +15,7 @@ from featcore.matching.method import Method
 from featcore.matching.methods import choose_method
 
 MIN_COUNT = 10
+_PLAIN: dict[str, Any] = {"score": "ratio", "mutual": False, "ratio_cut": 1, "overlap_only": False}
 
 
 @dataclass(frozen=True)
@@ -69,16 +70,9 @@ class Lab:
 
     def run(self, method: str = "sift", warp: Warp | None = None, **changes: Any) -> Evaluation:
         """By the plain ratio test, unless `changes` say otherwise."""
-        plain: dict[str, Any] = {
-            "score": "ratio",
-            "mutual": False,
-            "ratio_cut": 1,
-            "overlap_only": False,
-        }
+        settings = replace(self.settings, **_PLAIN | changes)
         pair = self.warp(self.pair.a, warp) if warp else self.pair
-        evaluation = self.evaluate(
-            pair, choose_method(method), replace(self.settings, **plain | changes)
-        )
+        evaluation = self.evaluate(pair, choose_method(method), settings)
         if evaluation.problem:
             raise InputError(evaluation.problem)
         return evaluation

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from featcore.base.delimited import decode
-from featcore.base.errors import InputError
+from featcore.base.errors import InputError, prefaced
 from featcore.lab.exercises import features, matching
 from featcore.lab.exercises.questions import Exercise, Lab, Question
 
@@ -54,10 +54,8 @@ class Worksheet:
 
 
 def read_worksheet(content: bytes, name: str) -> Worksheet:
-    try:
+    with prefaced(f"Cannot use the worksheet {name}."):
         return _worksheet(content)
-    except InputError as error:
-        raise InputError(f"Cannot use the worksheet {name}. {error}") from error
 
 
 def _worksheet(content: bytes) -> Worksheet:
@@ -82,10 +80,8 @@ def _worksheet(content: bytes) -> Worksheet:
         raise InputError(f"It must have 1 to {MAX_EXERCISES} sections headed [[exercise]].")
     tasks = []
     for number, entry in enumerate(entries, 1):
-        try:
+        with prefaced(f"Exercise {number}:"):
             tasks.append(_task(entry if isinstance(entry, dict) else {}))
-        except InputError as error:
-            raise InputError(f"Exercise {number}: {error}") from error
     return replace(sheet, tasks=tuple(tasks))
 
 

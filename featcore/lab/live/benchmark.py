@@ -1,30 +1,20 @@
 """The Benchmark page's view."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
+from featcore.base.arrays import Floats
 from featcore.evaluation.analysis.advice import Goal
+from featcore.evaluation.benchmark import text
 from featcore.evaluation.benchmark.measuring import PIXELS
-from featcore.evaluation.benchmark.report import Report, breaking_point, mean
-from featcore.evaluation.benchmark.text import (
-    SAME_MATCHES,
-    figures,
-    held_out_line,
-    no_recommendation,
-)
+from featcore.evaluation.benchmark.report import Report, Summary, breaking_point, mean
 from featcore.evaluation.benchmark.trials import AIMS
 from featcore.lab.live.view import Chart, View, render
 from featcore.plots.lines import count_lines, pen_for, quality_by_time, rate_lines
 
 
-def benchmark_view(
-    report: Report, goal: Goal, labels: Mapping[str, str], axis: str | None, is_sweep: bool
-) -> View:
-    """`labels` are the methods', by name.
-
-    `axis` is the one that all the sequences share, if any.
-    """
+def benchmark_view(report: Report, goal: Goal, axis: str | None, is_sweep: bool) -> View:
+    """`axis` is the one that all the sequences share, if any."""
+    labels = {method.name: method.label for method in report.plan.methods}
     overall = report.overall(goal)
     by_pen = {
         pen_for([*labels.values()], labels[each["method"]], each["score"]): each for each in overall
@@ -38,13 +28,7 @@ def benchmark_view(
             ("correct", "Correct matches", count_lines),
             ("average_precision", "Average precision", rate_lines),
         ):
-            lines = {
-                pen: np.array(
-                    [mean(each[name] for each in own if each["step"] == step) for step in steps],
-                    float,
-                )
-                for pen, own in pairs.items()
-            }
+            lines = {pen: _means_at(steps, own, name) for pen, own in pairs.items()}
             charts[title] = Chart(plot(steps, lines, axis, title))
     for name, title in (
         ("matching_accuracy", "Mean matching accuracy"),
@@ -54,7 +38,7 @@ def benchmark_view(
             charts[title] = Chart(rate_lines(PIXELS, accuracies, "Tolerance (px)", title))
 
     names, answer = list(charts), report.recommendation(goal.target)
-    known = dict(labels) | {"sift": "SIFT"}
+    known = labels | {"sift": "SIFT"}
     rivals = {
         pen_for([*known.values()], known[each["method"]], each["score"]): each
         for each in (answer["rivals"] if answer else ())
@@ -69,13 +53,13 @@ def benchmark_view(
         overall=by_pen,
         answer=answer,
         rivals=rivals,
-        no_answer=no_recommendation(report),
-        same_matches=SAME_MATCHES,
-        figures=figures,
-        held_out_line=held_out_line,
+        text=text,
         breaks={pen: breaking_point(own) for pen, own in pairs.items()} if is_sweep else None,
         labels=labels,
         names=names,
-        axis=axis,
     )
     return View(html, charts=charts)
+
+
+def _means_at(steps: list[float], pairs: list[Summary], name: str) -> Floats:
+    return np.array([mean(p[name] for p in pairs if p["step"] == step) for step in steps], float)

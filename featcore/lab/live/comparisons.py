@@ -4,9 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from featcore.base.arrays import defined
+from featcore.evaluation.analysis import robustness
 from featcore.evaluation.analysis.repeatability import by_budget
-from featcore.evaluation.analysis.robustness import BUDGET, CHANGES, SIZE
 from featcore.features.keypoints import Keypoints
 from featcore.images.warps import Warp
 from featcore.keys.pairs import Pair
@@ -15,7 +14,7 @@ from featcore.plots.lines import pens, rate_lines
 
 
 def repeatability_view(
-    pair: Pair, keypoints: Mapping[str, tuple[Keypoints, Keypoints]], tolerance: float
+    pair: Pair, keypoints: Mapping[str, list[Keypoints]], tolerance: float
 ) -> View:
     """`keypoints` holds each detector's for A and B, best first, under its label."""
     counts = [len(a) for a, _ in keypoints.values()]
@@ -23,42 +22,22 @@ def repeatability_view(
     equal = min(filter(None, counts), default=0)
     lines, rows = {}, []
     for pen, (a, b) in zip(pens(keypoints), keypoints.values(), strict=True):
-        *curve, at_equal, overall = by_budget(
-            pair, a, b, tolerance, np.append(budgets, [equal, 10**9])
-        )
+        every = np.append(budgets, [equal, 10**9])
+        *curve, at_equal, overall = by_budget(pair, a, b, tolerance, every)
         lines[pen] = np.where(budgets <= len(a), curve, np.nan)
-        rows.append((pen, len(a), len(b), defined(overall), defined(at_equal)))
+        rows.append((pen, len(a), len(b), overall, at_equal))
     chart = Chart(rate_lines(budgets, lines, "Best keypoints kept in each photo", "Repeatability"))
-    html = render(
-        "repeatability.html",
-        rows=rows,
-        equal=equal,
-        tolerance=tolerance,
-        blind_spot=pair.key.blind_spot,
-    )
+    html = render("repeatability.html", rows=rows, equal=equal, tolerance=tolerance, key=pair.key)
     return View(html, charts={"repeatability": chart})
 
 
 def robustness_view(detector_label: str, rates: Mapping[str, Mapping[str, list[float]]]) -> View:
     """`rates` holds each descriptor's `match_rates`, under its label."""
     drawn = dict(zip(pens(rates), rates.values(), strict=True))
-    charts = {
-        name: Chart(
-            rate_lines(
-                amounts,
-                {pen: curves[name] for pen, curves in drawn.items()},
-                Warp.described()[name].label,
-                "Matched correctly",
-            )
-        )
-        for name, amounts in CHANGES.items()
-    }
-    html = render(
-        "robustness.html",
-        pens=drawn,
-        names=charts,
-        detector=detector_label,
-        size=SIZE,
-        budget=BUDGET,
-    )
+    charts = {}
+    for name, amounts in robustness.CHANGES.items():
+        lines = {pen: each[name] for pen, each in drawn.items()}
+        title = Warp.described()[name].label
+        charts[name] = Chart(rate_lines(amounts, lines, title, "Matched correctly"))
+    html = render("robustness.html", pens=drawn, detector=detector_label, trial=robustness)
     return View(html, charts=charts)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from featcore.base.arrays import Array
+from featcore.base.arrays import Array, Floats
 from featcore.evaluation.results import Evaluation
 from featcore.features.keypoints import Features
 from featcore.features.metrics import metric_of
@@ -25,25 +25,17 @@ class _Strip:
     verdict: Verdict | None
     steps: list[Step]
     distance: float | None = None
-    correlation: float | None = None
+    correlation: Floats | None = None
 
 
 def descriptors_view(evaluation: Evaluation, before: Evaluation) -> View:
     """`before` is with the descriptor's default parameters."""
-    pairing = evaluation.method.pairing
+    matches, pairing = evaluation.matches, evaluation.method.pairing
     assert pairing
-    a, b, kind = evaluation.matches.a, evaluation.matches.b, type(pairing.descriptor)
-    sides = [dots(each.keypoints.xy, each.keypoints.response, Dot.KEPT) for each in (a, b)]
-    html = render(
-        "descriptors.html",
-        a=a,
-        b=b,
-        now=evaluation,
-        before=before,
-        is_changed=evaluation.method != before.method,
-        name=pairing.name,
-        code=[getattr(kind, name) for name in STEPS if name in vars(kind)],
-    )
+    kind, keypoints = type(pairing.descriptor), (matches.a.keypoints, matches.b.keypoints)
+    sides = [dots(each.xy, each.response, Dot.KEPT) for each in keypoints]
+    code = [getattr(kind, name) for name in STEPS if name in vars(kind)]
+    html = render("descriptors.html", now=evaluation, before=before, code=code)
     return View(html, layer=points_layer(sides))
 
 
@@ -67,39 +59,23 @@ def descriptor_panel(evaluation: Evaluation, pick: Pick) -> Panel:
     strips = [_Strip("This keypoint of A", None, made(a, row))]
     marks = [Mark("ring", 0, matches.xy_a[row].tolist())]
     is_nearest = np.arange(len(b)) == matches.neighbours.nearest[row]
+    is_partner = is_nearest
+    groups = [("Nearest", Verdict.UNJUDGED), ("Second nearest", Verdict.UNJUDGED)]
     if judgement.verdict[row] != Verdict.UNJUDGED:
         errors = np.hypot(*(b.keypoints.xy - judgement.true_xy[row]).T)
         is_partner = (errors <= evaluation.settings.tolerance) & judgement.is_located[row]
         is_partner[is_nearest] = judgement.verdict[row] == Verdict.CORRECT
-        groups = [
-            (
-                "On its line" if evaluation.key.blind_spot else "True partner",
-                Verdict.CORRECT,
-                is_partner,
-            ),
-            ("Best impostor", Verdict.INCORRECT, ~is_partner),
-        ]
-    else:
-        groups = [
-            ("Nearest", Verdict.UNJUDGED, is_nearest),
-            ("Second nearest", Verdict.UNJUDGED, ~is_nearest),
-        ]
-    for title, verdict, members in groups:
+        partner = "On its line" if evaluation.key.blind_spot else "True partner"
+        groups = [(partner, Verdict.CORRECT), ("Best impostor", Verdict.INCORRECT)]
+    for (title, verdict), members in zip(groups, (is_partner, ~is_partner), strict=True):
         if not members.any():
             strips.append(_Strip(title, verdict, []))
             continue
         rows = np.flatnonzero(members)
         found = two_nearest(a.descriptors[[row]], b.descriptors[rows])
-        best, correlation = int(rows[found.nearest[0]]), descriptor.correlation(found.d1)
-        strips.append(
-            _Strip(
-                title,
-                verdict,
-                made(b, best),
-                found.d1[0],
-                None if correlation is None else correlation[0],
-            )
-        )
+        best, distance = int(rows[found.nearest[0]]), found.d1[0]
+        correlation = descriptor.correlation(distance)
+        strips.append(_Strip(title, verdict, made(b, best), distance, correlation))
         marks.append(Mark("ring", 1, b.keypoints.xy[best].tolist(), title, verdict))
 
     html = render(

@@ -17,7 +17,7 @@ from featcore.features.keypoints import Keypoints
 from featcore.features.pairing import Detector
 from featcore.images.photo import Photo
 from featcore.keys.pairs import Pair
-from featcore.lab.live.points import Dot, dots, points_layer
+from featcore.lab.live.points import Dot, dots, keypoint_columns, points_layer
 from featcore.lab.live.view import (
     Boundary,
     Chart,
@@ -25,10 +25,8 @@ from featcore.lab.live.view import (
     Point,
     Slider,
     View,
-    constant,
     data_url,
     jpeg_url,
-    keypoint_columns,
     render,
 )
 from featcore.plots import maps
@@ -76,9 +74,8 @@ class _Side:
 def stages_of(detector: Detector) -> dict[str, str]:
     if isinstance(detector, HarrisDetector):
         return _HARRIS_STAGES | _LAST_STAGE
-    return (
-        _SIFT_STAGES if isinstance(detector, SiftDetector) else {KEYPOINTS: "Keypoints"}
-    ) | _LAST_STAGE
+    own = _SIFT_STAGES if isinstance(detector, SiftDetector) else {KEYPOINTS: "Keypoints"}
+    return own | _LAST_STAGE
 
 
 def lesson_of(detector: Detector) -> tuple[str, list[Callable[..., Any]]]:
@@ -117,12 +114,8 @@ def detection_view(found: Detection, stage: str, level: int) -> View:
             for photo, keypoints in zip((pair.a, pair.b), found.keypoints, strict=True)
         ]
 
-    charts = {
-        "responses": Chart(
-            response_histogram(responses, found.detector.response_label, slider.low, slider.high),
-            shows_threshold=True,
-        ),
-    }
+    histogram = response_histogram(responses, detector.response_label, slider.low, slider.high)
+    charts = {"responses": Chart(histogram, shows_threshold=True)}
     if isinstance(detector, HarrisDetector):
         charts["plane"] = Chart(
             eigenvalue_plane(detector.tensor(pair.a.grey)),
@@ -155,11 +148,10 @@ def _repeatability_cut(found: Detection) -> Cut:
     a, b = (each.response for each in found.keypoints)
     values = np.unique(np.concatenate([a, b]))[::-1]
     shared, again = found.redetection.counts_above(a, b, np.append(values, -np.inf))
+    series = {"shared": shared, "redetected": again, "repeatability": fraction(again, shared)}
     if found.pair.key.blind_spot:
-        return constant(shared=np.nan, redetected=np.nan, repeatability=np.nan)
-    return Cut(
-        values, {"shared": shared, "redetected": again, "repeatability": fraction(again, shared)}
-    )
+        return Cut(np.empty(0), dict.fromkeys(series, np.full(1, np.nan)))
+    return Cut(values, series)
 
 
 def _keypoint_sides(found: Detection, stage: str) -> list[_Side]:
@@ -187,9 +179,8 @@ def _harris_side(photo: Photo, harris: HarrisDetector, keypoints: Keypoints, sta
     if stage == "response":
         return _Side({"backdrop": jpeg_url(maps.signed(response, 0.25, largest))})
     if stage == "regions":
-        return _Side(
-            {"regions": data_url(maps.region_levels(harris, tensor, largest), compress_level=1)}
-        )
+        levels = maps.region_levels(harris, tensor, largest)
+        return _Side({"regions": data_url(levels, compress_level=1)})
     pixels, strength = replace(harris, neighbourhood=3).candidates(response)
     finest = keypoints[keypoints.scale == 1].response
     marks = np.where(np.isin(strength, finest), Dot.KEPT, Dot.REMOVED)
@@ -201,9 +192,7 @@ def _sift_side(photo: Photo, sift: SiftDetector, stage: str, level: int) -> _Sid
         difference = scale_space.difference_of_gaussians(photo, level)
         return _Side({"backdrop": jpeg_url(maps.signed(difference, power=0.7))})
     extrema = scale_space.find_extrema(photo)
-    on_edge = extrema.on_edge(sift.edge)
-    layer = dots(extrema.xy, extrema.contrast, np.where(on_edge, Dot.REMOVED, Dot.KEPT), Dot.FAINT)
-    contrast = extrema.contrast
-    return _Side(
-        layer, {"extrema": contrast, "edges": contrast[on_edge], "passed": contrast[~on_edge]}
-    )
+    contrast, on_edge = extrema.contrast, extrema.on_edge(sift.edge)
+    layer = dots(extrema.xy, contrast, np.where(on_edge, Dot.REMOVED, Dot.KEPT), Dot.FAINT)
+    tallies = {"extrema": contrast, "edges": contrast[on_edge], "passed": contrast[~on_edge]}
+    return _Side(layer, tallies)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from featcore.base.arrays import defined
+from featcore.base.arrays import Floats, defined
 from featcore.evaluation.analysis.advice import Advice, fit_errors, fit_thresholds
 from featcore.evaluation.analysis.fit_error import fit_kept
 from featcore.evaluation.pose import pose_obstacle
@@ -11,7 +11,6 @@ from featcore.keys.kinds.verdicts import Verdict
 from featcore.lab.live.answer_key import epipolar_marks
 from featcore.lab.live.matching import matches_layer
 from featcore.lab.live.view import (
-    RANKING_SERIES,
     Chart,
     Cut,
     Panel,
@@ -23,30 +22,25 @@ from featcore.lab.live.view import (
 )
 from featcore.matching.fitting import Fitter
 from featcore.matching.models import Fundamental, Homography
-from featcore.matching.scores import SCORES
 from featcore.plots.histogram import split_histogram
 from featcore.plots.lines import error_by_threshold
 from featcore.plots.overlays import mosaic
 
 
 def geometry_view(evaluation: Evaluation, advice: Advice, fitter: Fitter) -> View:
-    ranking, score = evaluation.ranking, SCORES[evaluation.settings.score]
+    def chart(title: str, errors: Floats) -> Chart:
+        return Chart(error_by_threshold(evaluation, errors, title), shows_threshold=True)
+
+    ranking = evaluation.ranking
     has_pose = evaluation.key.cameras and not pose_obstacle()
-    html = render(
-        "geometry.html", evaluation=evaluation, score=score, advice=advice, has_pose=has_pose
-    )
-    cuts = [Cut(ranking.scores, series_of(ranking, "", (*RANKING_SERIES, "kept_unjudged")))]
+    html = render("geometry.html", evaluation=evaluation, advice=advice, has_pose=has_pose)
+    cuts = [Cut(ranking.scores, series_of(ranking))]
     charts = {"histogram": Chart(split_histogram(evaluation), shows_threshold=True)}
     if evaluation.key.exists:
-        titles = score.axis, "Error of the fit (px)"
-        errors = error_by_threshold(*fit_errors(evaluation, fitter), *titles, evaluation.scale)
-        charts["errors"] = Chart(errors, shows_threshold=True)
+        charts["errors"] = chart("Error of the fit (px)", fit_errors(evaluation, fitter)[1])
     if has_pose:
-        thresholds, titles = fit_thresholds(evaluation), (score.axis, "Pose error (°)")
-        poses = filter(None, map(evaluation.pose_at, thresholds))
-        degrees = np.array([defined(each.worse) for each in poses], float)
-        errors = error_by_threshold(thresholds, degrees, *titles, evaluation.scale)
-        charts["pose"] = Chart(errors, shows_threshold=True)
+        poses = filter(None, map(evaluation.pose_at, fit_thresholds(evaluation)))
+        charts["pose"] = chart("Pose error (°)", np.array([defined(p.worse) for p in poses], float))
     return View(html, score_slider(evaluation), cuts, charts, matches_layer(evaluation))
 
 
@@ -68,8 +62,6 @@ def fit_panel(evaluation: Evaluation, threshold: float, fitter: Fitter) -> Panel
         found=found,
         fitter=fitter,
         tallies=tallies,
-        error=defined(found.error),
-        corner_error=defined(found.corner_error),
         picture=picture,
         pose=evaluation.pose_at(threshold) or (evaluation.key.cameras and pose_obstacle()),
     )

@@ -12,31 +12,23 @@ from featcore.evaluation.analysis.filters import median_score, rival_filters, th
 from featcore.evaluation.ranking import Ranking
 from featcore.evaluation.results import Evaluation
 from featcore.keys.kinds.verdicts import Verdict
-from featcore.lab.live.view import (
-    RANKING_SERIES,
-    Chart,
-    Cut,
-    Panel,
-    Point,
-    View,
-    keypoint_columns,
-    render,
-    score_slider,
-    series_of,
-)
+from featcore.lab.live.points import keypoint_columns
+from featcore.lab.live.view import Chart, Cut, Panel, Point, View, render, score_slider, series_of
 from featcore.lab.snippets import Snippet
 from featcore.matching.scores import SCORES, ratio
-from featcore.plots.curves import Curve, roc_figure
+from featcore.plots.curves import roc_figure
 from featcore.plots.histogram import split_histogram
+from featcore.plots.lines import Pen
 from featcore.plots.style import PALETTE
+
+COMPARED = ("kept", "kept_correct", "kept_incorrect", "precision")
 
 
 def matching_view(evaluation: Evaluation, advice: Advice, snippet: Snippet | None = None) -> View:
     ranking, filters = evaluation.ranking, rival_filters(evaluation)
-    series = series_of(ranking, "", (*RANKING_SERIES, "kept_unjudged", "false_positive_rate"))
+    series = series_of(ranking)
     for number, rival in enumerate(filters):
-        columns = ("kept", "kept_correct", "kept_incorrect", "precision")
-        series |= series_of(rival.ranking, f"filter{number}.", columns, rival.cuts)
+        series |= series_of(rival.ranking, f"filter{number}.", COMPARED, rival.cuts)
     correlation = _correlation(evaluation)
     if correlation is not None:
         passing = np.where(ranking.passes, correlation[ranking.rows], np.nan)
@@ -48,11 +40,9 @@ def matching_view(evaluation: Evaluation, advice: Advice, snippet: Snippet | Non
     series["kept_fraction"] = ranking.kept_correct / max(len(evaluation.matches), 1)
     if diagnosis.weakest is not None:
         series["weakest"] = diagnosis.weakest
-    incorrect = ranking.scores_of(Verdict.INCORRECT)
     html = render(
         "matching.html",
         evaluation=evaluation,
-        score=SCORES[evaluation.settings.score],
         code=[SCORES[evaluation.settings.score].compute, Ranking.cuts_at],
         advice=advice,
         snippet=snippet,
@@ -62,19 +52,17 @@ def matching_view(evaluation: Evaluation, advice: Advice, snippet: Snippet | Non
         filters=filters,
         has_correlation=correlation is not None,
         steps=threshold_steps(evaluation),
-        median_correct=median_score(ranking, Verdict.CORRECT),
-        median_incorrect=median_score(ranking, Verdict.INCORRECT),
-        first_incorrect=incorrect[0] if len(incorrect) else None,
+        medians=[median_score(ranking, each) for each in Verdict],
+        incorrect=ranking.scores_of(Verdict.INCORRECT),
     )
     operating_point = Point("false_positive_rate", "recall", PALETTE[0])
     charts = {
         "histogram": Chart(split_histogram(evaluation), shows_threshold=True),
-        "roc": Chart(roc_figure([Curve(evaluation.method.label, ranking)]), [operating_point]),
+        "roc": Chart(roc_figure({Pen(evaluation.method.label): ranking}), [operating_point]),
     }
-    cuts = [Cut(ranking.scores, series)]
     layer = matches_layer(evaluation) | {"cause": causes, "causes": CAUSES}
     layer["first"] = _instructive(causes, ranking.passes)
-    return View(html, score_slider(evaluation), cuts, charts, layer)
+    return View(html, score_slider(evaluation), [Cut(ranking.scores, series)], charts, layer)
 
 
 def _correlation(evaluation: Evaluation) -> Floats | None:

@@ -6,7 +6,7 @@ from featcore.base.arrays import Floats
 from featcore.features.detectors.harris import HarrisDetector, Tensor
 from featcore.images.patches import grid, sample
 from featcore.images.photo import Photo
-from featcore.lab.live.view import Cut, Mark, Panel, Pick, constant, render
+from featcore.lab.live.view import Cut, Mark, Panel, Pick, render
 from featcore.plots.detection import degree, on_plane
 from featcore.plots.maps import DECADES, corner_and_edge
 
@@ -45,7 +45,7 @@ def pixel_panel(
     cuts = [
         Cut(levels, {"pixel.kind": kinds}),
         Cut(thresholds[:-1], {"pixel.boundary": boundary}),
-        constant(**{"pixel.larger": place[0], "pixel.smaller": place[1]}),
+        Cut(np.empty(0), {"pixel.larger": place[:1], "pixel.smaller": place[1:]}),
     ]
     return Panel(html, cuts, [Mark("crosshair", pick.side, xy[0].tolist())])
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from featcore.base.arrays import Array, Floats
+from featcore.features.keypoints import Keypoints
 from featcore.plots import maps
 
 
@@ -28,9 +29,9 @@ def points_layer(sides: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
 
 def dots(xy: Floats, response: Floats, above: Array | Dot, below: Dot = Dot.NONE) -> dict[str, Any]:
     """Points that show one mark while their response is above the threshold, and another below."""
-    return {
-        "xy": xy,
-        "response": response,
-        "above": np.broadcast_to(above, len(xy)),
-        "below": below,
-    }
+    marks = {"above": np.broadcast_to(above, len(xy)), "below": below}
+    return {"xy": xy, "response": response} | marks
+
+
+def keypoint_columns(keypoints: Keypoints) -> dict[str, Array]:
+    return {"xy": keypoints.xy, "scale": keypoints.scale, "angle": keypoints.angle}

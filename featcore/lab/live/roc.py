@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from featcore.evaluation.ranking import Ranking
 from featcore.evaluation.results import Evaluation
 from featcore.lab.live.view import Chart, Cut, Point, View, render, score_slider, series_of
-from featcore.matching.scores import SCORES
-from featcore.plots.curves import Curve, precision_recall_figure, roc_figure
-from featcore.plots.lines import pen_for
+from featcore.plots.curves import precision_recall_figure, roc_figure
+from featcore.plots.lines import Pen, pen_for
 
 COLUMNS = ("kept", "kept_correct", "kept_incorrect", "precision", "recall", "false_positive_rate")
 RATES = [vars(Ranking)[name].fget for name in ("recall", "false_positive_rate", "precision")]
@@ -17,10 +16,10 @@ RATES = [vars(Ranking)[name].fget for name in ("recall", "false_positive_rate", 
 @dataclass(frozen=True)
 class _Row:
     evaluation: Evaluation
-    curve: Curve
+    pen: Pen
     prefix: str
-    follows: Evaluation
-    """The evaluation that the slider cuts. If it is another, this one keeps as many matches."""
+    hollow: bool
+    """Whether the slider cuts another evaluation, and this one keeps as many matches."""
 
 
 def roc_view(evaluations: Sequence[Evaluation], seconds: Mapping[str, float]) -> View:
@@ -33,37 +32,19 @@ def roc_view(evaluations: Sequence[Evaluation], seconds: Mapping[str, float]) ->
     labels = list(dict.fromkeys(each.method.label for each in evaluations))
     rows, cuts = [], []
     for number, each in enumerate(evaluations):
-        method = each.method
-        pen = pen_for(labels, method.label, each.settings.score)
-        curve = Curve(pen.label, each.ranking, pen.colour, pen.dash)
-        row = _Row(each, curve, f"curve{number}.", sliding.get(method.name, lead))
-        own_cuts = (
-            ... if row.follows is each else each.ranking.cut_keeping(row.follows.ranking.kept)
-        )
-        rows.append(row)
-        cuts.append(
-            Cut(row.follows.ranking.scores, series_of(each.ranking, row.prefix, COLUMNS, own_cuts))
-        )
+        pen = pen_for(labels, each.method.label, each.settings.score)
+        follows, prefix = sliding.get(each.method.name, lead), f"curve{number}."
+        own_cuts = ... if follows is each else each.ranking.cut_keeping(follows.ranking.kept)
+        rows.append(_Row(each, pen, prefix, hollow=follows is not each))
+        cuts.append(Cut(follows.ranking.scores, series_of(each.ranking, prefix, COLUMNS, own_cuts)))
 
     def points(x: str, y: str) -> list[Point]:
-        return [
-            Point(
-                row.prefix + x, row.prefix + y, row.curve.colour, row.follows is not row.evaluation
-            )
-            for row in rows
-        ]
+        return [Point(row.prefix + x, row.prefix + y, row.pen.colour, row.hollow) for row in rows]
 
-    curves = [row.curve for row in rows]
+    curves = {row.pen: row.evaluation.ranking for row in rows}
     charts = {
         "roc": Chart(roc_figure(curves), points("false_positive_rate", "recall")),
         "precision-recall": Chart(precision_recall_figure(curves), points("recall", "precision")),
     }
-    html = render(
-        "roc.html",
-        rows=rows,
-        lead=lead,
-        score=SCORES[lead.settings.score],
-        seconds=seconds,
-        code=RATES,
-    )
+    html = render("roc.html", rows=rows, lead=lead, seconds=seconds, code=RATES)
     return View(html, slider, cuts, charts)

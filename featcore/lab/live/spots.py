@@ -75,9 +75,8 @@ def ring_panel(
     spot = _Spot.of(photo, keypoints, pick)
     width, height = np.rint(np.divide(photo.size, spot.scale)).clip(1).astype(int).tolist()
     level = cv2.resize(photo.grey, (width, height))
-    patch = sample(level, grid(np.rint(rescale(spot.xy[None], photo.size, (width, height))), 9, 1))[
-        0
-    ]
+    xy = np.rint(rescale(spot.xy[None], photo.size, (width, height)))
+    patch = sample(level, grid(xy, 9, 1))[0]
     centre = int(patch[4, 4])
     differences = patch[4 + RING[:, 1], 4 + RING[:, 0]].astype(int) - centre
     contrast, arc = best_arc(differences)

@@ -19,10 +19,9 @@ import numpy as np
 from PIL import Image
 
 from featcore.base import formats
-from featcore.base.arrays import Array, Floats
+from featcore.base.arrays import Array, Floats, defined
 from featcore.evaluation.ranking import Ranking
 from featcore.evaluation.results import Evaluation
-from featcore.features.keypoints import Keypoints
 from featcore.matching.scores import SCORES
 from featcore.plots.style import Figure
 
@@ -33,9 +32,11 @@ _templates = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.filters |= {"percent": formats.percent, "decimal": formats.decimal}
+_templates.filters |= {"percent": formats.percent, "decimal": formats.decimal, "defined": defined}
+_templates.globals["SCORES"] = SCORES
 
-RANKING_SERIES = ("kept", "kept_correct", "kept_incorrect", "lost", "precision", "recall")
+_JUDGED = ("kept_correct", "kept_incorrect", "lost")
+_SERIES = ("kept", *_JUDGED, "kept_unjudged", "precision", "recall", "false_positive_rate")
 
 
 @dataclass(frozen=True)
@@ -132,11 +133,6 @@ class Panel:
     """If the panel holds for one threshold only, it fades while the slider is elsewhere."""
 
 
-def constant(**series: Any) -> Cut:
-    """Series that the threshold does not move."""
-    return Cut(np.empty(0), {name: np.array([value]) for name, value in series.items()})
-
-
 def render(template: str, **context: Any) -> str:
     return _templates.get_template(template).render(context)
 
@@ -152,20 +148,14 @@ def score_slider(evaluation: Evaluation) -> Slider:
 
 
 def series_of(
-    ranking: Ranking, prefix: str, names: Sequence[str], cuts: Any = ...
+    ranking: Ranking, prefix: str = "", names: Sequence[str] = _SERIES, cuts: Any = ...
 ) -> dict[str, Array]:
     """Where no match is judged, how many are correct is unknown, not 0."""
-    unknown = (
-        () if ranking.correct or ranking.incorrect else ("kept_correct", "kept_incorrect", "lost")
-    )
+    unknown = () if ranking.correct or ranking.incorrect else _JUDGED
     return {
         prefix + name: getattr(ranking, name)[cuts] * (np.nan if name in unknown else 1)
         for name in names
     }
-
-
-def keypoint_columns(keypoints: Keypoints) -> dict[str, Array]:
-    return {"xy": keypoints.xy, "scale": keypoints.scale, "angle": keypoints.angle}
 
 
 def jpeg_url(pixels: Array) -> str:

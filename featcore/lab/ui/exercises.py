@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+from operator import attrgetter
 from pathlib import Path
 from urllib.parse import parse_qsl
 
@@ -241,10 +242,7 @@ def _take_worksheet(files: list[UploadedFile]) -> None:
 def _take_answers(files: list[UploadedFile]) -> None:
     student, loaded = read_answers(files[0].getvalue())
     answers = session.answers()
-    known = {(each.worksheet, each.number, each.photos, each.prompt) for each in answers}
-    answers += [
-        each
-        for each in loaded
-        if (each.worksheet, each.number, each.photos, each.prompt) not in known
-    ]
+    asked = attrgetter("worksheet", "number", "photos", "prompt")
+    known = set(map(asked, answers))
+    answers += [each for each in loaded if asked(each) not in known]
     st.session_state["loaded-name"] = student

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from featcore.base.allocator import reuse_freed_memory, use_one_heap
+from featcore.base.allocator import reuse_freed_memory
 from featcore.evaluation.request import Request, prepare
 from featcore.keys.mismatches import MismatchError
 from featcore.lab.live.files import PLOTLY
@@ -82,7 +82,6 @@ def on_error(_: Exception) -> bool:
 async def warm_start(_: object) -> AsyncIterator[None]:
     exercises.hosts_worksheet()  # a faulty one stops the start
     reuse_freed_memory()
-    use_one_heap()
     threading.Thread(target=_warm).start()
     yield
 
@@ -97,11 +96,8 @@ def _warm() -> None:
             sample = stages.sample(*chosen.sample)
             pair = prepare(stages.runner(), Request(sample.a, sample.b, sample.key, "ignore")).pair
             evaluation = stages.evaluation(pair, chosen.paired_method, chosen.settings)
-            stages.matching_view(
-                evaluation,
-                stages.advise(evaluation, chosen.goal),
-                snippet(chosen, evaluation.method, pair.key, [], False),
-            )
+            code = snippet(chosen, evaluation.method, pair.key, [], False)
+            stages.matching_view(evaluation, stages.advise(evaluation, chosen.goal), code)
             assets.compressed(PLOTLY)
     importlib.import_module("sklearn.metrics")
     with queue.in_turn.holding(queue.Ticket("long")):

@@ -1,10 +1,10 @@
 """The pairs of the Benchmark page: samples, a sweep, or the visitor's own set."""
 
 from pathlib import Path
-from typing import Any
 
 from featcore.base.errors import InputError
 from featcore.base.files import entry_for
+from featcore.evaluation.benchmark.report import Summary
 from featcore.evaluation.benchmark.sets import (
     SWEEPS,
     Case,
@@ -29,8 +29,6 @@ YOURS = "Yours"
 _PLAIN = {"swap": False, "key": "auto"}
 SET_SUFFIXES = (".txt", ".bin", ".csv", ".ini")
 
-type Openings = dict[tuple[str, Any, Any], dict[str, Any]]
-"""By sequence and the labels of A and B, the choices that show that pair in the lab."""
 
 read_rig = stages.cached(Rig.read)
 
@@ -84,48 +82,43 @@ def is_the_lab_s_pair() -> bool:
     return is_chosen and all(uploads.photos) and not uploads.photo_set
 
 
-def chosen_sequences() -> tuple[list[Sequence], Openings]:
+def chosen_sequences() -> list[Sequence]:
     chosen = session.choices()
     if chosen["set"] == "sweep":
-        sweep = sweep_sequence(session.first_photo(), chosen["change"])
-        same = warp_choices(Warp()) | {"swap": False, "warped": "a"}
-        changed = f"warp.{SWEEPS[sweep.name][0]}"
-        return [sweep], {
-            (sweep.name, case.a.label, case.b.label): same | {changed: case.step}
-            for case in sweep.cases
-        }
+        return [sweep_sequence(session.first_photo(), chosen["change"])]
+    if chosen["set"] == "samples":
+        return sample_sequences(chosen)
     if is_the_lab_s_pair():
         pair = session.pair()
-        case = Case(View(1, pair.a), View(pair.b.name, pair.b), pair.key, 2)
-        return [Sequence(YOURS, (case,))], {(YOURS, 1, pair.b.name): {}}
-    if chosen["set"] == "uploads":
-        if len(files := photo_set()) < 2:
-            raise InputError("Add two or more photos in the sidebar first.")
-        views = [View(f"{n}: {each.name}", session.photo(each)) for n, each in enumerate(files, 1)]
-        own = _own_sequence({view: each.name for view, each in zip(views, files, strict=True)})
-        sample = FROM_SET if session.uploads().photo_set else OWN
-        return [own], {
-            (own.name, case.a.label, case.b.label): {
-                "sample": sample,
-                "reference": views.index(case.a) + 1,
-                "member": views.index(case.b) + 1,
-            }
-            | _PLAIN
-            for case in own.cases
-        }
-    return sample_sequences(chosen)
+        return [Sequence(YOURS, (Case(View(1, pair.a), View(pair.b.name, pair.b), pair.key, 2),))]
+    if len(files := photo_set()) < 2:
+        raise InputError("Add two or more photos in the sidebar first.")
+    views = [View(f"{n}: {each.name}", session.photo(each)) for n, each in enumerate(files, 1)]
+    return [_own_sequence({view: each.name for view, each in zip(views, files, strict=True)})]
+
+
+def opening(chosen: Choices, row: Summary) -> dict[str, object]:
+    """What to change in the choices that a run began with, for the lab to show this row's pair."""
+    if chosen["set"] == "sweep":
+        warp = Warp.only(SWEEPS[chosen["change"]][0], row["step"])
+        return warp_choices(warp) | {"swap": False, "warped": "a"}
+    if chosen["set"] == "samples":
+        name = next(name for name in chosen["samples"] if SAMPLES[name].title == row["sequence"])
+        return {"sample": name, "view": row["b"], "distinct": chosen["distinct"]} | _PLAIN
+    if row["a"] == 1:  # the lab's own pair
+        return {}
+    first, second = (row[side].partition(":")[0] for side in "ab")
+    sample = FROM_SET if session.uploads().photo_set else OWN
+    return {"sample": sample, "reference": first, "member": second} | _PLAIN
 
 
 def _own_sequence(names: dict[View, str]) -> Sequence:
     uploads, choice, views = session.uploads(), session.choices()["pairs"], list(names)
     rig = read_rig(uploads.opened(uploads.set_files))
     if choice != "listed":
-        is_posed = sum(view.camera_in(rig) is not None for view in views) >= 2
-        return (
-            posed_sequence(YOURS, views, rig, choice)
-            if is_posed
-            else photo_sequence(YOURS, views, choice)
-        )
+        if sum(view.camera_in(rig) is not None for view in views) < 2:
+            return photo_sequence(YOURS, views, choice)
+        return posed_sequence(YOURS, views, rig, choice)
     named, lines = {name: view for view, name in names.items()}, []
     for number, each in enumerate(rig.pairs, 1):
         if (a := entry_for(each.a, named)) and (b := entry_for(each.b, named)):
@@ -137,24 +130,14 @@ def _own_sequence(names: dict[View, str]) -> Sequence:
     return listed_sequence(YOURS, lines, rig)
 
 
-def sample_sequences(chosen: Choices) -> tuple[list[Sequence], Openings]:
+def sample_sequences(chosen: Choices) -> list[Sequence]:
     if not chosen["samples"]:
         raise InputError("Choose at least one sample.")
-    by_sample = {name: _sample_sequence(name) for name in chosen["samples"]}
-    return list(by_sample.values()), {
-        (each.name, case.a.label, case.b.label): {
-            "sample": name,
-            "view": case.b.label,
-            "distinct": chosen["distinct"],
-        }
-        | _PLAIN
-        for name, each in by_sample.items()
-        for case in each.cases
-    }
+    return list(map(_sample_sequence, chosen["samples"]))
 
 
 def _sample_sequence(name: str) -> Sequence:
     pairs = {view: stages.sample(name, view) for view in SAMPLES[name].views or (2,)}
     first = View(1, pairs[2].a)
     cases = (Case(first, View(view, pair.b), pair.key, view) for view, pair in pairs.items())
-    return Sequence(SAMPLES[name].label.partition(":")[0], tuple(cases))
+    return Sequence(SAMPLES[name].title, tuple(cases))

@@ -1,8 +1,8 @@
 """The Benchmark page's runs: the progress bar, the results, and the way from a row to the lab."""
 
 import threading
+from copy import deepcopy
 from dataclasses import dataclass, field
-from urllib.parse import parse_qsl
 
 import streamlit as st
 
@@ -16,23 +16,28 @@ from featcore.evaluation.own_methods import OWN_METHODS
 from featcore.features.precomputed.arrays import MAX_NUMBERS
 from featcore.lab.live.benchmark import benchmark_view
 from featcore.lab.live.view import View
-from featcore.lab.ui.benchmark.pairs import (
-    Openings,
-    chosen_sequences,
-    is_the_lab_s_pair,
-    photo_set,
-    sample_sequences,
-)
+from featcore.lab.ui.benchmark import pairs
 from featcore.lab.ui.server.queue import in_turn
 from featcore.lab.ui.state import session, stages
 from featcore.lab.ui.state.catalogue import FROM_SET, KEY_SOURCES, PAIR_SOURCES, method_label
 from featcore.lab.ui.state.choices import Choices
-from featcore.lab.ui.state.links import from_link, to_link
 from featcore.lab.ui.state.uploads import ForPair
 from featcore.matching.methods import choose_methods
 from featcore.samples.table import SAMPLES
 
 MAX_EXTRACTIONS = 150
+_DECIDING = (
+    "set",
+    "samples",
+    "sample",
+    "change",
+    "methods",
+    "scores",
+    "key",
+    "swap",
+    "pairs",
+    "purpose",
+)
 
 
 @dataclass(eq=False)
@@ -40,16 +45,11 @@ class Run:
     """It lives in the session, so that a rerun of the page takes it up where it was."""
 
     sequences: list[Sequence]
-    total: int
-    labels: dict[str, str]
-    axis: str | None
-    openings: Openings
-    link: str
-    """The choices that it was started with."""
-    asked: object
-    description: str
-    is_sweep: bool
     report: Report
+    chosen: Choices
+    """Those that it was started with."""
+    asked: object = None
+    description: str = ""
     done: int = 0
     views: dict[Goal, View] = field(default_factory=dict)
     """The last one made."""
@@ -59,36 +59,20 @@ class Run:
 def question() -> object:
     """All that a run depends on."""
     chosen = session.choices()
-    names = (
-        "set",
-        "samples",
-        "sample",
-        "change",
-        "methods",
-        "scores",
-        "key",
-        "swap",
-        "pairs",
-        "purpose",
-    )
-    return (
-        [chosen[name] for name in names],
-        chosen.settings,
-        chosen.parameters,
-        session.uploads().saved(),
-    )
+    named = [chosen[name] for name in _DECIDING]
+    return named, chosen.settings, chosen.parameters, session.uploads().saved()
 
 
 def describe() -> str:
     """What a run would do: photos, reference, keys, methods and filters."""
-    chosen, photos = session.choices(), [each.name for each in photo_set()]
+    chosen, photos = session.choices(), [each.name for each in pairs.photo_set()]
     if chosen["set"] == "sweep":
         first = session.photo_files()[0]
         what = f"{first.name if first else 'A photo'} against warps of itself, with exact keys"
     elif chosen["set"] == "samples":
-        labels = ", ".join(SAMPLES[name].label.partition(":")[0] for name in chosen["samples"])
+        labels = ", ".join(SAMPLES[name].title for name in chosen["samples"])
         what = f"{labels or 'No samples'}, with the keys that they come with"
-    elif is_the_lab_s_pair():
+    elif pairs.is_the_lab_s_pair():
         a, b = photos[:: -1 if chosen["swap"] else 1]
         source = KEY_SOURCES[chosen["key"]].lower()
         what = f"{a} against {b}, with the key of the Photos page ({source})"
@@ -114,9 +98,8 @@ def start() -> Run:
     chosen, methods = session.choices(), tuple(map(session.method_named, _methods()))
     if not (methods and chosen["scores"]):
         raise InputError("Choose at least one method and one score.")
-    sequences, openings = chosen_sequences()
-    total = running.count_pairs(sequences)
-    if total * len(methods) > MAX_EXTRACTIONS:
+    sequences = pairs.chosen_sequences()
+    if running.count_pairs(sequences) * len(methods) > MAX_EXTRACTIONS:
         raise InputError(
             f"The page runs up to {MAX_EXTRACTIONS} pairs × methods; the command has no limit."
         )
@@ -125,57 +108,44 @@ def start() -> Run:
     mismatch = "refuse" if any(each.axis == ANGLE for each in sequences) else "ignore"
     plan = Plan(methods, chosen["scores"], chosen.settings, None, MAX_NUMBERS, mismatch, aim)
     sequences = [in_turn(running.with_cameras_checked)(each, plan) for each in sequences]
-    axes = {each.axis for each in sequences}
-    return Run(
-        sequences,
-        total,
-        {method.name: method.label for method in methods},
-        axes.pop() if len(axes) == 1 else None,
-        openings,
-        to_link(chosen),
-        question(),
-        describe(),
-        chosen["set"] == "sweep",
-        Report(plan),
-    )
+    return Run(sequences, Report(plan), deepcopy(chosen), question(), describe())
 
 
 @stages.cached
 def samples_run() -> Run:
     """What the page shows until the visitor has a run of their own. It is shared, and finished."""
     chosen = Choices()
-    (sequences, openings), methods = sample_sequences(chosen), choose_methods(chosen["methods"], {})
+    sequences, methods = pairs.sample_sequences(chosen), choose_methods(chosen["methods"], {})
     report = Report(Plan(methods, chosen["scores"], chosen.settings, mismatch="ignore"))
     for outcome in in_turn(list)(running.run(sequences, report.plan, jobs=1)):
         report.add(outcome)
-    labels = {method.name: method.label for method in methods}
-    return Run([], 0, labels, None, openings, "", None, "", False, report)
+    return Run([], report, chosen)
 
 
 def view(run: Run, goal: Goal) -> View:
     """Of a finished run."""
-    made = run.views.get(goal) or in_turn(benchmark_view)(
-        run.report, goal, run.labels, run.axis, run.is_sweep
-    )
+    axes, is_sweep = {each.axis for each in run.sequences}, run.chosen["set"] == "sweep"
+    axis = axes.pop() if len(axes) == 1 else None
+    made = run.views.get(goal) or in_turn(benchmark_view)(run.report, goal, axis, is_sweep)
     run.views = {goal: made}
     return made
 
 
 def finish(run: Run) -> None:
     """An interrupted run of the page leaves off after its last whole pair."""
-    bar = st.empty()
+    bar, total = st.empty(), running.count_pairs(run.sequences)
     with in_turn.changed_to("long"), run.lock:  # the page's last run may still hold the lock
         outcomes = running.run(run.sequences, run.report.plan, jobs=1, start=run.done)
-        while run.done < run.total:
-            bar.progress(run.done / run.total, f"{run.done} of {run.total} pairs")
+        while run.done < total:
+            bar.progress(run.done / total, f"{run.done} of {total} pairs")
             run.report.add(in_turn(next)(outcomes))
             run.done += 1
     bar.empty()
 
 
 def open_row(run: Run, row: int) -> None:
-    summary, (opened, _) = run.report.pairs[row], from_link(dict(parse_qsl(run.link)))
-    opened.update(run.openings[summary["sequence"], summary["a"], summary["b"]])
+    summary, opened = run.report.pairs[row], deepcopy(run.chosen)
+    opened.update(pairs.opening(opened, summary))
     opened.update({name: summary[name] for name in ("method", "score")})
     opened["projector"] = session.choices()["projector"]
     opened.thresholds.clear()  # a row is at its score's default
@@ -189,4 +159,4 @@ def open_row(run: Run, row: int) -> None:
 
 def _methods() -> list[str]:
     names = session.choices()["methods"]
-    return [name for name in names if name not in OWN_METHODS or is_the_lab_s_pair()]
+    return [name for name in names if name not in OWN_METHODS or pairs.is_the_lab_s_pair()]

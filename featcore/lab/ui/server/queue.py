@@ -75,12 +75,10 @@ class Queue:
 
     @contextmanager
     def holding(self, mine: Ticket) -> Iterator[None]:
-        tokens = _ticket.set(mine), on_checkpoint.set(lambda: self._go_on(mine))
         try:
-            yield
+            with _ticket.set(mine), on_checkpoint.set(lambda: self._go_on(mine)):
+                yield
         finally:
-            _ticket.reset(tokens[0])
-            on_checkpoint.reset(tokens[1])
             self._release(mine)
 
     @contextmanager

@@ -44,9 +44,7 @@ def is_adaptive(detector: Detector) -> bool:
 
 def detection(pair: Pair, name: str, detector: Detector, settings: Settings) -> Detection:
     pooled = detector if is_adaptive(detector) else at_lowest_threshold(detector)
-    return _detection(
-        pair, name, pooled, settings.max_keypoints, settings.distinct, settings.tolerance
-    )
+    return _detection(pair, name, pooled, settings.budget(runner()), settings.tolerance)
 
 
 def spot_panel(
@@ -74,9 +72,7 @@ def repeatability_view(
     pair: Pair, parameters: Mapping[str, object], settings: Settings, learned: Method | None = None
 ) -> View:
     detectors = tuple(each.changed(name, parameters) for name, each in DETECTORS.items())
-    return _repeatability(
-        pair, detectors, learned, settings.max_keypoints, settings.distinct, settings.tolerance
-    )
+    return _repeatability(pair, detectors, learned, settings.budget(runner()), settings.tolerance)
 
 
 def robustness_view(photo: Photo, detector: Detector, parameters: Mapping[str, object]) -> View:
@@ -96,24 +92,23 @@ def _strongest(photo: Photo, harris: HarrisDetector) -> tuple[float, Pick]:
     return peaks.largest(response, harris.border), Pick(0, float(x), float(y))
 
 
-def _best(photo: Photo, detector: Detector, budget: int, distinct: bool) -> Keypoints:
-    found = detector.shortlist_with(runner(), photo, budget)
-    return (found.distinct() if distinct else found)[:budget]
+def _best(photo: Photo, detector: Detector, budget: Budget) -> Keypoints:
+    found = detector.shortlist_with(runner(), photo, budget.max_keypoints)
+    return (found.distinct() if budget.distinct else found)[: budget.max_keypoints]
 
 
 @cached
 @in_turn
 def _detection(
-    pair: Pair, name: str, detector: Detector, budget: int, distinct: bool, tolerance: float
+    pair: Pair, name: str, detector: Detector, budget: Budget, tolerance: float
 ) -> Detection:
     """The keypoints at the detector's threshold, and the weaker ones that a lower one would add."""
     lowest = at_lowest_threshold(detector)
 
     def pool(photo: Photo) -> Keypoints:
-        now, more = (_best(photo, each, budget, distinct) for each in (detector, lowest))
-        return Keypoints.joined([now, more[more.response <= detector.threshold]]).strongest(
-            2 * budget
-        )
+        now, more = (_best(photo, each, budget) for each in (detector, lowest))
+        both = Keypoints.joined([now, more[more.response <= detector.threshold]])
+        return both.strongest(2 * budget.max_keypoints)
 
     a, b = pool(pair.a), pool(pair.b)
     return Detection(pair, name, detector, (a, b), redetect(pair, a, b, tolerance))
@@ -124,18 +119,14 @@ def _repeatability(
     pair: Pair,
     detectors: tuple[Detector, ...],
     learned: Method | None,
-    budget: int,
-    distinct: bool,
+    budget: Budget,
     tolerance: float,
 ) -> View:
-    found = {
-        each.label: (_best(pair.a, each, budget, distinct), _best(pair.b, each, budget, distinct))
-        for each in detectors
-    }
+    photos = pair.a, pair.b
+    found = {each.label: [_best(photo, each, budget) for photo in photos] for each in detectors}
     if learned:
-        limit = Budget(budget, distinct, runner().max_numbers)
-        a, b = (learned.features(runner(), each, limit) for each in (pair.a, pair.b))
-        found[learned.label] = a.keypoints.strongest(budget), b.keypoints.strongest(budget)
+        both = (learned.features(runner(), photo, budget).keypoints for photo in photos)
+        found[learned.label] = [each.strongest(budget.max_keypoints) for each in both]
     return in_turn(comparisons.repeatability_view)(pair, found, tolerance)
 
 

@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from featcore.base.allocator import return_large_blocks
+from featcore.base.allocator import reuse_freed_memory
 from featcore.base.errors import InputError
 from featcore.lab.ui.server import memory, runtime
 from featcore.lab.ui.server.cache import buffers_in
@@ -33,11 +33,10 @@ def reserve(session_id: str, uploads: Uploads) -> None:
         _visitors.pop(session_id, None)
         others = list(_visitors.items())
         _visitors[session_id] = uploads
-    if len(others) >= CROWD:
-        return_large_blocks()
-    if sum(
-        other.size for other_id, other in others if runtime.is_connected(other_id)
-    ) > memory.share("kept"):
+    if len(others) >= CROWD:  # results that stay would pin the gaps between large levels
+        reuse_freed_memory(up_to_megabytes=3)
+    present = (other for other_id, other in others if runtime.is_connected(other_id))
+    if sum(other.size for other in present) > memory.share("kept"):
         raise InputError(FULL)
 
 
@@ -80,9 +79,8 @@ class RawUploadLimit:
             return
         close_departed()
         length = dict(scope["headers"]).get(b"content-length")
-        if length is None or runtime.uploaded_bytes() + self.arriving + int(length) > memory.share(
-            "raw"
-        ):
+        room = memory.share("raw") - runtime.uploaded_bytes() - self.arriving
+        if length is None or int(length) > room:
             await PlainTextResponse(FULL, 411 if length is None else 503)(scope, receive, send)
             return
         self.arriving += int(length)

@@ -51,10 +51,8 @@ def snippet(
     setup = []
     if not own:
         view = f", {chosen['view']}" if chosen["view"] != 2 else ""
-        setup, photos = (
-            [f"pair = featcore.load_sample({chosen['sample']!r}{view})"],
-            ["pair.a", "pair.b"],
-        )
+        setup = [f"pair = featcore.load_sample({chosen['sample']!r}{view})"]
+        photos = ["pair.a", "pair.b"]
     if source == "warp":
         photo = f"featcore.load_photo({photos[chosen['warped'] == 'b']}, {chosen['max_size']})"
         setup.append(f"pair = featcore.warped_pair({photo}, featcore.{chosen.warp!r})")

@@ -65,11 +65,8 @@ def whole_pair() -> Pair:
 def _prepared() -> Prepared:
     key, mismatch = _key()
     request = Request(*photos(), key, mismatch, regions(), _own_methods(), choices().settings)
-    with (
-        st.spinner("Estimating an answer key from the photos")
-        if is_estimated(key)
-        else nullcontext()
-    ):
+    notice = "Estimating an answer key from the photos"
+    with st.spinner(notice) if is_estimated(key) else nullcontext():
         return prepare(stages.runner(), request)
 
 

@@ -83,11 +83,8 @@ def filters(with_ratio_cut: bool = False) -> None:
     for name in ("mutual", "overlap_only", "tolerance"):
         control(name)
     has_ratio = "ratio" in scores_of(choices()["method"])
-    if (
-        with_ratio_cut
-        or (has_ratio and choices()["score"] != "ratio")
-        or choices()["ratio_cut"] < 1
-    ):
+    is_beside_another_score = has_ratio and choices()["score"] != "ratio"
+    if with_ratio_cut or is_beside_another_score or choices()["ratio_cut"] < 1:
         control("ratio_cut")
 
 
@@ -144,12 +141,8 @@ def descriptor_parameters() -> None:
 
 def method_parts() -> None:
     method = METHODS.get(choices()["method"])
-    others = [
-        name
-        for name in (method.parameters() if method else ())
-        if name not in choices().pairing.parameters()
-    ]
-    if others:
+    own, paired = method.parameters() if method else (), choices().pairing.parameters()
+    if others := [name for name in own if name not in paired]:
         with st.expander("Method parameters"):
             for name in others:
                 control(name)

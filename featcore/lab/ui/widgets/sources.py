@@ -43,27 +43,14 @@ def photos(with_slots: bool = True) -> None:
 def slots(key: str = "slots") -> None:
     """Where the visitor's own two photos go."""
     chosen = session.choices()
-    shown = (
-        [None, None]
-        if chosen["sample"] in SAMPLES
-        else session.photo_files()[:: -1 if chosen["swap"] else 1]
-    )
-    places = zip(
-        st.container(key=key).columns(2, gap="xsmall", wrap=False),
-        _SLOTS.items(),
-        shown,
-        strict=True,
-    )
-    for side, (slot, (widget, label), file) in enumerate(places):
-        with slot:
-            uploaders.uploader(
-                widget,
-                label,
-                partial(uploaders.take_photos, side=side),
-                accept_multiple_files=True,
-                shows_refusal=False,
-            )
-            if file:
+    files = [None, None] if chosen["sample"] in SAMPLES else session.photo_files()
+    shown = files[:: -1 if chosen["swap"] else 1]
+    columns = st.container(key=key).columns(2, gap="xsmall", wrap=False)
+    for side, (widget, label) in enumerate(_SLOTS.items()):
+        with columns[side]:
+            take = partial(uploaders.take_photos, side=side)
+            uploaders.uploader(widget, label, take, accept_multiple_files=True, shows_refusal=False)
+            if file := shown[side]:
                 st.caption(plain(f"{'AB'[side]}: {file.name[:60]}"))
     for widget in _SLOTS:
         uploaders.show_refusal(widget)
@@ -147,10 +134,8 @@ def offer_key(pair: Pair) -> None:
     ways = {"clicked": "Click pairs", "file": "Give a key file"}
     advice = "Retake the photos with more overlap, or make a key yourself."
     if chosen["key"] in ("none", *ways):
-        ways, advice = (
-            {"auto": "Get a key automatically"} | ways,
-            "Until there is one, matches are unjudged.",
-        )
+        ways = {"auto": "Get a key automatically"} | ways
+        advice = "Until there is one, matches are unjudged."
     with st.container(horizontal=True, vertical_alignment="center"):
         st.info(plain(f"{pair.key.reason} {advice}"))
         for source, label in ways.items():

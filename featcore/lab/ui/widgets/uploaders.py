@@ -54,10 +54,8 @@ def uploader(
 
 def _reserve_and(take: Taker, files: list[UploadedFile]) -> None:
     # Streamlit hands over those of several files that arrived, and says nothing of the others.
-    dropped, arrived = (
-        Counter(st.session_state.pop("dropped", ())),
-        Counter(each.name for each in files),
-    )
+    dropped = Counter(st.session_state.pop("dropped", ()))
+    arrived = Counter(each.name for each in files)
     if arrived < dropped:
         missing = ", ".join(dropped - arrived)
         raise InputError(f"{missing} did not arrive, so nothing has changed. Add the files again.")
