@@ -1,17 +1,21 @@
-"""Files and links that release 0.1.0 made or took. They open in every later one."""
+"""Files and links that the releases made or took. They open in every later one."""
 
 import csv
+import json
 from pathlib import Path
 from urllib.parse import parse_qsl
 
 import pytest
 import skimage
+import streamlit as st
 
 from featcore import load_photo, match_pair
 from featcore.evaluation.export.text import matches_csv
 from featcore.lab.exercises.answers import answers_csv, read_answers
 from featcore.lab.exercises.worksheets import read_worksheet
+from featcore.lab.ui.state import session
 from featcore.lab.ui.state.links import from_link, to_link
+from featcore.lab.ui.widgets import backup, mounts
 
 FOLDER = Path(__file__).with_name("released")
 
@@ -48,6 +52,30 @@ def test_match_csvs_keep_their_columns(photos):
     )
     assert list(new[0])[: len(old[0])] == list(old[0])
     assert [row["verdict"] for row in new] == [row["verdict"] for row in old]
+
+
+def test_a_key_with_anchors_and_a_match_csv_with_indices():
+    left, right, _ = skimage.data.stereo_motorcycle()
+    photos, key = (left[150:310, 250:490], right[150:310, 210:450]), FOLDER / "key-2.json"
+    result = match_pair(*photos, key=key, matches=FOLDER / "matches-indexed.csv")
+    old, new = (
+        [(row["x_a"], row["y_b"], row["verdict"]) for row in csv.DictReader(text.splitlines())]
+        for text in ((FOLDER / "matches-indexed.csv").read_text(), matches_csv(result))
+    )
+    assert (len(new), new) == (12, old)
+    written, saved = json.loads(result.key.write()), json.loads(key.read_text())
+    assert all(written[part] == saved[part] for part in ("curves", "anchors", "exceptions"))
+
+
+def test_the_browser_s_record_of_a_tab(monkeypatch):
+    record, sent = (FOLDER / "tab.json").read_text(), []
+    monkeypatch.setattr(mounts, "mount", lambda key, content, adopt: sent.append((content, adopt)))
+    st.session_state.clear()
+    session.begin()
+    backup.send("backup")
+    sent[0][1]({"work": record})
+    backup.send("backup")
+    assert json.loads(json.loads(sent[1][0])["work"]) == json.loads(record)
 
 
 def test_worksheets_and_answers():

@@ -73,3 +73,43 @@ def late():
 threading.Thread(target=late).start()
 """
     assert run(script, *planar) == ["True", "8"]
+
+
+def test_without_poselib_all_else_runs_and_pose_says_what_it_needs(hills):
+    script = """
+import sys
+sys.modules["poselib"] = None
+import featcore
+from featcore.evaluation.benchmark.text import readable_report
+from featcore.lab.live.geometry import fit_panel, geometry_view
+from featcore.matching.fitting import Fitter
+folder, fitter = sys.argv[1], Fitter("fundamental")
+result = featcore.match_pair(f"{folder}/images/a.png", f"{folder}/images/b.png", key=folder)
+print(result.precision > 0.95, result.pose is None)
+geometry_view(result.evaluation, featcore.advise(result), fitter)
+report = readable_report(featcore.benchmark(folder), featcore.Goal())
+for text in (result.summary()["warning"], fit_panel(result.evaluation, 0.75, fitter).html, report):
+    print("Pose needs PoseLib" in text)
+"""
+    assert run(script, hills) == ["True"] * 5
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+def test_a_user_s_own_function_may_fork(planar):
+    script = """
+import os, sys, featcore
+def mine(a, b):
+    if not (child := os.fork()):
+        os._exit(0)
+    os.waitpid(child, 0)
+    return [[30, 40]], [[50, 60]]
+print(featcore.match_pair(*sys.argv[1:3], key="none", method=mine).kept)
+"""
+    assert run(script, *planar) == ["1"]
+
+
+@pytest.mark.slow
+def test_the_command_prints_no_traceback_for_a_colmap_folder(data):
+    script = "import sys, featcore.cli; featcore.cli.main(); import pandas; print(pandas.__name__)"
+    words = run(script, "benchmark", data / "scenes/sceaux", "--max-size", 480)
+    assert ("Pose" in words, words[-1]) == (True, "pandas")

@@ -10,6 +10,7 @@ from featcore import benchmark, match_pair
 from featcore.evaluation.benchmark.measuring import Row
 from featcore.evaluation.benchmark.plain_code import plain_code
 from featcore.evaluation.benchmark.recommendation import recommend
+from tests.scenes import assert_same_matches
 
 
 def rows(method, errors, threshold=0.8):
@@ -91,5 +92,5 @@ def test_the_plain_code_gives_the_same_matches(planar, tmp_path, monkeypatch, me
     exec(code, found)
     ours, theirs = np.hstack(result.kept_points), np.hstack([found["points_a"], found["points_b"]])
     assert "featcore" not in code
-    assert len(ours) == len(theirs) > 50
-    np.testing.assert_allclose(np.sort(ours, axis=0), np.sort(theirs, axis=0), atol=0.01)
+    assert len(ours) > 50
+    assert_same_matches(ours, theirs)

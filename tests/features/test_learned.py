@@ -1,11 +1,11 @@
-"""The networks, held against kornia's own calls. Only ALIKED has trained weights here."""
+"""The networks, held against kornia's own calls. All have their trained weights."""
 
 import os
-import re
 import shutil
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -15,6 +15,7 @@ from featcore.evaluation.benchmark.plain_code import plain_code
 from featcore.features import weights
 from featcore.lab.ui.server import memory
 from featcore.matching.methods import METHODS, choose_method
+from tests.scenes import assert_same_matches
 
 
 @pytest.fixture
@@ -23,22 +24,15 @@ def torch():
 
 
 @pytest.fixture
-def home(data, torch, tmp_path, monkeypatch):
-    """A TORCH_HOME with ALIKED's weights, and untrained ones for the others."""
-    from kornia.feature import LightGlue, XFeat
-
-    shutil.copytree(data / "models", tmp_path / "torch", copy_function=shutil.copyfile)
+def home(torch, tmp_path, monkeypatch):
+    """A TORCH_HOME with the files in FEATCORE_TEST_WEIGHTS, under the names that kornia uses."""
+    if not (trained := os.environ.get("FEATCORE_TEST_WEIGHTS")):
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop("FEATCORE_TEST_WEIGHTS does not name the folder of trained weights")
     monkeypatch.setenv("TORCH_HOME", str(tmp_path / "torch"))
-    weights.folder().chmod(0o755)
-    torch.manual_seed(0)
-    torch.save(XFeat().net.state_dict(), weights.folder() / "xfeat.pt")
-    glue = LightGlue(None, input_dim=128).state_dict()
-    for name in glue:  # so that it passes the descriptors through, and finds matches
-        if name.startswith("transformers") and "ffn.3" in name:
-            glue[name] *= 0.01
-    glue["input_proj.weight"] *= 60
-    published = {re.sub(r"transformers\.(\d)\.(\w+)", r"\2.\1", name): glue[name] for name in glue}
-    torch.save(published, weights.folder() / "aliked_lightglue_v0-1_arxiv-pth")
+    shutil.copytree(trained, weights.folder(), copy_function=shutil.copyfile)
+    for glue in weights.folder().glob("aliked_lightglue.pth"):
+        glue.rename(glue.with_name("aliked_lightglue_v0-1_arxiv-pth"))
     return tmp_path
 
 
@@ -92,11 +86,23 @@ def test_xfeat_equals_kornias_own(planar, torch):
     from kornia.feature import XFeat
 
     with torch.inference_mode():
-        (theirs,) = XFeat.from_pretrained(4000, 0.01).detectAndCompute(tensor(torch, planar[0]))
-    ours = match_pair(*planar[:2], key="none", method="xfeat", parameters={"xfeat.threshold": 0.01})
-    assert ours.keypoints_a > 50
+        (theirs,) = XFeat.from_pretrained(4000, 0.05).detectAndCompute(tensor(torch, planar[0]))
+    ours = match_pair(*planar[:2], key="none", method="xfeat")
+    assert ours.keypoints_a > 500
     assert np.array_equal(ours.evaluation.matches.a.keypoints.xy, theirs["keypoints"])
     assert np.array_equal(ours.evaluation.matches.a.descriptors, theirs["descriptors"])
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("home")
+@pytest.mark.parametrize("method", ["xfeat", "aliked-lightglue"])
+def test_trained_weights_give_right_matches(planar, method):
+    """Against the homography that made the pair, without featcore's own verdicts."""
+    xy_a, xy_b = match_pair(*planar[:2], key="none", method=method).kept_points
+    errors = np.hypot(*(cv2.perspectiveTransform(xy_a[None], np.loadtxt(planar[2]))[0] - xy_b).T)
+    assert len(errors) > 200
+    assert np.median(errors) < 2
+    assert np.mean(errors < 8) > 0.95  # XFeat describes cells of 8 px
 
 
 @pytest.mark.slow
@@ -104,8 +110,8 @@ def test_xfeat_equals_kornias_own(planar, torch):
     ("method", "parameters", "threshold"),
     [
         ("aliked", {"aliked.megapixels": 0.1}, 0.9),
-        ("xfeat", {"xfeat.threshold": 0.01}, 0.9),
-        ("aliked-lightglue", {"lightglue.floor": 0.01}, 0.05),
+        ("xfeat", {"xfeat.threshold": 0.1}, 0.9),
+        ("aliked-lightglue", {"lightglue.floor": 0.01}, 0.5),
     ],
 )
 def test_kornia_alone_gives_the_same_matches(
@@ -118,8 +124,8 @@ def test_kornia_alone_gives_the_same_matches(
     result, found = match_pair("a.jpg", "b.jpg", key="none", max_keypoints=300, **options), {}
     exec(plain_code(result.evaluation.method, result.evaluation.settings, threshold), found)
     ours, theirs = np.hstack(result.kept_points), np.hstack([found["points_a"], found["points_b"]])
-    assert len(ours) == len(theirs) > 10
-    np.testing.assert_allclose(np.sort(ours, axis=0), np.sort(theirs, axis=0), atol=0.01)
+    assert len(ours) > 10
+    assert_same_matches(ours, theirs)
 
 
 @pytest.mark.slow

@@ -8,6 +8,7 @@ from benchmarks.lab import serve
 from featcore import match_pair
 
 
+@pytest.mark.slow
 def test_the_slider_cuts_a_confidence_from_above(visit, planar, tmp_path):
     found = match_pair(*planar[:2], key="none", threshold=1)
     path, confidence = tmp_path / "m.npz", np.linspace(40, -10, found.kept)
@@ -36,6 +37,7 @@ def test_the_slider_cuts_a_confidence_from_above(visit, planar, tmp_path):
         lab.expect_counts(result.evaluation.at(12.5))
 
 
+@pytest.mark.slow
 def test_a_drawn_region_limits_the_keypoints_and_is_in_the_code(visit, motorcycle):
     lab = visit("/photos?check=region")
     for corner in ((100, 100), (500, 100), (300, 400)):

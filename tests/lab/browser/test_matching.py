@@ -77,6 +77,7 @@ def test_touch_on_a_phone(visit, python):
     assert lab.page.locator(".featcore").evaluate("view => view.scrollWidth") <= 390
 
 
+@pytest.mark.slow
 def test_a_swipe_over_the_histogram_scrolls_and_leaves_the_threshold(visit):
     lab = visit("/matching?threshold=0.6", size=(390, 800), has_touch=True, is_mobile=True)
     x, y = lab.spot(lab.page.locator(".draggable"), 0.2)
@@ -103,6 +104,7 @@ def test_a_tap_shows_that_match(visit, python, motorcycle):
     expect(lab["verdict"]).to_contain_text(", kept")
 
 
+@pytest.mark.slow
 def test_zoom_pan_and_the_choice_of_matches(visit, python):
     lab, result = visit(), python()
     whole = lab.drawing(0)
@@ -132,6 +134,7 @@ def test_switches_and_the_download(visit, python):
     assert sum(row["kept"] == "1" for row in rows) == expected.kept
 
 
+@pytest.mark.slow
 def test_choices_survive_page_changes(visit, python):
     lab, expected = visit(), python(method="orb", threshold=0.85)
     lab.choose("Method", "ORB")
@@ -145,6 +148,7 @@ def test_choices_survive_page_changes(visit, python):
     expect(lab.page).to_have_url(re.compile(r"/\?method=orb&threshold.ratio=0.85$"))
 
 
+@pytest.mark.slow
 def test_a_deep_link_as_the_first_request_under_a_sub_path(visit, python):
     with serve("--server.baseUrlPath=lab") as fresh:
         lab = visit("/lab/roc?threshold.ratio=0.6&tolerance=2", url=fresh.url)

@@ -34,6 +34,7 @@ def test_two_dropped_photos_are_judged_and_kept_across_pages(visit, planar, tmp_
     expect(visit("/?sample=own", ready=".intro").page.get_by_text("Add two photos")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_key_the_wrong_way_round_can_be_inverted(visit, planar):
     a, b, key = planar
     lab = visit("/photos")
@@ -60,6 +61,7 @@ def test_a_key_the_wrong_way_round_can_be_inverted(visit, planar):
     assert lab.drawing(0) != plain
 
 
+@pytest.mark.slow
 def test_clicked_pairs_make_a_key(visit, scene, tmp_path):
     a, b, shift = (
         tmp_path / "a.png",
@@ -88,6 +90,7 @@ def test_clicked_pairs_make_a_key(visit, scene, tmp_path):
     assert float(lab["precision"].inner_text()[:-1]) > 95
 
 
+@pytest.mark.slow
 def test_one_photo_and_a_warp(visit, planar):
     lab = visit("/photos?sample=own", ready=".intro")
     lab.upload("drop in both", planar[0])
@@ -110,6 +113,7 @@ def test_the_fit_follows_the_threshold(visit, motorcycle, model):
     expect(lab["fit"]).to_have_text("No fit")
 
 
+@pytest.mark.slow
 def test_a_sample_downloads_on_request_but_not_behind_a_proxy(visit, mirror, planar, tmp_path):
     folder, url = mirror
     for number in (1, 2):

@@ -28,6 +28,7 @@ def test_matching_opens_on_a_mistake_whose_numbers_fill_the_formula(visit, motor
         assert lab["worked"].inner_text() == lab["ratio"].inner_text()
 
 
+@pytest.mark.slow
 def test_a_descriptors_step_costs_matches_and_the_keypoint_stays(visit):
     lab = visit("/descriptors?sample=turned&method=harris-mops&max_keypoints=300")
     expect(lab["verdict"]).to_contain_text("Correct.")
@@ -51,6 +52,7 @@ def test_no_page_is_empty_or_too_wide_and_charts_keep_their_shape(visit, size):
             assert chart.bounding_box()["height"] < 1.2 * chart.bounding_box()["width"]
 
 
+@pytest.mark.slow
 def test_a_phone_shows_the_photos_under_the_slider_and_then_the_answer(visit):
     lab = visit("/roc", size=PHONE, has_touch=True)
     lab["stExpandSidebarButton"].click()
@@ -64,6 +66,7 @@ def test_a_phone_shows_the_photos_under_the_slider_and_then_the_answer(visit):
     expect(lab["verdict"]).to_be_in_viewport()
 
 
+@pytest.mark.slow
 def test_the_focus_stays_in_the_question(visit):
     lab = visit("/exercises?exercise=2")
     question = lab.page.locator(".st-key-question")

@@ -18,6 +18,7 @@ def counts(lab):
     return [lab[name].inner_text() for name in ("kept", "kept-correct", "kept-incorrect")]
 
 
+@pytest.mark.slow
 def test_a_link_and_an_export_show_the_counts_of_their_page(visit, tmp_path):
     lab = visit("/?sample=overlap&method=harris-mops&mops.blur=off&score=distance&mutual=on")
     lab.type_threshold(3.21)
@@ -64,6 +65,7 @@ def test_bad_values_in_a_link_fall_back_with_a_notice(visit, motorcycle):
     lab.expect_counts(match_pair(motorcycle.a, motorcycle.b, key=motorcycle.key))
 
 
+@pytest.mark.slow
 def test_projector_mode_enlarges_type_and_lines(visit):
     lab = visit(ready=".barlayer")
     expect(lab.page.locator(".featcore")).to_have_css("font-size", "14px")
@@ -73,6 +75,7 @@ def test_projector_mode_enlarges_type_and_lines(visit):
     expect(lab.page.locator(".stage")).to_be_in_viewport(ratio=1)
 
 
+@pytest.mark.slow
 def test_a_student_works_through_an_instructor_s_worksheet(visit, tmp_path, motorcycle):
     note = "**bold** <b>tag</b> ![x](http://127.0.0.1/x.png) :red[x] $x$"
     sheet = f'title = "Week 3"\n[[exercise]]\nkind = "loosen"\nnote = "{note}"\n'

@@ -1,12 +1,14 @@
 import re
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from featcore import match_pair
 from featcore.features.detectors.harris import HarrisDetector
 
 
+@pytest.mark.slow
 def test_the_detection_threshold_is_live_and_carries_over(visit, motorcycle):
     lab = visit("/detection?method=harris-window")
     lab.page.mouse.move(*lab.spot(lab.slider, 0.4))
@@ -25,6 +27,7 @@ def test_the_detection_threshold_is_live_and_carries_over(visit, motorcycle):
     )
 
 
+@pytest.mark.slow
 def test_adaptive_suppression_refills_the_budget(visit):
     lab = visit("/detection?method=mops&max_keypoints=300")
     expect(lab["kept"]).to_have_text("300")
@@ -33,6 +36,7 @@ def test_adaptive_suppression_refills_the_budget(visit):
     expect(lab["kept"]).to_have_text("300")
 
 
+@pytest.mark.slow
 def test_a_tapped_pixel_shows_its_eigenvalues(visit, motorcycle):
     lab = visit("/detection?method=harris-mops")
     lab.page.mouse.click(*lab.on_photo(1, (300, 220), motorcycle.b.size))
@@ -49,6 +53,7 @@ def test_a_tapped_pixel_shows_its_eigenvalues(visit, motorcycle):
     expect(boundary).not_to_have_attribute("transform", before)
 
 
+@pytest.mark.slow
 def test_the_keyboard_picks_pixels(visit):
     lab = visit("/detection?method=harris-mops")
     stage = lab.page.locator(".stage")
@@ -62,6 +67,7 @@ def test_the_keyboard_picks_pixels(visit):
     expect(lab["pixel"]).to_have_text(re.compile(r"\(39\d, 250\)"))
 
 
+@pytest.mark.slow
 def test_stages_change_the_picture(visit):
     lab, seen = visit("/detection?max_size=480"), set()
     for detector, stages in (
@@ -94,6 +100,7 @@ def test_a_tapped_keypoint_shows_its_descriptor(visit, motorcycle):
     expect(lab.page.locator(".small-charts .scatterlayer")).to_have_count(4)
 
 
+@pytest.mark.slow
 def test_one_click_shows_the_exercise_s_four_curves(visit):
     lab = visit("/roc?methods=orb")
     lab.page.get_by_role("button", name="four curves").click()
