@@ -1,4 +1,4 @@
-// The visitor's work, kept for as long as the tab lives. `lab/ui/backup.py` is the other half.
+// The visitor's work, kept for as long as the tab lives. `lab/ui/widgets/backup.py` is the other half.
 
 import { onReconnect, whileIdle } from "./connection.js";
 import { findFile, keepFile, tidyFiles } from "./files.js";
