@@ -101,7 +101,8 @@ const filled = new WeakSet();
 function fillDrafts() {
   for (const field of document.querySelectorAll(`:is(${DRAFTS}) :is(input[type=text], textarea)`)) {
     const draft = stored(draftName(field));
-    if (!isInStep || filled.has(field) || field === document.activeElement) continue;
+    // A rerun may empty a field again. A visitor who empties it also empties the draft.
+    if (!isInStep || (field.value && (filled.has(field) || field === document.activeElement))) continue;
     filled.add(field);
     if (!draft || field.value === draft) continue;
     // React hears only of values that are set past its own setter.
