@@ -20,6 +20,7 @@ from tests.scenes import SHIFTED, write_model
 
 COUNTS = ("keypoints_a", "keypoints_b", "correct", "incorrect", "kept", "kept_correct")
 REGION = "60,30,400,40,380,290,90,280"
+POSTER = "0,0,120,0,120,319,0,319"
 PHOTOS = "img1.png", "img2.png"
 
 
@@ -39,6 +40,10 @@ def files(scene, hills, tmp_path_factory):
         Image.fromarray(scene[:, 24:]).save(root / name / PHOTOS[1], compress_level=0)
         if content:
             (root / name / "H1to2p").write_bytes(content)
+    shutil.copytree(root / "homography", root / "poster")  # whose key fits its left part only
+    Image.fromarray(np.hstack([scene[:, 24:110], np.roll(scene[:, 110:], 40, axis=0)])).save(
+        root / "poster" / PHOTOS[1]
+    )
     for name, order in (("cameras", -1), ("wrong cameras", 1)):
         write_model(root / name, names=PHOTOS[::order])
         for source, photo in zip(("b.png", "a.png"), PHOTOS, strict=True):
@@ -96,6 +101,9 @@ def by_app(folder, mask=None, depth=None, mismatch="refuse", features=None, matc
     session.begin()
     for_pair = session.uploads().for_pair
     uploaders.take_photos(uploads(*(folder / each for each in PHOTOS)), 0)
+    if mask:
+        corners = np.array(mask.split(","), float).reshape(-1, 2)
+        session.set_region(np.vstack([np.insert(corners, 0, side, axis=1) for side in (0, 1)]))
     if key := key_files(folder):
         session.choices()["key"] = "file"
         uploaders.take_key(uploads(*key, *(depth.iterdir() if depth else ())))
@@ -103,9 +111,6 @@ def by_app(folder, mask=None, depth=None, mismatch="refuse", features=None, matc
         if mismatch == "refuse":
             session.check_key(for_pair["doubted key"])
         for_pair["key"] = replace(for_pair["doubted key"], mismatch=mismatch)
-    if mask:
-        corners = np.array(mask.split(","), float).reshape(-1, 2)
-        session.set_region(np.vstack([np.insert(corners, 0, side, axis=1) for side in (0, 1)]))
     for kind, path in ((OwnFeatures, features), (OwnMatches, matches)):
         if path:
             uploaders.take_own(kind, uploads(path))
@@ -128,7 +133,7 @@ def outcomes(files, featcore):
         options = {n: files / v if (files / v).exists() else v for n, v in given.items()}
         found = [outcome(each, files / pair, **options) for each in (by_library, by_benchmark)]
         found.append(outcome(by_command, featcore, files / pair, **options))
-        if options.get("mask", REGION) == REGION:  # the app draws regions, and takes no pictures
+        if isinstance(options.get("mask", ""), str):  # the app draws regions, and takes no pictures
             found.append(outcome(by_app, files / pair, **options))
         return found
 
@@ -201,3 +206,10 @@ def test_the_refusal_is_the_same(outcomes, pair, options, cause):
     first, *others = outcomes(pair, **options)
     assert cause in first
     assert [each for each in others if first not in each] == []
+
+
+def test_a_key_need_only_fit_inside_the_masks(outcomes):
+    (refusal, *_), (first, *others) = outcomes("poster"), outcomes("poster", mask=POSTER)
+    assert "contradicts the photos" in refusal
+    assert others == [first] * 3
+    assert first[-1] > 0.9 * first[-2] > 30

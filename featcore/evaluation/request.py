@@ -17,8 +17,8 @@ from featcore.keys.kinds.answer_key import AnswerKey
 from featcore.keys.mismatches import CHOICES, checked_key
 from featcore.keys.pairs import Pair
 from featcore.keys.sources import KeySource, given_key, is_estimated
-from featcore.matching.matches import Matches
 from featcore.matching.method import Method
+from featcore.matching.methods import choose_method
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +63,15 @@ def prepare(run: Runner, request: Request, wanted: Method | None = None) -> Prep
     copies = partial(working_copies, run, settings)
     sides = zip((request.a, request.b), request.masks, strict=True)
     (a, in_a), (b, in_b) = each(lambda side: copies(*side), sides)
-    at_hand = partial(wanted.match, run, in_a, in_b, settings.budget(run)) if wanted else None
-    key = run(_ready, _key(run, request, a, b, at_hand), a, b, settings.line_only, run=run)
+    # Under a mask there may be few matches, and the answer must not depend on the method.
+    method = wanted if wanted and (in_a, in_b) == (a, b) else choose_method("sift")
+    at_hand = partial(method.match, run, in_a, in_b, settings.budget(run))
+    if is_estimated(request.key):
+        key = run(estimate_key, a, b, str(request.key or "") or None, run=run)
+    else:
+        key = run(given_key, request.key, a, b, request.depth, request.invert_key)
+        key = run(checked_key, key, in_a, in_b, request.mismatch, run=run, at_hand=at_hand)
+    key = run(_ready, key, a, b, settings.line_only, run=run)
     own = {one.name: partial(run, one.checked, Pair(a, b, key)) for one in request.own}
     return Prepared(Pair(in_a, in_b, key), own)
 
@@ -75,15 +82,6 @@ def working_copies(
     """Whole, as the key sees it, and under the mask."""
     photo = run(load_photo, source, settings.max_size)
     return photo, photo if mask is None else run(masked, photo, mask)
-
-
-def _key(
-    run: Runner, request: Request, a: Photo, b: Photo, at_hand: Callable[[], Matches] | None
-) -> AnswerKey:
-    if is_estimated(request.key):
-        return run(estimate_key, a, b, str(request.key or "") or None, run=run)
-    key = run(given_key, request.key, a, b, request.depth, request.invert_key)
-    return run(checked_key, key, a, b, request.mismatch, run=run, at_hand=at_hand)
 
 
 def _ready(key: AnswerKey, a: Photo, b: Photo, line_only: bool, run: Runner) -> AnswerKey:

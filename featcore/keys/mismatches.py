@@ -51,14 +51,14 @@ def checked_key(
     b: Photo,
     mismatch: str,
     run: Runner,
-    at_hand: Callable[[], Matches] | None,
+    at_hand: Callable[[], Matches],
 ) -> AnswerKey:
-    """If the matches `at_hand` fit the key, no others need be looked for."""
+    """If the matches `at_hand` inside the masks fit the key, no others need be looked for."""
     if mismatch == "ignore" or key.source != "given":
         return key
-    if at_hand and _fit(key, _confident(at_hand()), b) >= 0.5:
+    if _fit(key, _confident(at_hand()), b) >= 0.5:
         return key
-    seen = _some(confident_matches(a, b, run))
+    seen = _some(confident_matches(replace(a, mask=None), replace(b, mask=None), run))
     slip = _settle(
         "The answer key contradicts the photos: it fits {} of {} confident matches.",
         "Were the photos cropped since, or is it another pair's?",

@@ -129,7 +129,7 @@ def _outcome(sequence: Sequence, case: Case | None, held: list[Memo], plan: Plan
     place = {"sequence": sequence.name, **labels, "step": case.step}
     run = plan.runner(memo := Memo(ChainMap(*held)))
     try:
-        prepared = prepare(run, _request(run, case, plan), choose_method("sift"))
+        prepared = prepare(run, _request(run, case, plan))
         if not prepared.pair.key.exists:
             raise InputError(prepared.pair.key.reason)
     except InputError as error:

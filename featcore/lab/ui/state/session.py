@@ -229,7 +229,7 @@ def given_key() -> ForPair | None:
 def check_key(own: ForPair) -> None:
     """Raises `InputError` if these files make no key, or one that contradicts the photos."""
     settings = replace(choices().settings, line_only=True)
-    prepare(stages.runner(), Request(*photos(), _files_of(own), settings=settings))
+    prepare(stages.runner(), Request(*photos(), _files_of(own), masks=regions(), settings=settings))
 
 
 def _files_of(own: ForPair) -> KeySource:

@@ -30,6 +30,9 @@ def ask_about_key() -> None:
             session.check_key(own)
         except MismatchError as error:
             _ask(error, lambda choice: _adopt(replace(own, mismatch=choice)))
+        else:  # it fits inside a region that has been drawn since
+            _adopt(own)
+            st.rerun()
 
 
 def ask_about_own_method(error: MismatchError) -> None:
