@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from featcore.base.errors import InputError
 from featcore.base.parameters import Parameter, Parameters
@@ -78,6 +78,11 @@ class Extractor(Part, ABC):
     def extract_with(self, run: Runner, photo: Photo, budget: Budget) -> Features:
         """`extract` as stages. Override it where several extractors can share an early one."""
         return run(type(self).extract, self, photo, budget)
+
+    @property
+    def pairing(self) -> Any:
+        """Its detector with its descriptor, if it can be taken apart."""
+        return None
 
     @property
     def uses_all_cores(self) -> bool:

@@ -75,6 +75,10 @@ class Pairing(Extractor):
         return self.descriptor_name
 
     @property
+    def pairing(self) -> Self:
+        return self
+
+    @property
     def uses_all_cores(self) -> bool:
         return self.detector.uses_all_cores
 

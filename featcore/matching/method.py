@@ -81,7 +81,7 @@ class FeatureMethod(Method):
             family=self.extractor.name,
             usual_ratio=self.extractor.usual_ratio,
             parts=(self.extractor, self.matcher),
-            pairing=self.extractor if isinstance(self.extractor, Pairing) else None,
+            pairing=self.extractor.pairing,
         )
 
     def features(self, run: Runner, photo: Photo, budget: Budget) -> Features:
