@@ -10,7 +10,7 @@ match far from any seed may stray further from the map, provided that it is on i
 
 import numpy as np
 
-from featcore.base.arrays import Array, Floats, Integers, one_to_one
+from featcore.base.arrays import Array, Floats, Integers, Mask, one_to_one
 from featcore.matching.fitting import Fitter, fit_geometry, solve
 from featcore.matching.matches import Matches
 
@@ -22,6 +22,9 @@ AGREED = 4.0  # px
 RELIEF = 0.12  # how far depth may move a point from the map, for each pixel that the seeds are away
 FEW = 150  # agreed matches: fewer fix no epipolar lines that could overrule a confident match
 CONFIDENT_RATIO = 0.8
+COARSE = 0.5  # px for each time that a keypoint is larger than the seeds: it is placed less exactly
+ODD = 1.0  # px, for failing the cross-check, and for being turned or scaled unlike its peers
+PEERS = 8  # the nearest seeds
 
 
 def inconsistency(matches: Matches, ratio: Floats) -> Floats | None:
@@ -39,7 +42,17 @@ def inconsistency(matches: Matches, ratio: Floats) -> Floats | None:
     if np.count_nonzero(pixels + ratio < AGREED) < FEW:
         is_confident = matches.neighbours.mutual & (ratio < CONFIDENT_RATIO)
         pixels = np.where(is_confident, pixels.clip(max=AGREED - 1), pixels)
-    return pixels
+    return np.asarray(pixels + _doubt(matches, seeds))
+
+
+def _doubt(matches: Matches, seeds: Integers) -> Floats:
+    """Pixels added for what a match's own keypoints show. A near miss tilts a pose the most."""
+    scale = matches.b.keypoints.scale[matches.neighbours.nearest]
+    coarseness = (scale / np.median(scale[seeds]) - 1).clip(0)
+    turn, zoom = _turn_and_zoom(matches, np.arange(len(matches)))
+    around = seeds[_nearest(matches.xy_a[seeds], matches.xy_a, PEERS + 1)[1][:, 1:]]
+    is_odd = _are_alike(turn, zoom, around).sum(axis=1) < 2
+    return np.asarray(COARSE * coarseness + ODD * is_odd + ODD * ~matches.neighbours.mutual)
 
 
 def disagreement(matches: Matches, ratio: Floats) -> Floats | None:
@@ -83,9 +96,12 @@ def _agreeing(matches: Matches, rows: Integers) -> Integers:
     around = _nearest(xy_a, xy_a, 21)[1][:, 1:]
     reach = _nearest(xy_b, xy_b, 30)[0][:, -1:]
     agrees = np.linalg.norm(xy_b[around] - xy_b[:, None], axis=2) <= reach
-    agrees &= np.cos(turn[around] - turn[:, None]) > np.cos(TURN)
-    agrees &= np.abs(zoom[around] - zoom[:, None]) < ZOOM
-    return np.asarray(rows[agrees.sum(axis=1) >= 2])
+    return np.asarray(rows[(agrees & _are_alike(turn, zoom, around)).sum(axis=1) >= 2])
+
+
+def _are_alike(turn: Floats, zoom: Floats, around: Integers) -> Mask:
+    is_turned_alike = np.cos(turn[around] - turn[:, None]) > np.cos(TURN)
+    return np.asarray(is_turned_alike & (np.abs(zoom[around] - zoom[:, None]) < ZOOM))
 
 
 def _faint_plane(matches: Matches) -> Integers:
