@@ -18,6 +18,9 @@ from tests.scenes import STEP, TURN, K, write_model
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 
+# Weights in the user's own cache would be asked for keys on hard pairs.
+os.environ["FEATCORE_WEIGHTS"] = str(Path(__file__).with_name("no-weights"))
+
 
 @pytest.fixture(scope="session")
 def data():

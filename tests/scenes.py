@@ -2,6 +2,7 @@
 
 import io
 
+import cv2
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
@@ -46,3 +47,20 @@ def write_model(folder, camera="PINHOLE 440 320 500 500 220 160", names=("a.png"
 
 def read_key(content, name, a, b):
     return load_key([Upload(name, content)], a, b)
+
+
+def as_by_another_sensor(pixels):
+    """Dark and light change places, unevenly, so that SIFT and Lucas-Kanade find nothing."""
+    grey = cv2.GaussianBlur(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), (0, 0), 0.8)
+    gain = np.linspace(0.5, 1, grey.shape[1])
+    noise = np.random.default_rng(0).normal(0, 3, grey.shape)
+    return (235 - 0.9 * gain * grey + noise).clip(0, 255).astype(np.uint8)
+
+
+def true_matches(pixels, locate, size, count=500):
+    """Corners of A with their partners in a B of this size, placed as roughly as a network does."""
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    xy_a = cv2.goodFeaturesToTrack(grey, count, 0.01, 9)[:, 0].astype(float)
+    xy_b = locate(xy_a) + np.random.default_rng(0).normal(0, 0.5, xy_a.shape)
+    is_seen = ((xy_b > 0) & (xy_b < np.subtract(size, 1))).all(axis=1)
+    return xy_a[is_seen], xy_b[is_seen]

@@ -16,7 +16,7 @@ from featcore.evaluation.benchmark.measuring import reason_of
 from featcore.evaluation.own_methods import OwnFeatures, OwnMatches
 from featcore.lab.ui.state import session
 from featcore.lab.ui.widgets import uploaders
-from tests.scenes import SHIFTED, write_model
+from tests.scenes import SHIFTED, as_by_another_sensor, true_matches, write_model
 
 COUNTS = ("keypoints_a", "keypoints_b", "correct", "incorrect", "kept", "kept_correct")
 REGION = "60,30,400,40,380,290,90,280"
@@ -44,6 +44,11 @@ def files(scene, hills, tmp_path_factory):
     Image.fromarray(np.hstack([scene[:, 24:110], np.roll(scene[:, 110:], 40, axis=0)])).save(
         root / "poster" / PHOTOS[1]
     )
+    for name, easy in (("hard", "estimated"), ("hard with lines", "epipolar")):
+        shutil.copytree(root / easy, root / name)
+        Image.fromarray(as_by_another_sensor(scene[:, 24:])).save(root / name / PHOTOS[1])
+    xy_a, xy_b = true_matches(scene, lambda xy: xy - (24, 0), (416, 320))
+    np.savez(root / "learned.npz", keypoints0=xy_a, keypoints1=xy_b)
     for name, order in (("cameras", -1), ("wrong cameras", 1)):
         write_model(root / name, names=PHOTOS[::order])
         for source, photo in zip(("b.png", "a.png"), PHOTOS, strict=True):
@@ -171,6 +176,8 @@ BROUGHT = [
             for each in BROUGHT
         ),
         *((pair, options | BROUGHT[0], kind) for pair, options, kind in KINDS[7:]),
+        ("hard", {"matches": "learned.npz"}, "homography"),
+        ("hard with lines", {"matches": "learned.npz"}, "epipolar"),
     ],
     ids=str,
 )

@@ -12,6 +12,7 @@ from featcore.evaluation.pipeline import evaluate
 from featcore.evaluation.request import Request, prepare
 from featcore.evaluation.results import Result
 from featcore.evaluation.settings import Settings
+from featcore.evaluation.witnesses import own_code
 from featcore.features.precomputed.files import FeatureSource
 from featcore.images.masks import MaskSource
 from featcore.images.photo import PhotoSource
@@ -57,8 +58,9 @@ def match_pair(
     key : path, array_like, AnswerKey or {"flat", "depth", "none"}, optional
         Says which matches are correct, in pixels of the original photos: a key file, the folder of
         a COLMAP model, a (3, 3) homography or fundamental matrix, (N, 4) point pairs, or A's (H, W)
-        disparity or (H, W, 2) flow. By default it is estimated from the photos; "flat" and "depth"
-        say what kind of scene to expect. "none" judges nothing.
+        disparity or (H, W, 2) flow. By default it is estimated from the photos, where SIFT fails
+        with the help of your own matches or an installed network; "flat" and "depth" say what kind
+        of scene to expect. "none" judges nothing.
     invert_key : bool
         Whether the key leads from B to A.
     mismatch : {"refuse", "mend", "ignore"}
@@ -135,6 +137,7 @@ def match_pair(
     if len(own) > 1:
         raise InputError("Give your own features or your own matches, not both.")
     request = Request(a, b, key, mismatch, (mask_a, mask_b), own, settings, depth, invert_key)
+    request = replace(request, witnesses=(*own_code([chosen]), *request.witnesses))
     run = Runner(Memo(), parallel=True, pools=is_estimated(key))
     prepared = prepare(run, request, None if own else chosen)
     chosen = prepared.own[own[0].name]() if own else chosen

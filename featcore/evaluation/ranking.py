@@ -9,6 +9,10 @@ from featcore.base.arrays import Floats, Integers, Mask, ReadOnly, fraction
 from featcore.keys.kinds.verdicts import Verdict
 from featcore.matching.scores import Scale
 
+MAX_UNCONFIRMED = 1 / 3  # of the kept matches
+MAX_BIAS = 0.07  # by which the precision would rise, were those all correct
+TOO_FEW = "the key confirms too few matches."
+
 
 @dataclass(frozen=True, eq=False)
 class Ranking(ReadOnly):
@@ -21,6 +25,10 @@ class Ranking(ReadOnly):
     passes: Mask
     """Whether the match passes the filters that do not slide, such as the cross-check."""
     scale: Scale
+    unconfirmed: Mask
+    """Unjudged, although the key would have noticed most ways of being wrong."""
+    can_confirm: bool = True
+    """Whether the key can call any match correct."""
 
     def cut(self, threshold: float) -> int:
         """How many matches pass the threshold."""
@@ -71,18 +79,43 @@ class Ranking(ReadOnly):
     def lost(self) -> Integers:
         return self.correct - self.kept_correct
 
+    @cached_property
+    def fair_cuts(self) -> Mask:
+        """Where the judged matches are a fair sample of the kept.
+
+        A key that lacks anchors catches mistakes and confirms nothing, so the unconfirmed matches
+        are mostly the right ones. They must be few, and too few to raise the precision much.
+        """
+        judged = self.kept_correct + self.kept_incorrect
+        unconfirmed = _running_count(self.passes & self.unconfirmed)
+        share = unconfirmed / (judged + unconfirmed).clip(1)
+        bias = share * self.kept_incorrect / judged.clip(1)
+        return np.asarray(self.can_confirm & (share <= MAX_UNCONFIRMED) & (bias <= MAX_BIAS))
+
+    @cached_property
+    def is_fair(self) -> bool:
+        """The same for the rates over all matches, by as many of the best as could be correct."""
+        could_be = np.count_nonzero(self.unconfirmed) + self.correct
+        return bool(self.fair_cuts[self.cut_keeping(np.array(could_be))])
+
+    @property
+    def unfair_cuts(self) -> Mask:
+        """Where some rate is undefined for that reason."""
+        return np.asarray(~(self.fair_cuts & self.is_fair))
+
     @property
     def precision(self) -> Floats:
-        return fraction(self.kept_correct, self.kept_correct + self.kept_incorrect)
+        judged = self.kept_correct + self.kept_incorrect
+        return fraction(self.kept_correct, judged * self.fair_cuts)
 
     @property
     def recall(self) -> Floats:
         """Also the true positive rate."""
-        return fraction(self.kept_correct, self.correct)
+        return fraction(self.kept_correct, self.correct * self.is_fair)
 
     @property
     def false_positive_rate(self) -> Floats:
-        return fraction(self.kept_incorrect, self.incorrect)
+        return fraction(self.kept_incorrect, self.incorrect * self.is_fair)
 
     @cached_property
     def cuts(self) -> Integers:
@@ -95,14 +128,16 @@ class Ranking(ReadOnly):
         """The area under the ROC curve."""
         from sklearn.metrics import roc_auc_score  # slow to import
 
-        return float(roc_auc_score(*self._judged())) if self.correct and self.incorrect else None
+        is_defined = self.is_fair and self.correct and self.incorrect
+        return float(roc_auc_score(*self._judged())) if is_defined else None
 
     @cached_property
     def average_precision(self) -> float | None:
         """Precision, averaged over the correct matches as each is reached."""
         from sklearn.metrics import average_precision_score
 
-        return float(average_precision_score(*self._judged())) if self.correct else None
+        is_defined = self.is_fair and self.correct
+        return float(average_precision_score(*self._judged())) if is_defined else None
 
     def _judged(self) -> tuple[Mask, Floats]:
         """Truth and confidence. Matches that a filter rejects rank last, tied."""
@@ -112,11 +147,20 @@ class Ranking(ReadOnly):
         return self.verdicts[judged] == Verdict.CORRECT, -scores[judged]
 
 
-def rank(scores: Floats, verdicts: Integers, counted: Mask, passes: Mask, scale: Scale) -> Ranking:
+def rank(
+    scores: Floats,
+    verdicts: Integers,
+    counted: Mask,
+    passes: Mask,
+    scale: Scale,
+    unconfirmed: Mask | None = None,
+    can_confirm: bool = True,
+) -> Ranking:
     """Sort the `counted` matches by score."""
     rows = np.flatnonzero(counted)
     rows = rows[np.argsort(scale.sign * scores[rows], kind="stable")]
-    return Ranking(rows, scores[rows], verdicts[rows], passes[rows], scale)
+    is_open = np.zeros(len(rows), bool) if unconfirmed is None else unconfirmed[rows]
+    return Ranking(rows, scores[rows], verdicts[rows], passes[rows], scale, is_open, can_confirm)
 
 
 def _running_count(flags: Mask) -> Integers:

@@ -10,8 +10,10 @@ from featcore.base.runner import Runner
 from featcore.base.threads import parallel_map
 from featcore.evaluation.own_methods import OwnMethod
 from featcore.evaluation.settings import Settings
+from featcore.evaluation.witnesses import networks, with_witnesses
 from featcore.images.masks import MaskSource, masked
 from featcore.images.photo import Photo, PhotoSource, load_photo
+from featcore.keys.audit import audited
 from featcore.keys.estimation.estimate import estimate_key
 from featcore.keys.kinds.answer_key import AnswerKey
 from featcore.keys.mismatches import CHOICES, checked_key
@@ -35,6 +37,8 @@ class Request:
     settings: Settings = field(default_factory=Settings)
     depth: FilePath | None = None
     invert_key: bool = False
+    witnesses: tuple[Method, ...] = field(default_factory=networks)
+    """The methods that are asked, after the `own`, where SIFT's evidence for a key is thin."""
 
     def __post_init__(self) -> None:
         if self.mismatch not in CHOICES:
@@ -66,12 +70,15 @@ def prepare(run: Runner, request: Request, wanted: Method | None = None) -> Prep
     # Under a mask there may be few matches, and the answer must not depend on the method.
     method = wanted if wanted and (in_a, in_b) == (a, b) else choose_method("sift")
     at_hand = partial(method.match, run, in_a, in_b, settings.budget(run))
+    asked = partial(with_witnesses, run, (*request.own, *request.witnesses), a, b)
     if is_estimated(request.key):
-        key = run(estimate_key, a, b, str(request.key or "") or None, run=run)
+        shape = str(request.key or "") or None
+        key = asked(run(estimate_key, a, b, shape, run=run), shape)
     else:
         key = run(given_key, request.key, a, b, request.depth, request.invert_key)
         key = run(checked_key, key, in_a, in_b, request.mismatch, run=run, at_hand=at_hand)
-    key = run(_ready, key, a, b, settings.line_only, run=run)
+    key = asked(run(_ready, key, a, b, settings.line_only, run=run))
+    key = run(audited, key, a, b) if key.exists else key
     own = {one.name: partial(run, one.checked, Pair(a, b, key)) for one in request.own}
     return Prepared(Pair(in_a, in_b, key), own)
 

@@ -11,9 +11,10 @@ from featcore.base.arrays import Floats, ReadOnly, defined
 from featcore.base.errors import InputError
 from featcore.base.forks import fork_safe
 from featcore.evaluation.pose import PoseError, pose_error, pose_obstacle
-from featcore.evaluation.ranking import Ranking, rank
+from featcore.evaluation.ranking import TOO_FEW, Ranking, rank
 from featcore.evaluation.settings import Settings
 from featcore.features.metrics import metric_of
+from featcore.keys.geometry.findings import UNCONFIRMED
 from featcore.keys.kinds.answer_key import AnswerKey
 from featcore.keys.kinds.verdicts import Judgement
 from featcore.keys.pairs import Pair
@@ -43,7 +44,8 @@ class Evaluation(ReadOnly):
         passes = matches.neighbours.mutual if settings.mutual else np.ones(len(matches), bool)
         if settings.ratio_cut < 1 and matches.has_rivals:
             passes = passes & (ratio(matches) < settings.ratio_cut)
-        ranking = rank(self.scores, judgement.verdict, counted, passes, self.scale)
+        doubts = judgement.findings.among(UNCONFIRMED), self.key.can_confirm
+        ranking = rank(self.scores, judgement.verdict, counted, passes, self.scale, *doubts)
         object.__setattr__(self, "ranking", ranking)
 
     @property
@@ -63,6 +65,12 @@ class Evaluation(ReadOnly):
     def warning(self) -> str | None:
         lacking = pose_obstacle() if self.key.cameras else None
         return self.failure or self.method.warning or self.problem or lacking
+
+    @property
+    def unfairness(self) -> str:
+        """Why rates are undefined where the ranking is unfair, and what would help."""
+        remedy = "spread widely" if self.key.rests_on else "or a learned matcher"
+        return f"No fair rates: {TOO_FEW} More clicked points, {remedy}, would help."
 
     def pose_at(self, threshold: float) -> PoseError | None:
         """None unless the key knows the cameras, and PoseLib is there."""
@@ -108,6 +116,8 @@ class Result:
     lost : int
         Correct matches that were not kept.
     precision, recall, roc_auc, average_precision : float or None
+    doubt : str or None
+        If the judged matches are no fair sample, so that rates are None: that, and what would help.
     kept_points : two (kept, 2) ndarrays
         (x, y) in original pixels of A and of B, best first.
     pose : PoseError or None
@@ -160,6 +170,12 @@ class Result:
         return self.evaluation.key
 
     @property
+    def doubt(self) -> str | None:
+        evaluation, ranking = self.evaluation, self.evaluation.ranking
+        is_unfair = self.key.exists and ranking.unfair_cuts[ranking.cut(self.threshold)]
+        return evaluation.unfairness if is_unfair else None
+
+    @property
     def kept_points(self) -> tuple[Floats, Floats]:
         """The kept matches, best first, as (n, 2) points in original pixels of A and of B."""
         matches, rows = self.evaluation.matches, self.evaluation.ranking.kept_rows(self.threshold)
@@ -183,6 +199,7 @@ class Result:
             "dropped_a": matches.a.dropped,
             "dropped_b": matches.b.dropped,
             "key": self.key.summary(),
+            "doubt": self.doubt,
             "warning": evaluation.warning,
         }
 

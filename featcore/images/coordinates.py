@@ -27,3 +27,8 @@ def normalise_homography(matrix: Floats) -> Floats:
 
 def hull_area(xy: Floats) -> float:
     return cv2.contourArea(cv2.convexHull(xy.astype(np.float32)))
+
+
+def spots_across(size: tuple[int, int], count: int) -> Floats:
+    """The centres of count × count cells that tile a photo."""
+    return np.asarray((np.argwhere(np.ones((count, count))) + 0.5) / count * size)

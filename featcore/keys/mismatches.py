@@ -133,7 +133,7 @@ def _confident(found: Matches) -> Anchors:
 
 
 def _some(seen: Anchors) -> Anchors:
-    return seen[:: len(seen) // MAX_MATCHES + 1]
+    return seen.thinned(MAX_MATCHES)
 
 
 def _errors(key: AnswerKey, seen: Anchors) -> Floats:

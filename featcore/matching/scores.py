@@ -108,14 +108,16 @@ def consistency(matches: Matches) -> Floats:
     """
     scores, rows = np.ones(len(matches)), np.flatnonzero(matches.exists)
     found = matches if len(rows) == len(matches) else matches.only(rows)
-    ratios = ratio(found) if found.has_rivals else _rank_as_ratio(found)
+    ratios = ratio_or_rank(found)
     pixels = inconsistency(found, ratios)
     scores[rows] = ratios if pixels is None else (pixels + ratios) / (1 + pixels + ratios)
     return scores
 
 
-def _rank_as_ratio(matches: Matches) -> Floats:
+def ratio_or_rank(matches: Matches) -> Floats:
     """A matcher's own choices all count as confident, in the order that it gives them."""
+    if matches.has_rivals:
+        return ratio(matches)
     doubt = matches.neighbours.d1 if matches.confidence is None else -matches.confidence
     return np.asarray(RATIO_THRESHOLD * np.sort(doubt).searchsorted(doubt) / max(len(doubt), 1))
 

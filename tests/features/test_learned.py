@@ -13,7 +13,7 @@ from PIL import Image
 from featcore import InputError, match_pair
 from featcore.evaluation.benchmark.plain_code import plain_code
 from featcore.features import weights
-from featcore.lab.ui.server import memory
+from featcore.lab.ui.server.networks import fitted
 from featcore.matching.methods import METHODS, choose_method
 from tests.scenes import assert_same_matches
 
@@ -29,6 +29,7 @@ def home(torch, tmp_path, monkeypatch):
     if not (trained := os.environ.get("FEATCORE_TEST_WEIGHTS")):
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
         stop("FEATCORE_TEST_WEIGHTS does not name the folder of trained weights")
+    monkeypatch.delenv("FEATCORE_WEIGHTS")
     monkeypatch.setenv("TORCH_HOME", str(tmp_path / "torch"))
     shutil.copytree(trained, weights.folder(), copy_function=shutil.copyfile)
     for glue in weights.folder().glob("aliked_lightglue.pth"):
@@ -60,9 +61,10 @@ def test_classic_methods_do_without_torch():
 
 def test_the_memory_plan_limits_the_networks(monkeypatch):
     method = choose_method("aliked-lightglue")
-    assert memory.network_limits(method) == {"aliked.megapixels": 0.29, "lightglue.keypoints": 3944}
+    lowered = fitted(method)
+    assert (lowered.extractor.megapixels, lowered.matcher.keypoints) == (0.29, 3944)
     monkeypatch.setenv("FEATCORE_MEMORY_MB", "64000")
-    assert not memory.network_limits(method)
+    assert fitted(method) is method
 
 
 @pytest.mark.slow
@@ -136,6 +138,19 @@ def test_odd_photos_give_a_result(scene, method):
         for score in METHODS[method].scores:
             result = match_pair(scene[:96, :96], other, key=np.eye(3), method=method, score=score)
             assert result.kept <= result.keypoints_a
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("home")
+def test_where_sift_fails_a_network_gives_every_method_one_key(data):
+    folder = data / "hard/kremlin"
+    pair, clicks = (folder / "a.jpg", folder / "b.jpg"), np.loadtxt(folder / "clicked.txt")
+    for glue in weights.folder().glob("*lightglue*"):
+        glue.unlink()
+    keys = [match_pair(*pair, method=each).key for each in ("sift", "aliked")]
+    assert keys[0].rests_on == "aliked"
+    assert keys[0].write() == keys[1].write()
+    assert np.median(keys[0].errors(*np.hsplit(clicks, 2))) < 1.5
 
 
 @pytest.mark.slow

@@ -1,18 +1,19 @@
 import numpy as np
 import pytest
 
-from featcore import InputError
+from featcore import InputError, load_photo
 from featcore.keys.kinds.clicked import key_from_clicks
 
 SQUARE = np.array([[0.0, 0], [100, 0], [100, 100], [0, 100]])
+B = load_photo(np.zeros((300, 300), np.uint8))
 
 
 def test_a_misplaced_pair_has_the_largest_residual():
     xy_a = np.vstack([SQUARE, [[50, 40], [20, 70]]])
     xy_b = 2 * xy_a + 5
-    assert key_from_clicks(xy_a, xy_b).errors(xy_a, xy_b).max() < 1e-4
+    assert key_from_clicks(xy_a, xy_b, B).errors(xy_a, xy_b).max() < 1e-4
     xy_b[4] += 10
-    assert key_from_clicks(xy_a, xy_b).errors(xy_a, xy_b).argmax() == 4
+    assert key_from_clicks(xy_a, xy_b, B).errors(xy_a, xy_b).argmax() == 4
 
 
 @pytest.mark.parametrize(
@@ -25,4 +26,4 @@ def test_a_misplaced_pair_has_the_largest_residual():
 )
 def test_pairs_that_fix_no_homography(xy_b, cause):
     with pytest.raises(InputError, match=cause):
-        key_from_clicks(SQUARE[: len(xy_b)], xy_b)
+        key_from_clicks(SQUARE[: len(xy_b)], xy_b, B)

@@ -15,12 +15,13 @@ from featcore.keys.estimation.estimate import estimate_key
 from featcore.keys.files import load_key
 from featcore.keys.geometry.anchors import Anchors
 from featcore.keys.geometry.curves import Curves
+from featcore.keys.geometry.findings import PASSED
 from featcore.keys.geometry.placing import check_places
 from featcore.keys.kinds.verdicts import Verdict
 from featcore.keys.pairs import warped_pair
 from featcore.matching.models import Fundamental
 from featcore.samples.table import load_sample
-from tests.scenes import read_key
+from tests.scenes import read_key, true_matches
 
 
 def agreement(evaluation, key):
@@ -97,12 +98,27 @@ def test_a_given_matrix_is_checked_along_the_line_unless_told_not_to(motorcycle)
     assert np.mean(placed.judgement.verdict[far_along] == Verdict.INCORRECT) > 0.9
 
 
+def test_matches_slid_along_their_lines_on_one_surface_are_incorrect(motorcycle, stereo_key):
+    xy_a, xy_b = true_matches(motorcycle.a.pixels, motorcycle.key.locate, (700, 500))
+    slid = match_pair(
+        motorcycle.a,
+        motorcycle.b,
+        key=stereo_key,
+        matches=(xy_a, xy_b + np.array([40, 0])),
+        mismatch="ignore",
+    )
+    assert (slid.kept_correct < 0.05 * slid.kept, slid.kept_incorrect > 0.7 * slid.kept) == (
+        True,
+        True,
+    )
+
+
 def test_no_match_vouches_for_itself():
     xy = np.random.default_rng(0).uniform(0, 100, (60, 2))
     moved = xy + np.array([10.0, 0])
     moved[:2], xy[1] = (300, xy[0, 1]), xy[0] + 0.5  # a stray, found twice
     lines = Curves(Fundamental(np.array([[0, 0, 0], [0, 0, -1], [0, 1.0, 0]])))
-    is_right = check_places(lines, Anchors(xy, moved), xy, moved, 3)[0]
+    is_right = check_places(lines, Anchors(xy, moved), xy, moved, 3)[0].among(PASSED)
     assert is_right.tolist() == [False] * 2 + [True] * 58
 
 

@@ -9,6 +9,7 @@ from featcore.base.arrays import Floats, Integers, ReadOnly, fraction
 from featcore.base.forks import fork_safe
 from featcore.base.parameters import Parameters, parameter
 from featcore.evaluation.analysis.fit_error import error_against_key, fit_kept
+from featcore.evaluation.ranking import TOO_FEW
 from featcore.evaluation.results import Evaluation, Result
 from featcore.keys.kinds.verdicts import NEAR_MISS, Verdict
 from featcore.matching.fitting import Fitter, solve
@@ -150,6 +151,8 @@ def advise(
     goal = goal or Goal()
     if not evaluation.key.exists:
         return Advice(goal, doubt="there is no answer key.")
+    if not evaluation.ranking.is_fair:
+        return Advice(goal, doubt=TOO_FEW)
     if goal.aim != "geometry" or evaluation.ranking.correct < MIN_CORRECT:
         advice = advise_on(tally(evaluation), goal)
         return replace(advice, doubt=f"{advice.doubt} {_near_misses(evaluation, advice)}".strip())

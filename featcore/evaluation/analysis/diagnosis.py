@@ -94,5 +94,7 @@ def diagnose(evaluation: Evaluation) -> Diagnosis:
         passed_on = np.broadcast_arrays(
             fraction(detected, inside), fraction(ranking.correct, detected), ranking.recall
         )
-        weakest = np.nan_to_num(passed_on, nan=1).argmin(axis=0) if inside else None
+        weakest = (
+            np.nan_to_num(passed_on, nan=1).argmin(axis=0) if inside and ranking.is_fair else None
+        )
     return Diagnosis(causes, funnel | {"Nearest is correct": ranking.correct}, weakest)

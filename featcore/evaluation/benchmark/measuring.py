@@ -1,7 +1,7 @@
 """What a benchmark measures on one pair, for each method and score."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,12 +13,13 @@ from featcore.base.runner import Memo, Runner
 from featcore.evaluation.analysis.advice import Tally, tally
 from featcore.evaluation.analysis.fit_error import fit_kept
 from featcore.evaluation.analysis.repeatability import redetect
-from featcore.evaluation.benchmark.trials import Trials, try_settings
+from featcore.evaluation.benchmark.trials import AIMS, Trials, try_settings
 from featcore.evaluation.own_methods import OwnMethod
 from featcore.evaluation.pipeline import evaluate
 from featcore.evaluation.request import Prepared
 from featcore.evaluation.results import Evaluation
 from featcore.evaluation.settings import Settings
+from featcore.evaluation.witnesses import networks
 from featcore.images.masks import MaskSource
 from featcore.keys.kinds.verdicts import Verdict
 from featcore.keys.mismatches import MismatchError
@@ -46,6 +47,8 @@ class Plan:
     mask: MaskSource = None
     """For every photo, or a folder with one for each."""
     depth: FilePath | None = None
+    networks: tuple[Method, ...] = field(default_factory=networks)
+    """Those that are asked where SIFT's evidence for a key is thin."""
 
     def runner(self, memo: Memo) -> Runner:
         return Runner(memo, max_numbers=self.max_numbers)
@@ -63,6 +66,8 @@ class Row:
     """Empty if the pair cannot judge the aim."""
     is_asked_for: bool = True
     """SIFT's ratio is run in any case, to compare the recommendation with."""
+    is_rated: bool = True
+    """Whether the key judges every method fairly on this pair, so that it counts in the means."""
 
     @classmethod
     def of(cls, evaluation: Evaluation, summary: dict[str, Any], trials: Trials) -> Row:
@@ -84,7 +89,11 @@ def measure_pair(prepared: Prepared, plan: Plan, memo: Memo, place: dict[str, An
             rows += _rows(pair, method, plan, memo, place, reason_of(error))
     if not any(row.is_textbook for row in rows):
         rows.append(_textbook_row(pair, plan, memo, place))
-    return rows
+    if not any(row.summary.get("doubt") for row in rows):
+        return rows
+    # For every method, so that all are compared on the same pairs.
+    keeps_trials = not AIMS[plan.aim].counts_verdicts
+    return [replace(row, is_rated=False, trials=row.trials if keeps_trials else {}) for row in rows]
 
 
 def reason_of(error: InputError) -> str:
@@ -125,7 +134,8 @@ def _measure(evaluation: Evaluation, threshold: float | None) -> dict[str, Any]:
     if _is_planar(evaluation):
         corner_error = defined(fit_kept(evaluation, result.threshold, Fitter()).corner_error)
     accuracy = (errors[:, None] <= PIXELS).sum(axis=0) / max(len(errors), 1)
-    return result.summary() | {"matching_accuracy": accuracy.tolist(), "corner_error": corner_error}
+    accuracies = accuracy.tolist() if evaluation.ranking.is_fair else [None] * len(PIXELS)
+    return result.summary() | {"matching_accuracy": accuracies, "corner_error": corner_error}
 
 
 def _is_planar(evaluation: Evaluation) -> bool:

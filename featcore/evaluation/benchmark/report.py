@@ -1,6 +1,6 @@
 """What a benchmark adds up to: means, one threshold for the set, and how that holds up."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import reduce
@@ -10,23 +10,17 @@ from typing import Any
 import numpy as np
 
 from featcore.base.arrays import defined
-from featcore.evaluation.analysis.advice import MIN_CORRECT, Goal, advise_on
+from featcore.evaluation.analysis.advice import MIN_CORRECT, Advice, Goal, advise_on
 from featcore.evaluation.benchmark.measuring import PIXELS, Plan, Row
 from featcore.evaluation.benchmark.plain_code import plain_code
 from featcore.evaluation.benchmark.recommendation import recommend
 from featcore.evaluation.benchmark.running import Failure, Outcome
 from featcore.evaluation.pose import LIMITS, error_auc
+from featcore.evaluation.ranking import TOO_FEW
+from featcore.evaluation.witnesses import favour
 from featcore.matching.methods import choose_method
 
-MEANS = (
-    "repeatability",
-    "correct",
-    "roc_auc",
-    "average_precision",
-    "precision",
-    "recall",
-    "seconds",
-)
+MEANS = "repeatability", "correct", "roc_auc", "average_precision", "precision", "recall"
 
 CHANCE_AUC = 0.5
 
@@ -71,11 +65,30 @@ class Report:
         code = plain_code(method, settings, found["threshold"]) if method and is_plain else None
         return found | {"code": code}
 
+    def notes(self) -> list[str]:
+        """What the means leave out, and where a method was judged by its own evidence."""
+        rows, notes = [row for row in self._rows if row.is_textbook], []
+        if unrated := sum(not row.is_rated for row in rows):
+            notes.append(
+                f"On {unrated} of {len(rows)} pairs the key confirms too few matches for fair "
+                "rates, so the means of verdicts leave them out. Depth maps, clicked points or a "
+                "learned matcher would help."
+            )
+        methods = *self.plan.methods, *self.plan.own
+        names = {(each["sequence"], each["image"]): each["key"]["rests_on"] for each in self.pairs}
+        counts = Counter(names.values())
+        return notes + [
+            f"On {counts[each.name]} of {len(rows)} pairs {favour(each)}"
+            for each in methods
+            if counts[each.name]
+        ]
+
     def summary(self, goal: Goal) -> Summary:
         """What `featcore benchmark --json` prints."""
         return {
             "recommendation": self.recommendation(goal.target),
             "overall": self.overall(goal),
+            "notes": self.notes(),
             "failures": list(map(vars, self.failures)),
             "pairs": self.pairs,
         }
@@ -111,13 +124,16 @@ def _means(rows: list[Row]) -> Summary:
     corners = [np.inf if error is None else error for error in errors]  # a failed fit is wrong
     angles = (each["pose_error"] for each in pairs if "pose_error" in each)
     poses = [np.inf if angle is None else angle for angle in angles]
-    accuracies = np.array([each["matching_accuracy"] for each in pairs])
+    rated = [row.summary for row in rows if row.is_rated]
+    accuracies = np.array([each["matching_accuracy"] for each in rated])
     fits = np.c_[corners] <= PIXELS
     return {
         "pairs": len(pairs),
-        **{name: mean(_counted(each, name) for each in pairs) for name in MEANS},
+        "rated_pairs": len(rated),
+        **{name: mean(_counted(each, name) for each in rated) for name in MEANS},
+        "seconds": mean(each["seconds"] for each in pairs),
         "pose_auc": {str(n): error_auc(poses, n) for n in LIMITS} if poses else None,
-        "matching_accuracy": accuracies.mean(axis=0).tolist(),
+        "matching_accuracy": accuracies.mean(axis=0).tolist() if rated else None,
         "homography_accuracy": fits.mean(axis=0).tolist() if corners else None,
     }
 
@@ -127,8 +143,10 @@ def _advice(rows: list[Row], goal: Goal) -> Summary:
     from sklearn.model_selection import LeaveOneOut  # slow to import
 
     by_sequence = defaultdict(list)
-    for row in rows:
+    for row in (row for row in rows if row.is_rated):
         by_sequence[row.summary["sequence"]].append(row.counts)
+    if not by_sequence:
+        return {"advice": Advice(goal, doubt=TOO_FEW).summary(), "held_out": []}
     names, counts = list(by_sequence), [reduce(add, each) for each in by_sequence.values()]
 
     held_out = []

@@ -12,6 +12,7 @@ from featcore.base.threads import CORES
 from featcore.evaluation.benchmark.measuring import Plan, Row, measure_pair, reason_of
 from featcore.evaluation.benchmark.sets import Case, Sequence, View
 from featcore.evaluation.request import Request, prepare, working_copies
+from featcore.evaluation.witnesses import own_code
 from featcore.images.photo import load_photo
 from featcore.images.warps import Warp
 from featcore.keys.evidence.scene import small_features
@@ -102,7 +103,8 @@ def _request(run: Runner, case: Case, plan: Plan) -> Request:
     if isinstance(b, Warp):
         warped = warped_pair(run(load_photo, a, plan.settings.max_size), b)
         b, key, masks = warped.b, warped.key, (plan.mask, None)
-    return Request(a, b, key, mismatch, masks, plan.own, plan.settings, plan.depth)
+    request = Request(a, b, key, mismatch, masks, plan.own, plan.settings, plan.depth)
+    return replace(request, witnesses=(*own_code(plan.methods), *plan.networks))
 
 
 @fork_safe

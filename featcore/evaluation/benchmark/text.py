@@ -1,11 +1,13 @@
 """A benchmark's report as text: to read, and as CSV."""
 
-from featcore.base.formats import decimal, percent
+from featcore.base.formats import UNDEFINED, decimal, percent
 from featcore.evaluation.analysis.advice import Goal
 from featcore.evaluation.benchmark.measuring import PIXELS
 from featcore.evaluation.benchmark.report import Report, Summary
+from featcore.evaluation.benchmark.trials import AIMS
 from featcore.evaluation.export.text import as_csv
 from featcore.evaluation.pose import pose_obstacle
+from featcore.evaluation.ranking import TOO_FEW
 
 _CSV_COLUMNS = [
     "sequence",
@@ -49,12 +51,13 @@ def figures(overall: Summary) -> dict[str, str]:
     """Cells by heading: means over the pairs, with accuracies at 3 px."""
     at_3_px = int(PIXELS.searchsorted(3))
     homography, pose = overall["homography_accuracy"], overall["pose_auc"]
+    correct, matching = overall["correct"], overall["matching_accuracy"]
     cells = {
         "Repeatability": percent(overall["repeatability"]),
-        "Correct": f"{overall['correct']:.0f}",
+        "Correct": UNDEFINED if correct is None else f"{correct:.0f}",
         "AUC": decimal(overall["roc_auc"]),
         "Average precision": decimal(overall["average_precision"]),
-        "Matching accuracy": percent(overall["matching_accuracy"][at_3_px]),
+        "Matching accuracy": percent(matching and matching[at_3_px]),
     }
     if homography:
         cells["Homography accuracy"] = percent(homography[at_3_px])
@@ -86,6 +89,7 @@ def readable_report(report: Report, goal: Goal) -> str:
         disable_numparse=True,
     )
     lines = [f"Means over {overall[0]['pairs']} pairs; accuracies at 3 px.", "", table]
+    lines += ["", *notes] if (notes := report.notes()) else []
     for name, each in zip(names, overall, strict=True):
         lines += [
             "",
@@ -110,5 +114,7 @@ def readable_report(report: Report, goal: Goal) -> str:
 def no_recommendation(report: Report) -> str:
     if report.plan.aim == "pose" and (obstacle := pose_obstacle()):
         return f"{obstacle} Until then, choose another aim for the recommendation."
+    if AIMS[report.plan.aim].counts_verdicts:
+        return f"There is no recommendation: on every pair, {TOO_FEW}"
     needed = "cameras" if report.plan.aim == "pose" else "a homography"
     return f"There is no recommendation for {report.plan.aim}: no pair's key has {needed}."

@@ -43,6 +43,10 @@ class Aim:
     """From a row of measures for each pair, and the target precision. Higher is better."""
     words: Callable[[Floats], str]
 
+    @property
+    def counts_verdicts(self) -> bool:
+        return self.measure is _counts
+
 
 def try_settings(evaluation: Evaluation, aim: str, settings: Iterable[Setting] = ()) -> Trials:
     """By default, all that suit its score. Empty if the key cannot judge the aim."""

@@ -11,6 +11,7 @@ import numpy as np
 from featcore.base.arrays import Floats
 from featcore.base.formats import decimal, percent
 from featcore.evaluation.results import Result
+from featcore.keys.geometry.findings import Outcome
 from featcore.keys.kinds.verdicts import Verdict
 from featcore.matching.scores import ratio
 
@@ -43,12 +44,15 @@ def matches_csv(result: Result) -> str:
         "kept": np.isin(rows, evaluation.ranking.kept_rows(result.threshold)).astype(int).tolist(),
         "verdict": [Verdict(code).name.lower() for code in judgement.verdict[rows].tolist()],
         "error": numbers(error, 3),
-        "working_error": numbers(judgement.error, 3),  # what the tolerance is held against
+        "working_error": numbers(judgement.error, 3),
         "index_a": matches.a.keypoints.numbers[rows].tolist(),
         "index_b": matches.b.keypoints.numbers[matches.neighbours.nearest[rows]].tolist(),
     }
     if matches.confidence is not None:
         columns["confidence"] = numbers(matches.confidence)
+    findings = judgement.findings
+    columns["test"] = [Outcome(code).name.lower() for code in findings.outcome[rows].tolist()]
+    columns |= {"measured": numbers(findings.measured, 3), "limit": numbers(findings.limit, 3)}
     return as_csv([list(columns), *zip(*columns.values(), strict=True)])
 
 
@@ -85,13 +89,15 @@ def readable_summary(result: Result) -> str:
         lines["Keypoints"] += f" ({a.dropped} and {b.dropped} more were too near the border)"
     if result.correct or result.incorrect:
         lines |= {
-            "Correct in all": f"{result.correct} within {settings.tolerance:g} px",
+            "Correct in all": f"{result.correct}, at a tolerance of {settings.tolerance:g} px",
             "Correct lost": str(result.lost),
             "Precision": percent(result.precision),
             "Recall": percent(result.recall),
             "ROC AUC": decimal(result.roc_auc),
             "Average precision": decimal(result.average_precision),
         }
+    if result.doubt:
+        lines["Doubt"] = result.doubt
     if result.pose:
         lines["Pose error"] = str(result.pose)
     return "\n".join(f"{label:<19}{text}" for label, text in lines.items())

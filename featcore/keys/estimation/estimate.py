@@ -1,20 +1,26 @@
 """An answer key from the photos alone, or the reason why none can be trusted.
 
-1. `tentative` matches: RootSIFT's that move as their neighbours do, less any `captions`.
+1. `tentative` matches: RootSIFT's that move as their neighbours do, less `captions` and `dust`.
 2. Seeds: those that `tracking` confirms on the pixels. Epipolar `lines` are fitted to them.
 3. Anchors: the seeds on those lines that are no `repeats`, and the corners `growing` from them.
 4. Where `flatness` says that one `plane` explains the anchors, and the pixels confirm it, the key
    is its homography. Otherwise it is the lines with their anchors.
+
+A `pattern` that fills the photos gets one plane or no key. Where the key is thin, or there is none,
+other matchers can be `witnessed`.
 """
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from featcore.base.runner import Runner
 from featcore.base.threads import single_threaded_blas
+from featcore.images.coordinates import hull_area
 from featcore.images.photo import Photo
-from featcore.keys.estimation.flatness import OFF, is_flat, parallax, shows_relief
+from featcore.keys.estimation.flatness import FAINT, OFF, Relief, parallax
+from featcore.keys.estimation.pattern import find_pattern
 from featcore.keys.estimation.plane import refine_plane
 from featcore.keys.evidence.lines import fit_curves, refine_curves
 from featcore.keys.evidence.repeats import unexplained
@@ -30,15 +36,21 @@ from featcore.matching.models import Homography
 
 SHAPES = ("flat", "depth")
 
-SMALLEST = 32
-MIN_ANCHORS = 60
-PLAIN_OFF, PLAIN_CONFIRMED = 0.01, 0.75  # of the seeds, and of the patches
+SMALLEST = 32  # px on a side: less holds too few patches to confirm anything
+MIN_ANCHORS = 60  # fewer also grow from a chance patch between unrelated photos
+ANCHOR_NOISE = 0.5  # px: nine in ten tracked corners are nearer than this to their lines
+PLAIN_OFF, PLAIN_CONFIRMED = 0.01, 0.75  # of the seeds, and of the patches: plainly one plane
 WHOLLY = 0.5  # of the patches, for a plane to stand although the anchors show some relief
+ALONE = 0.25  # of the patches, for a plane without anchors: one wall of a deep scene has fewer
+MIN_AREA = 0.1  # of the photo: faint relief on a smaller thing, such as a poster, fixes no lines
+EXCEPTION = 2  # px off the plane, from where a right match may miss the usual tolerance
 
 NO_SCENE = "the photos seem to share no scene, or too little detail."
 CAPTION = "the photos share a caption, logo or timestamp, but seem to share no scene."
+DUST = "the photos share spots, such as dust on the sensor, but seem to share no scene."
 MIRRORED = "one photo is a mirror image of the other. Flip it back."
 SMALL_PLANE = "only one small flat part of the photos matches, which says nothing of the rest."
+PATTERN = "the photos show a pattern, such as rows of text, that fits as well at several shifts."
 PLANE = "A homography, estimated from the photos and confirmed on their pixels."
 DEPTH = (
     "The scene has depth, or the lens bends it, so the key is each point’s epipolar line and its "
@@ -51,8 +63,6 @@ class _Lines:
     curves: Curves
     anchors: Anchors
     moved: Anchors
-    noise: float
-    """The anchors' median distance from their lines."""
 
 
 def estimate_key(
@@ -64,12 +74,12 @@ def estimate_key(
     features = small_features(run, a, b)
     a, b = (each.photo for each in features)
     if min(*a.size, *b.size) < SMALLEST:
-        return _no_key(NO_SCENE)
+        return _no_key(NO_SCENE, is_final=True)
     if is_mirrored(*features):
-        return _no_key(MIRRORED)
+        return _no_key(MIRRORED, is_final=True)
     with single_threaded_blas:
         key = _key_for(Scene.matching(features[0], features[1]), shape, "RootSIFT matches")
-        if key.exists:
+        if key.exists or not key.is_thin:
             return key
         slanted = Scene.of(a, b, simulated_matches(a, b))
         second = _key_for(slanted, shape, "matches across simulated viewpoints")
@@ -78,46 +88,61 @@ def estimate_key(
 
 def _key_for(scene: Scene, shape: str | None, what: str) -> AnswerKey:
     evidence = [f"The pixels confirm {len(scene.seeds)} of {len(scene.tentative)} {what}."]
-    key = _plain_plane(scene, evidence) if shape != "depth" else None
+    key = None
+    if scene.planes and shape != "depth":
+        key = pattern_key(scene, scene.planes, scene.seeds) or _plain_plane(scene, evidence)
     key = replace(key or _grown_key(scene, shape, evidence), evidence=tuple(evidence))
     return key.swapped() if scene.is_swapped else key
 
 
+def pattern_key(scene: Scene, planes: list[Homography], found: Anchors) -> AnswerKey | None:
+    """None unless the photos are a pattern. Whatever is off its plane is then a look-alike."""
+    if (pattern := find_pattern(scene.a, scene.b, planes, found.xy_a)) is None:
+        return None
+    if pattern.plane is None:
+        return _no_key(PATTERN, is_final=True)
+    return planar_key(scene, pattern.plane, NO_ANCHORS)
+
+
 def _plain_plane(scene: Scene, evidence: list[str]) -> AnswerKey | None:
     """Where nothing speaks for depth, no anchors need be grown."""
-    if not scene.planes or np.mean(parallax(scene.planes[0], scene.seeds) > OFF) > PLAIN_OFF:
+    if np.mean(parallax(scene.planes[0], scene.seeds) > OFF) > PLAIN_OFF:
         return None
     refined = refine_plane(scene.a, scene.b, scene.planes[0], scene.seeds.xy_a)
     if refined is None or refined.confirmed < PLAIN_CONFIRMED:
         return None
     evidence.append(str(refined))
-    return _planar_key(scene, refined.plane, scene.seeds)
+    return planar_key(scene, refined.plane, scene.seeds)
 
 
 def _grown_key(scene: Scene, shape: str | None, evidence: list[str]) -> AnswerKey:
     lines = _grow_lines(scene, evidence)
     anchors, verified = (lines.anchors, lines.anchors + lines.moved) if lines else (NO_ANCHORS,) * 2
     basis = anchors or scene.tentative
+    if scene.has_dust and not lines:  # the pixels would confirm a plane through the dust
+        return _no_key(DUST)
     fit = fit_geometry(basis.xy_a, basis.xy_b, Fitter())
     plane = fit.geometry if isinstance(fit.geometry, Homography) and shape != "depth" else None
-    has_relief = shape != "flat"
+    has_relief, is_shallow, noise = shape != "flat", True, 0.0
     if plane and lines:
-        pixels = parallax(plane, anchors)
-        has_relief &= shows_relief(pixels, anchors, lines.noise, scene.a)
-        evidence.append(
-            f"{np.mean(pixels > OFF):.0%} of the anchors lie over {OFF} px off the best homography."
-        )
+        relief = Relief.of(plane, lines.curves, anchors, scene.seeds, scene.zoom)
+        is_wide = hull_area(anchors.xy_a) >= MIN_AREA * scene.a.grey.size
+        has_relief &= relief.is_real if is_wide else relief.is_plain
+        is_shallow, noise = not has_relief or relief.is_shallow, relief.noise
+        evidence.append(str(relief))
 
     refined = None
-    if plane and (shape == "flat" or is_flat(plane, anchors)):
+    if plane and is_shallow:
         refined = refine_plane(scene.a, scene.b, plane, basis.xy_a[fit.inliers])
     if refined:
         evidence.append(str(refined))
-        is_best = refined.is_widespread and not (lines and has_relief)
+        is_best = refined.is_widespread and (
+            not has_relief if lines else refined.confirmed >= ALONE
+        )
         if shape == "flat" or refined.confirmed >= WHOLLY or is_best:
-            return _planar_key(scene, refined.plane, verified)
+            return planar_key(scene, refined.plane, verified, noise)
     if lines and has_relief:
-        return _epipolar_key(scene, lines)
+        return epipolar_key(scene, lines.curves, lines.anchors, lines.moved)
     has_caption = len(scene.caption) >= MIN_SEEDS
     return _no_key(CAPTION if has_caption else SMALL_PLANE if refined and lines else NO_SCENE)
 
@@ -125,15 +150,15 @@ def _grown_key(scene: Scene, shape: str | None, evidence: list[str]) -> AnswerKe
 def _grow_lines(scene: Scene, evidence: list[str]) -> _Lines | None:
     if len(scene.seeds) < MIN_SEEDS:
         return None
-    curves = fit_curves(scene.seeds, scene.a, scene.b, next(iter(scene.planes), None))
+    curves = fit_curves(scene.seeds, scene.a, scene.b)
     anchors, moved = scene.anchors_on(curves) if curves else (NO_ANCHORS, NO_ANCHORS)
     if curves is None or len(anchors) < MIN_ANCHORS:
         return None
-    curves = refine_curves(curves, anchors, noise=0.5)
-    noise = float(np.median(curves.errors(anchors.xy_a, anchors.xy_b)))
+    curves = refine_curves(curves, anchors, ANCHOR_NOISE)
+    typical = np.median(curves.errors(anchors.xy_a, anchors.xy_b))
     evidence.append(
         f"Following corners from there gives {len(anchors)} verified points, or anchors, typically "
-        f"{noise:.2f} px from their epipolar lines."
+        f"{typical:.2f} px from their epipolar lines."
     )
     moved += unexplained(scene.caption, anchors)
     if len(moved) >= MIN_SEEDS:
@@ -141,23 +166,33 @@ def _grow_lines(scene: Scene, evidence: list[str]) -> _Lines | None:
             f"{len(moved)} confirmed matches go their own way, like a caption or a moving thing. "
             "Matches like them are unjudged."
         )
-    return _Lines(curves, anchors, moved, noise)
+    return _Lines(curves, anchors, moved)
 
 
-def _planar_key(scene: Scene, plane: Homography, verified: Anchors) -> HomographyKey:
+def planar_key(
+    scene: Scene, plane: Homography, verified: Anchors, noise: float = 0
+) -> HomographyKey:
     others = verified + scene.caption
-    others = others[parallax(plane, others) > 0.8 * OFF]
+    others = others[parallax(plane, others) > max(EXCEPTION, FAINT * noise)]
     exceptions = others[others.are_seconded()].in_originals(scene.a, scene.b)
     a_to_b = plane.in_frames(scene.a.shrinking, scene.b.shrinking).matrix
     return HomographyKey(a_to_b, exceptions, source="estimated", reason=PLANE)
 
 
-def _epipolar_key(scene: Scene, lines: _Lines) -> EpipolarKey:
+def epipolar_key(scene: Scene, curves: Curves, anchors: Anchors, moved: Anchors) -> EpipolarKey:
     a, b = scene.a, scene.b
-    anchors, moved = lines.anchors.in_originals(a, b), lines.moved.in_originals(a, b)
-    curves = lines.curves.in_originals(a, b)
-    return EpipolarKey(curves, anchors, moved, source="estimated", reason=DEPTH)
+    return EpipolarKey(
+        curves.in_originals(a, b),
+        anchors.in_originals(a, b),
+        moved.in_originals(a, b),
+        is_fitted=True,
+        source="estimated",
+        reason=DEPTH,
+        support=len(anchors),
+    )
 
 
-def _no_key(doubt: str) -> NoKey:
-    return NoKey(reason=f"No answer key could be estimated: {doubt}")
+def _no_key(doubt: str, is_final: bool = False) -> NoKey:
+    """`is_final` where no other matcher could help."""
+    support = math.inf if is_final else 0
+    return NoKey(reason=f"No answer key could be estimated: {doubt}", support=support)

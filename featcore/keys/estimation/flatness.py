@@ -1,19 +1,30 @@
-"""Whether one homography explains the anchors."""
+"""Whether one homography explains the anchors, or the scene has relief.
+
+Noise and compression move a tracked point every way. Depth moves it along its epipolar line alone.
+So the scatter across the lines is the yardstick for the parallax along them.
+"""
+
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from featcore.base.arrays import Floats
-from featcore.images.coordinates import hull_area
-from featcore.images.photo import Photo
 from featcore.keys.geometry.anchors import Anchors
+from featcore.keys.geometry.curves import Curves
 from featcore.matching.models import Homography
 
-OFF, FAR_OFF = 2.5, 7  # px from the plane
+OFF, FAR_OFF = 2.5, 7  # px from the plane: nearly the usual tolerance, and over twice it
 MAX_OFF, MAX_FAR_OFF = 0.1, 0.005  # of the anchors; blur alone can put a few off
-MAX_LEDGE, LEDGE_OFF = 0.25, 15  # of the anchors, and px
+MAX_LEDGE, LEDGE_OFF = 0.25, 15  # of the anchors, and px: a plinth or a kerb along a wall
+STRIP_WIDTH, IN_STRIP = 1.3, 0.85  # times the anchors that are off, and the part of them inside it
+
+NOISE = 75  # percentile of the distances across the lines: below the wrong seeds, above the sharp
 MIN_OFF = 15  # anchors, to fix an epipole
-SIGNAL = 8  # times the anchors' own noise
-MIN_AREA = 0.1  # of the photo
+FAINT, MIN_FAINT = 8, 0.03  # times the noise, and of the anchors: noise takes up to 0.025 so far
+PLAIN = 20  # times the noise, which takes next to none so far
+LEAST_PARALLAX = 0.5  # px: under this no verdict changes, however clean the photos
+STRAY, MIN_ALONG = 3, 0.6  # times the noise; the part of such seeds that keep to their lines
 
 
 def parallax(plane: Homography, found: Anchors) -> Floats:
@@ -22,29 +33,56 @@ def parallax(plane: Homography, found: Anchors) -> Floats:
     return np.minimum(plane.errors(found.xy_a, found.xy_b), backward)
 
 
-def is_flat(plane: Homography, anchors: Anchors) -> bool:
-    pixels = parallax(plane, anchors)
-    off, far_off = (np.count_nonzero(pixels > limit) for limit in (OFF, FAR_OFF))
-    is_shallow = off <= MAX_OFF * len(anchors) and far_off <= MAX_FAR_OFF * len(anchors)
-    return bool(is_shallow) or _is_ledge(anchors.xy_a, pixels)
+@dataclass(frozen=True, eq=False)
+class Relief:
+    """In pixels of A, which shows things smaller."""
 
+    xy_a: Floats
+    pixels: Floats
+    """Each anchor's `parallax`."""
+    noise: float
+    has_epipole: bool
+    """Whether the seeds that stray from the plane do so along their lines."""
 
-def shows_relief(pixels: Floats, anchors: Anchors, noise: float, a: Photo) -> bool:
-    """Whether enough anchors are off the plane to fix epipolar lines.
+    @classmethod
+    def of(
+        cls, plane: Homography, curves: Curves, anchors: Anchors, seeds: Anchors, zoom: float
+    ) -> Self:
+        """Anchors were looked for along the lines. `seeds` were free to go any way."""
+        across, off = curves.errors(seeds.xy_a, seeds.xy_b) / zoom, parallax(plane, seeds)
+        noise = max(float(np.nanpercentile(across, NOISE)), LEAST_PARALLAX / FAINT)
+        along = (across < off / STRAY)[(off > STRAY * noise) & (off < PLAIN * noise)]
+        has_epipole = len(along) < MIN_OFF or bool(along.mean() >= MIN_ALONG)
+        return cls(anchors.xy_a, parallax(plane, anchors), noise, has_epipole)
 
-    A faint parallax counts too, unless all the anchors lie on one small thing, such as a poster.
-    """
-    is_wide = hull_area(anchors.xy_a) >= MIN_AREA * a.grey.size
-    limit = np.clip(SIGNAL * noise, 0.5, OFF) if is_wide else OFF
-    return bool(np.count_nonzero(pixels > limit) >= MIN_OFF)
+    @property
+    def is_real(self) -> bool:
+        faint, plain = (np.count_nonzero(self.pixels > n * self.noise) for n in (FAINT, PLAIN))
+        is_common = faint >= max(MIN_OFF, MIN_FAINT * len(self.pixels))
+        return bool(plain >= MIN_OFF or (is_common and self.has_epipole))
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it would change verdicts."""
+        return self.is_real and bool(np.count_nonzero(self.pixels > OFF) >= MIN_OFF)
 
-def _is_ledge(xy: Floats, pixels: Floats) -> bool:
-    """Whether all that is off the plane is one shallow strip along a side, like a plinth."""
-    is_off = pixels > OFF
-    if is_off.mean() > MAX_LEDGE or np.percentile(pixels[is_off], 95) > LEDGE_OFF:
-        return False
-    turns = np.linspace(0, 2 * np.pi, 72, endpoint=False)
-    outward = xy @ np.array([np.cos(turns), np.sin(turns)])
-    in_strip = outward > np.quantile(outward, 1 - 1.3 * is_off.mean(), axis=0)
-    return bool(in_strip[is_off].mean(axis=0).max() >= 0.85)
+    @property
+    def is_shallow(self) -> bool:
+        off, far_off = (np.mean(self.pixels > limit) for limit in (OFF, FAR_OFF))
+        return bool(off <= MAX_OFF and far_off <= MAX_FAR_OFF) or self._is_ledge()
+
+    def _is_ledge(self) -> bool:
+        """Whether all that is off the plane is one shallow strip along a side, like a plinth."""
+        is_off = self.pixels > OFF
+        if is_off.mean() > MAX_LEDGE or np.percentile(self.pixels[is_off], 95) > LEDGE_OFF:
+            return False
+        turns = np.radians(np.arange(0, 360, 5))
+        outward = self.xy_a @ np.array([np.cos(turns), np.sin(turns)])
+        in_strip = outward > np.quantile(outward, 1 - STRIP_WIDTH * is_off.mean(), axis=0)
+        return bool(in_strip[is_off].mean(axis=0).max() >= IN_STRIP)
+
+    def __str__(self) -> str:
+        return (
+            f"{np.mean(self.pixels > OFF):.0%} of the anchors lie over {OFF} px off the best "
+            f"homography, which {'is more than' if self.is_real else 'is within'} their noise."
+        )

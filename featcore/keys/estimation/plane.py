@@ -12,11 +12,15 @@ from featcore.images.photo import Photo
 from featcore.matching.fitting import Fitter, solve
 from featcore.matching.models import Homography
 
-WINDOW = 21
-PATCHES = 500
-MIN_CORRELATION = 0.6
-MIN_PATCHES = 12
-MIN_CONFIRMED, MIN_SPREAD = 0.1, 0.3
+WINDOW = 21  # px: Lucas-Kanade's usual patch, which survives blur and noise
+PATCHES = 500  # more take longer, and fix eight unknowns no better
+MIN_CORRELATION = 0.6  # low, since a patch has only to stay on the plane, not to find it
+MIN_PATCHES = 12  # three times the four that fix a homography
+MIN_CONFIRMED, MIN_SPREAD = 0.1, 0.3  # of the patches, and of their area: more than a poster
+STEPS = ((2, 2.0), (1, 1.5), (0, 1.5))  # pyramid levels, and px within which a patch agrees
+MIN_TEXTURE = 0.001  # of the best corner's, so that faint surfaces get patches too
+SAMPLES = 11  # along a patch's side, at which it is compared: about every other pixel
+LEAP = 3  # px, times three for each level: a patch that moves further has found another
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +73,7 @@ def align(a: Photo, b: Photo, a_to_b: Floats, where: Floats) -> Aligned:
 
 def refine_plane(a: Photo, b: Photo, plane: Homography, where: Floats) -> Refined | None:
     """Track textured patches between the aligned photos and refit, coarsely and then finely."""
-    for levels, distance in ((2, 2.0), (1, 1.5), (0, 1.5)):
+    for levels, distance in STEPS:
         frame = align(a, b, plane.matrix, where)
         images = _level_contrast(frame.a), _level_contrast(frame.b)
         tried = _textured_points(frame)
@@ -107,7 +111,9 @@ def _level_contrast(grey: Array) -> Array:
 def _textured_points(frame: Aligned) -> Floats:
     inside = cv2.erode(frame.shared, np.ones((WINDOW, WINDOW), np.uint8), borderValue=0)
     spacing = max((cv2.countNonZero(inside) / PATCHES) ** 0.5 * 0.7, 4)
-    found = cv2.goodFeaturesToTrack(frame.a, PATCHES, 0.001, spacing, mask=inside, blockSize=7)
+    found = cv2.goodFeaturesToTrack(
+        frame.a, PATCHES, MIN_TEXTURE, spacing, mask=inside, blockSize=7
+    )
     return np.empty((0, 2)) if found is None else np.asarray(found, float).reshape(-1, 2)
 
 
@@ -120,10 +126,10 @@ def _track(a: Array, b: Array, starts: Floats, levels: int) -> tuple[Floats, Flo
         a, b, points, points.copy(), winSize=(WINDOW, WINDOW), maxLevel=levels
     )
     ends = np.asarray(tracked, float).reshape(-1, 2)
-    here, there = (
-        standardise(sample(image, grid(xy, 11, WINDOW / 11)).reshape(-1, 121).astype(np.float32))
-        for image, xy in ((a, starts), (b, ends))
+    patches = (
+        sample(image, grid(xy, SAMPLES, WINDOW / SAMPLES)) for image, xy in ((a, starts), (b, ends))
     )
+    here, there = (standardise(each.reshape(-1, SAMPLES**2).astype(np.float32)) for each in patches)
     good = (found.ravel() == 1) & ((here * there).mean(axis=1) > MIN_CORRELATION)
-    good &= np.hypot(*(ends - starts).T) < 3 * 3**levels
+    good &= np.hypot(*(ends - starts).T) < LEAP * 3**levels
     return starts[good], ends[good]

@@ -4,23 +4,29 @@ import numpy as np
 
 from featcore.base.arrays import Mask
 from featcore.images.photo import Photo, rescale
+from featcore.keys.evidence.dust import are_dust
 from featcore.keys.evidence.growing import corners_of
 from featcore.keys.evidence.tracking import MIN_CORRELATION, Tracker
 from featcore.keys.geometry.anchors import Anchors
 
-STILL = 1.5  # px
+STILL = 1.5  # px, within which a match keeps its place
 AROUND = 20  # px about such a match, in which others are letters matched to other letters
-GRID = 12
+GRID, MARGIN = 12, 2  # cells along a side, and those at each end, where captions go
+MIN_CELLS, MIN_WIDTH = 10, 1.2  # inner cells, and their deviation in cells: more than a band
 MIN_STILL = 0.3  # of a photo's corners, for the camera to be a fixed one
 
 
-def are_burnt_in(found: Anchors, a: Photo, b: Photo) -> Mask:
-    """The matches that keep their place in the frame, unless the scene itself does."""
-    still = found[_keep_their_place(found, a, b)]
-    if len(still) < 3 or _fill_the_middle(still, a) or _fill_the_photo(still, a, b):
-        return np.zeros(len(found), bool)
+def burnt_in(found: Anchors, a: Photo, b: Photo) -> tuple[Mask, bool]:
+    """The matches that keep their place while the scene does not, and whether they are dust."""
+    is_still = _keep_their_place(found, a, b)
+    still = found[is_still]
+    if len(still) < 3:
+        return np.zeros(len(found), bool), False
+    if _fill_the_middle(still, a) or _fill_the_photo(still, a, b):
+        has_dust = are_dust(still.xy_a, a, b)
+        return is_still & has_dust, has_dust
     in_a, in_b = still.nearest(found.xy_a, 1)[0], still.swapped().nearest(found.xy_b, 1)[0]
-    return np.asarray(np.minimum(in_a, in_b)[:, 0] <= AROUND)
+    return np.asarray(np.minimum(in_a, in_b)[:, 0] <= AROUND), False
 
 
 def _keep_their_place(found: Anchors, a: Photo, b: Photo) -> Mask:
@@ -35,10 +41,10 @@ def _keep_their_place(found: Anchors, a: Photo, b: Photo) -> Mask:
 
 def _fill_the_middle(still: Anchors, a: Photo) -> bool:
     cells = np.unique((still.xy_a / a.size * GRID).astype(int), axis=0)
-    inner = cells[((cells >= 2) & (cells < GRID - 2)).all(axis=1)]
-    if len(inner) < 10:
+    inner = cells[((cells >= MARGIN) & (cells < GRID - MARGIN)).all(axis=1)]
+    if len(inner) < MIN_CELLS:
         return False
-    return bool(np.linalg.eigvalsh(np.cov(inner.T))[0] > 1.2**2)  # not a band, at any slant
+    return bool(np.linalg.eigvalsh(np.cov(inner.T))[0] > MIN_WIDTH**2)  # at any slant
 
 
 def _fill_the_photo(still: Anchors, a: Photo, b: Photo) -> bool:

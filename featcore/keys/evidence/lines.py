@@ -8,6 +8,7 @@ import numpy as np
 from featcore.base.arrays import Floats
 from featcore.images.coordinates import project
 from featcore.images.photo import Photo
+from featcore.keys.evidence.repeats import planes_in
 from featcore.keys.evidence.tracking import ON_LINE
 from featcore.keys.geometry.anchors import Anchors
 from featcore.keys.geometry.curves import Curves
@@ -15,17 +16,24 @@ from featcore.keys.geometry.lens import Lens
 from featcore.matching.fitting import Fitter, solve
 from featcore.matching.models import Fundamental, Homography
 
-MAX_POINTS = 600
-MAX_DISTORTION = 0.45
+MAX_POINTS = 600  # more cost time, and fit no better
+SEED_NOISE = 1.0  # px, beyond which a point counts for less and less
+MAX_BARREL, MAX_PINCUSHION = (
+    0.45,
+    0.225,
+)  # as `Lens.k`: an action camera's, and any zoom's
+STRAIGHT, SAME_LENS = 15, 30  # residuals for each unit of k, and of the two lenses' difference
+EPIPOLES = 200  # trials, which find it even if five in six points off the plane are wrong
 
 
-def fit_curves(found: Anchors, a: Photo, b: Photo, plane: Homography | None) -> Curves | None:
-    """A robust start, refined. `plane` is the scene's largest, if it has any."""
+def fit_curves(found: Anchors, a: Photo, b: Photo) -> Curves | None:
+    """A robust start, refined."""
+    plane = next(planes_in(found), None)
     starts = [solve(found.xy_a, found.xy_b, Fitter("fundamental", inlier_distance=ON_LINE))]
     if plane and np.median(plane.errors(found.xy_a, found.xy_b)) < 2 * ON_LINE:
         starts.append(_plane_and_parallax(found, plane))
     fits = [
-        refine_curves(Curves(start, Lens(a.size), Lens(b.size)), found, noise=1.0)
+        refine_curves(Curves(start, Lens(a.size), Lens(b.size)), found)
         for start in starts
         if isinstance(start, Fundamental)
     ]
@@ -34,11 +42,11 @@ def fit_curves(found: Anchors, a: Photo, b: Photo, plane: Homography | None) -> 
     )
 
 
-def refine_curves(curves: Curves, found: Anchors, noise: float) -> Curves:
+def refine_curves(curves: Curves, found: Anchors, noise: float = SEED_NOISE) -> Curves:
     """Minimise the Sampson distances, robustly, over a matrix of rank 2 and both lenses."""
     from scipy.optimize import least_squares  # slow to import
 
-    some = found[:: len(found) // MAX_POINTS + 1]
+    some = found.thinned(MAX_POINTS)
     unit_a, unit_b = curves.lens_a.to_unit, curves.lens_b.to_unit
     xy_a, xy_b = project(unit_a, some.xy_a), project(unit_b, some.xy_b)
     start = curves.fundamental.in_frames(np.linalg.inv(unit_a), np.linalg.inv(unit_b))
@@ -59,11 +67,11 @@ def refine_curves(curves: Curves, found: Anchors, noise: float) -> Curves:
         distances = (in_b * lifted_b).sum(axis=1) / length / noise
         robust = np.sign(distances) * np.sqrt(np.log1p(distances**2))
         # Where the photos cannot tell, the lenses are alike and straight.
-        return np.append(robust, [15 * k_a, 15 * k_b, 30 * (k_a - k_b)])
+        return np.append(robust, [STRAIGHT * k_a, STRAIGHT * k_b, SAME_LENS * (k_a - k_b)])
 
     first = np.r_[np.zeros(6), singular[1] / singular[0], curves.lens_a.k, curves.lens_b.k]
     best = least_squares(residuals, first, x_scale="jac", ftol=1e-3, max_nfev=20).x
-    k_a, k_b = best[7:].clip(-MAX_DISTORTION, MAX_DISTORTION / 2).tolist()
+    k_a, k_b = best[7:].clip(-MAX_BARREL, MAX_PINCUSHION).tolist()
     fundamental = Fundamental(matrix(best)).in_frames(unit_a, unit_b)
     return Curves(fundamental, replace(curves.lens_a, k=k_a), replace(curves.lens_b, k=k_b))
 
@@ -81,7 +89,7 @@ def _plane_and_parallax(found: Anchors, plane: Homography) -> Fundamental:
     epipole = np.array([1.0, 0, 0])  # any will do for the plane itself
     if off.sum() >= 2:
         lines = np.cross(on_plane, seen)
-        i, j = np.random.default_rng(0).integers(len(lines), size=(2, 200))
+        i, j = np.random.default_rng(0).integers(len(lines), size=(2, EPIPOLES))
         epipoles = np.cross(lines[i], lines[j])
         through = np.cross(epipoles[:, None], on_plane[:MAX_POINTS])
         reach = ON_LINE * np.hypot(through[..., 0], through[..., 1])

@@ -1,5 +1,7 @@
 """Repeated structure: a whole patch of matches can sit one window off, and agree with itself."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from featcore.base.arrays import Floats, Mask
@@ -9,25 +11,25 @@ from featcore.keys.geometry.curves import Curves
 from featcore.matching.fitting import Fitter, solve
 from featcore.matching.models import Homography
 
-MAX_PLANES = 4
-MIN_ON_PLANE = 15
+MAX_PLANES = 4  # a wall, the next one, and a repeat of each
+ON_PLANE, MIN_ON_PLANE = 4, 15  # px, which takes in a facade's sills; and matches
 APART = 15  # px between two places, for them to be rivals
-PROBES = 400
+PROBES = 400  # corners, by which planes are ranked
+VOTERS = 12  # neighbours: about the seeds on one window
 EXPLAINED = 10  # px within which two anchors account for a point
 
 
-def planes_in(found: Anchors) -> list[Homography]:
+def planes_in(found: Anchors) -> Iterator[Homography]:
     """The planes that hold the most correspondences, largest first."""
-    planes: list[Homography] = []
-    while len(planes) < MAX_PLANES and isinstance(
-        plane := solve(found.xy_a, found.xy_b, Fitter(inlier_distance=4)), Homography
-    ):
+    for _ in range(MAX_PLANES):
+        plane = solve(found.xy_a, found.xy_b, Fitter(inlier_distance=ON_PLANE))
+        if not isinstance(plane, Homography):
+            return
         errors = plane.errors(found.xy_a, found.xy_b)
-        if np.sum(errors <= 4) < MIN_ON_PLANE:
-            break
-        planes.append(plane)
+        if np.sum(errors <= ON_PLANE) < MIN_ON_PLANE:
+            return
+        yield plane
         found = found[errors > APART]
-    return planes
 
 
 def are_repeats(
@@ -44,9 +46,7 @@ def are_repeats(
             break
         rest = seeds[rows]
         # One patch may have a rival by luck, so each seed's like-moving neighbours vote.
-        distance, near = rest.nearest(rest.xy_a, 12)
-        miss = np.linalg.norm(rest.predict(rest.xy_a, near) - rest.xy_b[:, None], axis=2)
-        alike = miss <= 3 + 0.3 * distance
+        alike, near = rest.alike(VOTERS)
         for xy_a in (rest.xy_a, plane.swapped().locate(rest.xy_b)):
             has_rival = tracker.follow_plane(xy_a, plane, curves)
             repeats[rows] |= 2 * (has_rival[near] & alike).sum(axis=1) > alike.sum(axis=1)

@@ -19,12 +19,16 @@ from featcore.matching.matcher import NearestNeighbourMatcher
 from featcore.matching.neighbours import two_nearest
 from featcore.matching.scores import ratio
 
-SIFT = pairing("sift", "rootsift").configured({"sift.threshold": 0.015})
-BUDGET = 4500
-MAX_DISAGREEMENT = 4.0  # px
-MIRROR_PROBES = 400
+SIFT = pairing("sift", "rootsift").configured({"sift.threshold": 0.015})  # faint surfaces too
+BUDGET = 4500  # keypoints: a little over the lab's own, so that one pass serves both
+MAX_DISAGREEMENT = 4.0  # px from the neighbours' motion, which tracking can still make up
 
-SIMULATION_SIZE = 520
+MIRROR_PROBES = 400  # keypoints, which are enough to compare two counts
+MIRROR_RATIO = 0.7  # strict, so that symmetric buildings count for little
+MIRROR_LEAD, MIRROR_SHARE, MIRROR_COUNT = 3, 0.04, 10  # times the plain matches; of the probes
+
+SIMULATION_SIZE = 520  # px: 26 views take about a second
+SIMULATION_RATIO = 0.75  # the usual test, since no neighbours can vouch across views
 SIMULATION_SIFT, SIMULATION_BUDGET = SIFT.configured({"sift.threshold": 0.025}), Budget(2000)
 # How far the photo is squeezed, and in how many directions: views from 60° and 73° to the side.
 TILTS = ((2.0, 5), (3.5, 8))
@@ -45,8 +49,8 @@ def is_mirrored(a: Features, b: Features) -> bool:
     mirrored = b.descriptors.reshape(-1, 4, 4, 8)[:, ::-1, :, -np.arange(8)].reshape(-1, 128)
     some = a.descriptors[:: len(a) // MIRROR_PROBES + 1]
     found = (two_nearest(some, each) for each in (b.descriptors, mirrored))
-    plain, flipped = (int(np.sum(each.d1 < 0.7 * each.d2)) for each in found)
-    return flipped >= max(3 * plain, 0.04 * len(some), 10)
+    plain, flipped = (int(np.sum(each.d1 < MIRROR_RATIO * each.d2)) for each in found)
+    return flipped >= max(MIRROR_LEAD * plain, MIRROR_SHARE * len(some), MIRROR_COUNT)
 
 
 def tentative_matches(a: Features, b: Features, max_ratio: float = 1) -> Anchors:
@@ -70,7 +74,7 @@ def simulated_matches(a: Photo, b: Photo) -> Anchors:
     ratios = np.concatenate([np.where(each.neighbours.mutual, ratio(each), 1) for each in found])
     xy_a = rescale(np.vstack([each.xy_a for each in found]), small_a.size, a.size)
     xy_b = rescale(np.vstack([each.xy_b for each in found]), small_b.size, b.size)
-    best = np.argsort(ratios, kind="stable")[: np.count_nonzero(ratios < 0.75)]
+    best = np.argsort(ratios, kind="stable")[: np.count_nonzero(ratios < SIMULATION_RATIO)]
     return _distinct(Anchors(xy_a, xy_b)[best])
 
 

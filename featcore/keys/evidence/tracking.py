@@ -13,12 +13,16 @@ from featcore.keys.geometry.anchors import Anchors
 from featcore.keys.geometry.curves import Curves
 from featcore.matching.models import Homography
 
-SIDE, SPACING = 9, 1.4  # a patch's samples, and the pixels between them
-SEARCH = 5  # samples to either side, along the epipolar line
-MIN_CORRELATION = 0.8
-MIN_ROUNDNESS = 0.05  # det ÷ trace² of the structure tensor, which is 0.25 at most
-MAX_GAIN = 4
-ON_LINE = 1.5  # px
+SIDE, SPACING = 9, 1.4  # a patch's samples, and the px between them: small, to stay on one surface
+SEARCH = 5  # samples to either side, along the epipolar line: a sill's depth, but not a window
+SMOOTHING = 0.9  # px, so that samples this far apart see no aliasing
+MIN_CORRELATION = 0.8  # unrelated corners seldom reach it within the search
+MIN_ROUNDNESS = 0.05  # det ÷ trace² of the structure tensor: 0 on an edge, and 0.25 at most
+MAX_GAIN = 4  # times the usual change of contrast, beyond which a likeness is in the noise
+MIN_AREA = 0.02  # of the patch in A: seen more edge-on than this, it is a line in B
+DAMPING = 0.85  # of each step, since differences of samples make slopes a little too gentle
+ON_LINE = 1.5  # px: half the usual tolerance
+MAX_SPREAD = 2  # times: a limit grows with the zoom, but never past the usual tolerance
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +37,9 @@ class Tracker:
     def between(cls, a: Photo, b: Photo, zoom: float) -> Tracker:
         """`zoom` is how much larger B shows the scene."""
         return cls(
-            blur(a.grey.astype(np.float32), 0.9), blur(b.grey.astype(np.float32), 0.9 * zoom), zoom
+            blur(a.grey.astype(np.float32), SMOOTHING),
+            blur(b.grey.astype(np.float32), SMOOTHING * zoom),
+            zoom,
         )
 
     def follow(
@@ -44,7 +50,7 @@ class Tracker:
         The last step is free to leave the line, so that ending on it is evidence.
         """
         guess = curves.nearest_allowed(xy_a, guess)
-        rows = np.flatnonzero(self._is_inside(guess) & (np.linalg.det(stretch) > 0.02))
+        rows = np.flatnonzero(self._is_inside(guess) & (np.linalg.det(stretch) > MIN_AREA))
         xy, stretch = xy_a[rows], stretch[rows]
         start = self._search(xy, guess[rows], stretch, curves.directions(xy))
         guess[rows], correlation = self.refine(xy, start, stretch, steps=2)
@@ -59,7 +65,11 @@ class Tracker:
         return self.follow(xy_a, plane.locate(xy_a), jacobians(plane.matrix, xy_a), curves)[1]
 
     def on_lines(self, curves: Curves, found: Anchors) -> Mask:
-        return np.asarray(curves.errors(found.xy_a, found.xy_b) <= ON_LINE * min(self.zoom, 2))
+        return np.asarray(curves.errors(found.xy_a, found.xy_b) <= self.in_b(ON_LINE))
+
+    def in_b(self, pixels: float) -> float:
+        """A distance in A, as B shows it."""
+        return pixels * min(self.zoom, MAX_SPREAD)
 
     def _is_inside(self, xy_b: Floats) -> Mask:
         return np.asarray(((xy_b > 2) & (xy_b < np.subtract(self.b.shape[::-1], 3))).all(axis=1))
@@ -99,7 +109,7 @@ class Tracker:
         for _ in range(steps):
             difference = _standard(_cut(self.b, guess, axes, SIDE))[0] - patch
             shift = (solver @ difference[..., None]).clip(-1, 1)  # in samples
-            guess = guess - 0.85 * (axes @ shift)[..., 0]  # these slopes are a little too gentle
+            guess = guess - DAMPING * (axes @ shift)[..., 0]
         found, contrast_b = _standard(_cut(self.b, guess, axes, SIDE))
         correlation = np.einsum("ni,ni->n", patch, found) / SIDE**2
 

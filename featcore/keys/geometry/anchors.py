@@ -15,10 +15,16 @@ from featcore.images.coordinates import project
 from featcore.images.photo import Photo
 from featcore.matching.matches import Matches
 
-NEIGHBOURS = 10
+NEIGHBOURS = 10  # that vote: enough for two surfaces to be seconded at an edge
 NEAR = 40  # px, as all distances here, at the size at which the anchors were verified
+VOUCHING = 60  # px: from further, one of ten anchors would pass a wrong match by luck
 SELF = 1.5  # an anchor this near to a point is that point, and may not vouch for it
 AGREE, AGREE_SLOPE = 1.5, 0.1  # two predictions agree within so many px, plus this of their reach
+ALIKE, ALIKE_SLOPE = 3, 0.3  # the same for a patch of matches, which need not be flat
+STRETCH_NEIGHBOURS = 16  # anchors: four unknowns, of which half may lie on another surface
+SLACKS = 0.3, 0.1, 0.04, 0.04  # of the distance, in each pass: from any surface to the anchor's own
+JITTER = 0.4  # px by which a tracked corner is off
+PRIOR = 2e-3  # weight of the typical turn and zoom, beside the neighbours' 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +35,8 @@ class Votes:
     """(n, k, 2): where in B the anchor and those that agree with it put the point."""
     reach: Floats
     """How far the anchor is from the point, as B shows that distance."""
+    is_near: Mask
+    """Whether, in either photo, it is near enough to vouch for the point."""
     weight: Floats
     """The fraction of the vote, weighted by nearness, that agrees with the anchor."""
     is_seconded: Mask
@@ -54,6 +62,15 @@ class Anchors(ReadOnly):
         xy_a, xy_b = np.vstack([self.xy_a, other.xy_a]), np.vstack([self.xy_b, other.xy_b])
         return type(self)(xy_a, xy_b, self.pixel)
 
+    def joined(self, others: Self) -> Self:
+        """With those of the others that are not among these already."""
+        if not (len(self) and len(others)):
+            return self or others
+        return self + others[self.nearest(others.xy_a, 1)[0][:, 0] > SELF * self.pixel[0]]
+
+    def thinned(self, most: int) -> Self:
+        return self[:: len(self) // most + 1]
+
     def swapped(self) -> Self:
         return type(self)(self.xy_b, self.xy_a, self.pixel[::-1])
 
@@ -66,6 +83,9 @@ class Anchors(ReadOnly):
         return type(self)(
             a.to_original(self.xy_a).round(2), b.to_original(self.xy_b).round(2), pixel
         )
+
+    def in_working(self, a: Photo, b: Photo) -> Self:
+        return self.moved(a.shrinking, b.shrinking)
 
     def nearest(self, xy_a: Floats, count: int) -> tuple[Floats, Integers]:
         """Distances and rows of up to `count` anchors, nearest first: (n, count)."""
@@ -86,12 +106,19 @@ class Anchors(ReadOnly):
         agree = (miss <= 1 + AGREE_SLOPE * distance * self._zoom[rows]) & (distance > 2 * SELF)
         return np.asarray(agree.sum(axis=1) >= 2)
 
+    def alike(self, count: int) -> tuple[Mask, Integers]:
+        """Which of each anchor's nearest, itself included, move much as it does; and their rows."""
+        distance, rows = self.nearest(self.xy_a, count)
+        miss = np.linalg.norm(self.predict(self.xy_a, rows) - self.xy_b[:, None], axis=2)
+        return miss <= (ALIKE + ALIKE_SLOPE * distance) * self._zoom[rows].clip(1), rows
+
     def votes(self, xy_a: Floats) -> Votes:
         distance, rows = self.nearest(xy_a, NEIGHBOURS)
         place = self.predict(xy_a, rows) @ np.array([1, 1j])
         reach = distance * self._zoom[rows]
         nearness = (distance > SELF * self.pixel[0]) / (distance / self.pixel[0] + 2) ** 2
-        room = (AGREE * self.pixel[1] + AGREE_SLOPE * reach) / 2
+        pixel = np.maximum(self.pixel[1], self.pixel[0] * self._zoom[rows])  # the coarser, in B
+        room = (AGREE * pixel + AGREE_SLOPE * reach) / 2
         agree = np.abs(place[:, None] - place[..., None]) <= room[:, None] + room[..., None]
         backing = agree * nearness[:, None]
         total = backing.sum(axis=2).clip(1e-30)
@@ -99,6 +126,7 @@ class Anchors(ReadOnly):
         return Votes(
             np.stack([mean.real, mean.imag], axis=2),
             reach,
+            np.minimum(distance / self.pixel[0], reach / self.pixel[1]) <= VOUCHING,
             total / nearness.sum(axis=1, keepdims=True).clip(1e-30),
             (np.count_nonzero(backing, axis=2) >= 2) & (nearness > 0),
         )
@@ -121,12 +149,17 @@ class Anchors(ReadOnly):
         """How each anchor's surroundings are stretched and turned from A to B: (n, 2, 2)."""
         if self.inherited is not None:
             return self.inherited
-        distance, rows = self.nearest(self.xy_a, 17)
+        distance, rows = self.nearest(self.xy_a, STRETCH_NEIGHBOURS + 1)
         z_a, z_b = ((xy @ np.array([1, 1j])).astype(np.complex64) for xy in (self.xy_a, self.xy_b))
         steps = z_a[rows] - z_a[:, None], z_b[rows] - z_b[:, None]
         p, q = _fit_linear(*steps, (distance + 2 * self.pixel[0]).astype(np.float32), self.pixel[1])
         columns = np.stack([p + q, 1j * (p - q)], axis=1).astype(complex)
         return np.stack([columns.real, columns.imag], axis=1)
+
+    @property
+    def zoom(self) -> float:
+        """How much larger B typically shows things."""
+        return float(np.sqrt(np.median(np.abs(np.linalg.det(self.stretch)))))
 
     @cached_property
     def _zoom(self) -> Floats:
@@ -148,15 +181,15 @@ def _fit_linear(a: Array, b: Array, distance: Floats, pixel: float) -> tuple[Arr
     typical = complex(np.median(turns.real), np.median(turns.imag))
     p, q = np.full(len(a), typical, a.dtype), np.zeros(len(a), a.dtype)
     terms = np.stack([a * a.conj(), a * a, b * a.conj(), b * a], axis=2) / distance[..., None] ** 2
-    for slack in (0.3, 0.1, 0.04, 0.04):
+    for slack in SLACKS:
         miss = b - p[:, None] * a - q[:, None] * a.conj()
-        allowed = 0.4 * pixel + slack * abs(typical) * distance
+        allowed = JITTER * pixel * max(1, abs(typical)) + slack * abs(typical) * distance
         weight = 1 / (1 + (miss.real**2 + miss.imag**2) / allowed**2) ** 2
         weight /= weight.sum(axis=1, keepdims=True)
         norm, square, turned, mirrored = (
             (weight[:, None] @ terms.view(np.float32)).view(a.dtype)[:, 0].T
         )
-        norm, turned = norm.real + 2e-3, turned + 2e-3 * typical
+        norm, turned = norm.real + PRIOR, turned + PRIOR * typical
         determinant = norm**2 - np.abs(square) ** 2
         p = (turned * norm - mirrored * square.conj()) / determinant
         q = (mirrored * norm - turned * square) / determinant

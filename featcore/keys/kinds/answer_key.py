@@ -13,12 +13,16 @@ from featcore.base.arrays import Floats, Integers, Mask, ReadOnly
 from featcore.base.runner import Runner
 from featcore.images.photo import Photo
 from featcore.keys.cameras.camera import Cameras
-from featcore.keys.geometry.anchors import Anchors
+from featcore.keys.evidence.scene import Scene
+from featcore.keys.geometry.anchors import NO_ANCHORS, SELF, Anchors
+from featcore.keys.geometry.findings import FAILED, Findings, Outcome
 from featcore.keys.kinds.slips import Slip
-from featcore.keys.kinds.verdicts import Judgement, judgement
+from featcore.keys.kinds.verdicts import Judgement
 from featcore.keys.reading.formats import KeyInput
 from featcore.matching.matches import Matches
 from featcore.matching.models import Model
+
+THIN = 250  # anchors: so few cover a corner of the photos, and a learned matcher may see more
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -37,10 +41,22 @@ class AnswerKey(ReadOnly, ABC):
     """For an estimated key, what was found on the way."""
     cameras: Cameras | None = None
     """The true ones, if it knows them, by which a pose can be judged."""
+    clicked: Anchors = NO_ANCHORS
+    """The pairs that the user gave, which are right whatever was fitted to them."""
+    support: float = math.inf
+    """How many anchors it has, if another matcher's matches could add to them, or make a key."""
+    rests_on: str | None = None
+    """The name of the method whose matches did."""
+    audit: str = ""
+    """What fresh spots say of it, if enough were found."""
 
     @property
     def exists(self) -> bool:
         return self.source is not None
+
+    @property
+    def is_thin(self) -> bool:
+        return self.support < THIN
 
     @property
     def title(self) -> str:
@@ -58,7 +74,12 @@ class AnswerKey(ReadOnly, ABC):
     @property
     def trust(self) -> str:
         """How far to trust the verdicts, in one line."""
-        return "The verdicts are as true as that key."
+        return self.audit or "Unchecked: too few fresh spots could be found in both photos."
+
+    @property
+    def rule(self) -> str:
+        """When a match is correct, with {} for the tolerance."""
+        return "A match is correct within {} of the true position."
 
     @property
     def uncertainty(self) -> float:
@@ -66,9 +87,19 @@ class AnswerKey(ReadOnly, ABC):
         return 0.0
 
     @property
+    def doubt(self) -> float:
+        """In original pixels: a match that is no further from its place may still be right."""
+        return 0.0
+
+    @property
     def blind_spot(self) -> str:
         """What it cannot tell, if it does not know where partners are."""
         return ""
+
+    @property
+    def can_confirm(self) -> bool:
+        """Whether it can call any match correct."""
+        return self.exists
 
     @property
     def geometry(self) -> Model | None:
@@ -92,14 +123,32 @@ class AnswerKey(ReadOnly, ABC):
 
     def judge(self, matches: Matches, tolerance: float) -> Judgement:
         """The verdict on each match. `tolerance` is in pixels of B's working copy."""
-        a, b = matches.a.photo, matches.b.photo
-        true_xy = b.to_working(self.locate(a.to_original(matches.xy_a)))
-        error = np.hypot(*(matches.xy_b - true_xy).T)
-        is_wrong = error > tolerance
-        is_wrong[is_wrong] = ~self.excuses(matches, np.flatnonzero(is_wrong), tolerance)
-        return judgement(
-            b, error <= tolerance, is_wrong, true_xy, error, np.isfinite(true_xy[:, 0])
+        findings, true_xy, is_located = self.test(matches, tolerance)
+        is_excused = findings.among(FAILED)
+        is_excused[is_excused] = self.excuses(matches, np.flatnonzero(is_excused), tolerance)
+        findings = findings.overruled(
+            (is_excused, Outcome.EXCUSED, findings.measured, findings.limit)
         )
+        if len(self.clicked) and len(matches):
+            clicked = self.clicked.in_working(matches.a.photo, matches.b.photo)
+            distance, rows = clicked.nearest(matches.xy_a, 1)
+            partner = clicked.xy_b[rows[:, 0]]
+            miss = np.hypot(*(matches.xy_b - partner).T)
+            is_clicked = (distance[:, 0] <= SELF) & (miss <= tolerance)
+            findings = findings.overruled((is_clicked, Outcome.CLICKED, miss, tolerance))
+            true_xy = np.where(is_clicked[:, None], partner, true_xy)
+            is_located = is_located | is_clicked
+        return Judgement.of(matches, findings, true_xy, is_located)
+
+    def test(self, matches: Matches, tolerance: float) -> tuple[Findings, Floats, Mask]:
+        """The key's own rule, with a `Judgement`'s `true_xy` and `is_located`."""
+        true_xy = matches.b.photo.to_working(self.locate(matches.a.photo.to_original(matches.xy_a)))
+        error = np.hypot(*(matches.xy_b - true_xy).T)
+        limit = max(tolerance, self.doubt * matches.b.photo.shrinking[0, 0])
+        near = error <= tolerance, Outcome.NEAR, error, tolerance
+        unsure = error <= limit, Outcome.NEAR_FIT, error, limit
+        far = error > limit, Outcome.FAR, error, limit
+        return Findings.first_of([near, unsure, far]), true_xy, np.isfinite(true_xy[:, 0])
 
     def excuses(self, matches: Matches, rows: Integers, tolerance: float) -> Mask:
         """Which of these matches, though not where the key says, may still be right."""
@@ -109,6 +158,10 @@ class AnswerKey(ReadOnly, ABC):
         self, a: Photo, b: Photo, line_only: bool = False, run: Runner | None = None
     ) -> Self:
         """The key as it should judge these two working copies. This may take a while."""
+        return self
+
+    def anchored(self, scene: Scene) -> Self:
+        """With the anchors that this scene adds to a given key, or else the very same key."""
         return self
 
     def corner_error(self, fitted: Model, a: Photo) -> float:
@@ -141,6 +194,7 @@ class AnswerKey(ReadOnly, ABC):
             "a_to_b": None,
             "reason": self.reason,
             "trust": self.trust,
+            "rests_on": self.rests_on,
             "evidence": list(self.evidence),
         }
 

@@ -9,21 +9,51 @@ from featcore.base.arrays import Array, Floats
 from featcore.base.delimited import csv_rows, pair_columns, read_columns
 from featcore.base.errors import InputError
 from featcore.images.coordinates import jacobians
+from featcore.images.photo import Photo
+from featcore.keys.geometry.anchors import Anchors
 from featcore.keys.geometry.curves import Curves
 from featcore.keys.kinds.answer_key import AnswerKey
 from featcore.keys.kinds.epipolar import EpipolarKey
 from featcore.keys.kinds.homography import HomographyKey, as_homography
 from featcore.keys.reading.formats import KeyInput
-from featcore.matching.models import Fundamental, Homography
+from featcore.matching.models import Fundamental, Homography, Model
 
 MIN_PAIRS = 4
 MAX_PAIRS = 24
 MIN_FOR_LINES = 10
 STEADY = 0.002  # of a photo's side: how near to its mark a hand clicks
+MIN_SLACK = 2.0  # px: a few clicks fit their own lines better than those fit the photos
 
 
-def key_from_clicks(xy_a: Floats, xy_b: Floats) -> HomographyKey:
-    """The least-squares fit: every pair counts, so a misplaced one shows in its residual."""
+def key_from_clicks(xy_a: Floats, xy_b: Floats, b: Photo) -> AnswerKey:
+    """A homography if one explains the pairs, or they are few; or else their epipolar lines.
+
+    Both are least-squares fits: every pair counts, so a misplaced one shows in its residual.
+    """
+    clicked = Anchors(xy_a, xy_b)
+    flat = deep = None
+    if len(clicked) >= MIN_FOR_LINES:
+        flat = cv2.findHomography(xy_a, xy_b)[0]
+        deep = cv2.findFundamentalMat(xy_a, xy_b, cv2.FM_8POINT)[0]
+    through = f"through {len(clicked)} clicked pairs."
+    if flat is None or deep is None:
+        flat = _through_few(xy_a[:MAX_PAIRS], xy_b[:MAX_PAIRS])
+    elif _residual(Homography(np.asarray(flat, float)), clicked) > STEADY * max(b.original_size):
+        lines = Fundamental(np.asarray(deep, float))
+        slack = max(2 * _residual(lines, clicked), MIN_SLACK)
+        reason = f"Epipolar lines {through}"
+        return EpipolarKey(
+            Curves(lines), slack=slack, is_fitted=True, clicked=clicked, reason=reason
+        )
+    return HomographyKey(as_homography(flat), clicked=clicked, reason=f"A homography {through}")
+
+
+def _residual(model: Model, clicked: Anchors) -> float:
+    """Of all but the worst tenth."""
+    return float(np.percentile(model.errors(clicked.xy_a, clicked.xy_b), 90))
+
+
+def _through_few(xy_a: Floats, xy_b: Floats) -> Floats:
     if len(xy_a) < MIN_PAIRS:
         raise InputError(
             f"A homography needs {MIN_PAIRS} pairs; click {MIN_PAIRS - len(xy_a)} more."
@@ -34,7 +64,7 @@ def key_from_clicks(xy_a: Floats, xy_b: Floats) -> HomographyKey:
     matrix = as_homography(cv2.findHomography(xy_a, xy_b)[0])
     if len(np.unique(np.sign(np.linalg.det(jacobians(matrix, xy_a))))) > 1:
         raise InputError("These pairs would fold the photo over. Were two of them mixed up?")
-    return HomographyKey(matrix, reason=f"A homography through {len(xy_a)} clicked pairs.")
+    return matrix
 
 
 def _spans_a_plane(xy: Floats) -> bool:
@@ -46,7 +76,7 @@ def _spans_a_plane(xy: Floats) -> bool:
 
 
 def key_from_list(given: KeyInput) -> AnswerKey | None:
-    """From rows of x_a, y_a, x_b, y_b: a homography if one explains them, or else their lines."""
+    """From rows of x_a, y_a, x_b, y_b."""
     if (rows := _by_header(given.text)) is None:
         try:
             rows = given.table[1]
@@ -60,20 +90,7 @@ def key_from_list(given: KeyInput) -> AnswerKey | None:
             raise InputError(
                 f"Pair {bad[0] + 1} is no point of photo {side}. A row is x_a y_a x_b y_b."
             )
-    if len(rows) < MIN_FOR_LINES:
-        return key_from_clicks(xy_a, xy_b)
-    flat = cv2.findHomography(xy_a, xy_b)[0]
-    deep = cv2.findFundamentalMat(xy_a, xy_b, cv2.FM_8POINT)[0]
-    if flat is None or deep is None:
-        return key_from_clicks(xy_a[:MAX_PAIRS], xy_b[:MAX_PAIRS])
-    plane, lines = Homography(np.asarray(flat, float)), Fundamental(np.asarray(deep, float))
-    off_plane, off_line = (np.percentile(each.errors(xy_a, xy_b), 90) for each in (plane, lines))
-    if off_plane <= STEADY * max(given.b.original_size):
-        return HomographyKey(
-            as_homography(plane.matrix), reason=f"A homography through {len(rows)} pairs."
-        )
-    reason = f"Epipolar lines through {len(rows)} pairs."
-    return EpipolarKey(Curves(lines), slack=max(2 * float(off_line), 2.0), reason=reason)
+    return key_from_clicks(xy_a, xy_b, given.b)
 
 
 def _by_header(text: str) -> Array | None:

@@ -1,5 +1,6 @@
 """The key for a scene with depth: each point's epipolar line in B, and its place along that."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,21 +9,23 @@ from typing import Any, Self
 import cv2
 import numpy as np
 
-from featcore.base.arrays import Floats
+from featcore.base.arrays import Floats, Integers, Mask
 from featcore.base.errors import InputError, refusing
 from featcore.base.runner import Runner
 from featcore.images.photo import Photo
 from featcore.keys.cameras.camera import Cameras
 from featcore.keys.cameras.lists import lists_cameras
 from featcore.keys.cameras.rig import Rig
-from featcore.keys.evidence.scene import anchors_on
+from featcore.keys.evidence.anchoring import anchors_on
+from featcore.keys.evidence.scene import Scene, small_features
 from featcore.keys.geometry.anchors import NO_ANCHORS, Anchors
 from featcore.keys.geometry.curves import Curves
+from featcore.keys.geometry.findings import Findings, Outcome
 from featcore.keys.geometry.lens import Lens
+from featcore.keys.geometry.leverage import line_doubt
 from featcore.keys.geometry.placing import check_places, place
-from featcore.keys.kinds.answer_key import AnswerKey
+from featcore.keys.kinds.answer_key import THIN, AnswerKey
 from featcore.keys.kinds.slips import Slip, matrix_slips
-from featcore.keys.kinds.verdicts import Judgement, judgement
 from featcore.keys.reading.formats import KeyInput
 from featcore.keys.reading.matrices import FUNDAMENTAL_NAMES, HOMOGRAPHY_NAMES
 from featcore.keys.reading.saved import (
@@ -30,12 +33,14 @@ from featcore.keys.reading.saved import (
     saved_anchors,
     saved_cameras,
     saved_curves,
+    saved_origin,
     write_saved,
 )
 from featcore.matching.matches import Matches
 from featcore.matching.models import Fundamental
 
 WEAKER = "This is the weaker test: a wrong match that happens to lie on its line passes."
+REFINED = "The photos refine its lines, which are rough."
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +55,8 @@ class EpipolarKey(AnswerKey):
     line_only: bool = False
     slack: float = 0.0
     """How far rounded digits or clicks may have put the lines off. The photos then refine them."""
+    is_fitted: bool = False
+    """Whether the lines come from the anchors, and so are less sure away from them."""
 
     @property
     def uncertainty(self) -> float:
@@ -70,7 +77,8 @@ class EpipolarKey(AnswerKey):
 
     @property
     def checks(self) -> tuple[str, ...]:
-        return ("lines",) if self.blind_spot else ("blend", "checkerboard", "lines")
+        pictures = () if self.blind_spot else ("blend", "checkerboard")
+        return ("lines", *pictures) if len(self._placing) < THIN else (*pictures, "lines")
 
     @property
     def trust(self) -> str:
@@ -78,10 +86,20 @@ class EpipolarKey(AnswerKey):
             return WEAKER
         if not len(self._placing):
             return "No point could be placed along its line, so matches on theirs are unjudged."
+        return super().trust
+
+    @property
+    def rule(self) -> str:
+        if self._tests_line_only:
+            return "A match is correct within {} of its epipolar line."
         return (
-            f"Checked against {len(self._placing)} verified points: expect 1 to 3 verdicts in 100 "
-            "to be wrong."
+            "A match is correct within {} of its epipolar line, at the place along it that nearby "
+            "verified points, or anchors, give. That limit widens with their distance."
         )
+
+    @property
+    def can_confirm(self) -> bool:
+        return self._tests_line_only or bool(len(self._placing))
 
     @property
     def blind_spot(self) -> str:
@@ -117,35 +135,55 @@ class EpipolarKey(AnswerKey):
     def nearest_allowed(self, xy_a: Floats, xy_b: Floats) -> Floats:
         return self.curves.nearest_allowed(xy_a, xy_b)
 
-    def judge(self, matches: Matches, tolerance: float) -> Judgement:
+    def test(self, matches: Matches, tolerance: float) -> tuple[Findings, Floats, Mask]:
         a, b = matches.a.photo, matches.b.photo
         xy_a, xy_b = a.to_original(matches.xy_a), b.to_original(matches.xy_b)
-        true_xy, is_located = self.nearest_allowed(xy_a, xy_b), np.zeros(len(matches), bool)
-        off_line = np.hypot(*(matches.xy_b - b.to_working(true_xy)).T)
-        is_right, is_wrong = (off_line <= tolerance) & self._tests_line_only, off_line > tolerance
-        if len(anchors := self._placing):
-            pixels = tolerance / b.shrinking[0, 0]
-            is_right, is_wrong, located = check_places(self.curves, anchors, xy_a, xy_b, pixels)
-            is_located = np.isfinite(located[:, 0])
-            true_xy = np.where(is_located[:, None], located, true_xy)
-            rows = np.flatnonzero(is_wrong)
-            is_wrong[rows] = ~self.exceptions.resemble(matches, rows, tolerance)
-        true_xy = b.to_working(true_xy)
-        error = np.hypot(*(matches.xy_b - true_xy).T)
-        return judgement(b, is_right, is_wrong, true_xy, error, is_located)
+        foot = b.to_working(self.nearest_allowed(xy_a, xy_b))
+        if not len(anchors := self._placing):
+            off_line = np.hypot(*(matches.xy_b - foot).T)
+            passed = Outcome.ON_LINE if self._tests_line_only else Outcome.UNPLACED
+            near = off_line <= tolerance, passed, off_line, tolerance
+            far = off_line > tolerance, Outcome.OFF_LINE, off_line, tolerance
+            return Findings.first_of([near, far]), foot, np.zeros(len(matches), bool)
+        scale = b.shrinking[0, 0]
+        doubt = line_doubt(self.curves, anchors, xy_a, xy_b) if self.is_fitted else 0
+        findings, located = check_places(self.curves, anchors, xy_a, xy_b, tolerance / scale, doubt)
+        is_located = np.isfinite(located[:, 0])
+        true_xy = np.where(is_located[:, None], b.to_working(located), foot)
+        return findings.scaled(scale), true_xy, is_located
+
+    def excuses(self, matches: Matches, rows: Integers, tolerance: float) -> Mask:
+        exceptions = NO_ANCHORS if self.blind_spot else self.exceptions
+        return exceptions.resemble(matches, rows, tolerance)
 
     def prepared(
         self, a: Photo, b: Photo, line_only: bool = False, run: Runner | None = None
     ) -> Self:
         if self.anchors is not None or line_only:
-            return self if line_only == self.line_only else replace(self, line_only=line_only)
+            return replace(self, line_only=line_only, support=math.inf)  # its anchors are final
         lenses = Lens(a.original_size), Lens(b.original_size)
         curves = self.curves if self.cameras else Curves(self.curves.fundamental, *lenses)
-        refined, anchors = anchors_on(curves, a, b, self.slack, run)
-        if self.slack > 1 and len(anchors):
-            reason = f"{self.reason} The photos refine its lines, which are rough."
-            return replace(self, curves=refined, anchors=anchors, line_only=False, reason=reason)
-        return replace(self, curves=curves, anchors=anchors, line_only=False)
+        features_a, features_b = small_features(run, a, b)
+        small = features_a.photo, features_b.photo
+        clicked = self.clicked.in_working(*small).in_originals(*small)
+        key = replace(self, curves=curves, anchors=clicked, line_only=False, support=0)
+        return key.anchored(Scene.matching(features_a, features_b))
+
+    def anchored(self, scene: Scene) -> Self:
+        curves, found = anchors_on(self.curves, scene, self.slack, self.clicked)
+        if not len(found):
+            return self
+        anchors, reason = self._placing.joined(found), self.reason
+        if curves is not self.curves and REFINED not in reason:
+            reason = f"{reason} {REFINED}"
+        return replace(
+            self,
+            curves=curves,
+            anchors=anchors,
+            is_fitted=self.is_fitted or curves is not self.curves,
+            support=len(anchors),
+            reason=reason,
+        )
 
     def slips(self, seen: Anchors, a: Photo, b: Photo) -> Iterator[Slip[AnswerKey]]:
         yield from super().slips(seen, a, b)
@@ -156,8 +194,9 @@ class EpipolarKey(AnswerKey):
     def swapped(self) -> Self:
         anchors = None if self.anchors is None else self.anchors.swapped()
         curves, exceptions = self.curves.swapped(), self.exceptions.swapped()
+        key = replace(self, curves=curves, anchors=anchors, exceptions=exceptions)
         cameras = self.cameras and self.cameras[::-1]
-        return replace(self, curves=curves, anchors=anchors, exceptions=exceptions, cameras=cameras)
+        return replace(key, cameras=cameras, clicked=self.clicked.swapped())
 
     @classmethod
     def from_cameras(cls, cameras: Cameras, a: Photo, b: Photo) -> Self:
@@ -177,7 +216,8 @@ class EpipolarKey(AnswerKey):
                 if "cameras" in saved:
                     cameras = saved_cameras(saved["cameras"])
                     curves = Curves.between(cameras, given.a, given.b)
-                return cls(curves, anchors, exceptions, cameras=cameras)
+                key = cls(curves, anchors, exceptions, cameras=cameras, **saved_origin(saved))
+                return replace(key, is_fitted=bool(saved.get("is_fitted")))
         if lists_cameras(given.text):
             cameras = Rig().add(given.text).between(given.a.path, given.b.path)
             return cls.from_cameras(cameras, given.a, given.b)
@@ -191,9 +231,10 @@ class EpipolarKey(AnswerKey):
     def write(self) -> bytes:
         if self.anchors is None:
             return super().write()
-        parts = {"anchors": self.anchors, "exceptions": self.exceptions}
+        parts = {"anchors": self.anchors, "exceptions": self.exceptions, "clicked": self.clicked}
         cameras = {"cameras": list(map(vars, self.cameras))} if self.cameras else {}
-        return write_saved(self.summary() | cameras, curves=self.curves, **parts)
+        summary = self.summary() | cameras | {"is_fitted": self.is_fitted}
+        return write_saved(summary, curves=self.curves, **parts)
 
     def summary(self) -> dict[str, Any]:
         return super().summary() | {"fundamental": self.fundamental.tolist()}

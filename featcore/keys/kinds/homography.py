@@ -17,11 +17,14 @@ from featcore.keys.geometry.anchors import NO_ANCHORS, Anchors
 from featcore.keys.kinds.answer_key import AnswerKey
 from featcore.keys.kinds.slips import Slip, matrix_slips
 from featcore.keys.reading.formats import KeyInput
-from featcore.keys.reading.saved import DAMAGED, saved_anchors, write_saved
+from featcore.keys.reading.saved import DAMAGED, saved_anchors, saved_origin, write_saved
+from featcore.matching.fitting import SAMPLE_SIZES
 from featcore.matching.matches import Matches
 from featcore.matching.models import Homography, Model
 
 MATRIX_FILE = "a_to_b.txt"
+ON_MATRIX = 2  # original px: the matrix alone calls such a clicked pair correct
+DEVIATIONS = 3  # of the clicks from it, within which a match is not called incorrect
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,14 +39,24 @@ class HomographyKey(AnswerKey):
 
     @property
     def file_name(self) -> str:
-        return super().file_name if len(self.exceptions) else MATRIX_FILE
+        return MATRIX_FILE if self._is_only_a_matrix else super().file_name
 
     @property
-    def trust(self) -> str:
-        if self.source != "estimated":
-            return super().trust
-        doubt = " Matches on things off it are unjudged." * bool(len(self.exceptions))
-        return f"The pixels confirm one plane: expect few wrong verdicts.{doubt}"
+    def _is_only_a_matrix(self) -> bool:
+        return not len(self.exceptions) and self._fits_its_clicks
+
+    @property
+    def _fits_its_clicks(self) -> bool:
+        return bool((self.errors(self.clicked.xy_a, self.clicked.xy_b) <= ON_MATRIX).all())
+
+    @property
+    def doubt(self) -> float:
+        """Clicks that it misses were shaky, or the scene has depth."""
+        residuals = self.errors(self.clicked.xy_a, self.clicked.xy_b)
+        spare = max(len(residuals) - SAMPLE_SIZES[self.model], 1)
+        return (
+            0.0 if self._fits_its_clicks else DEVIATIONS * math.sqrt(residuals @ residuals / spare)
+        )
 
     @property
     def geometry(self) -> Homography:
@@ -61,17 +74,18 @@ class HomographyKey(AnswerKey):
         return float(fitted.errors(a.corners, self.locate(a.corners)).mean())
 
     def swapped(self) -> Self:
-        return replace(
-            self, a_to_b=self.geometry.swapped().matrix, exceptions=self.exceptions.swapped()
-        )
+        exceptions, clicked = self.exceptions.swapped(), self.clicked.swapped()
+        matrix = self.geometry.swapped().matrix
+        return replace(self, a_to_b=matrix, exceptions=exceptions, clicked=clicked)
 
     def slips(self, seen: Anchors, a: Photo, b: Photo) -> Iterator[Slip[AnswerKey]]:
         yield from super().slips(seen, a, b)
-        transposed = replace(self, a_to_b=normalise_homography(self.a_to_b.T))
+        transposed = replace(self, a_to_b=normalise_homography(self.a_to_b.T), clicked=NO_ANCHORS)
         yield Slip("it is transposed", "Transpose the key", transposed)
         yield Slip("it is transposed and inverted", "Transpose and invert", transposed.swapped())
         for slip in matrix_slips(self.geometry, seen, a, b):
-            yield Slip(slip.cause, slip.action, replace(self, a_to_b=slip.mended.matrix))
+            mended = replace(self, a_to_b=slip.mended.matrix, clicked=NO_ANCHORS)
+            yield Slip(slip.cause, slip.action, mended)
 
     @classmethod
     def read(cls, given: KeyInput) -> Self:
@@ -79,13 +93,15 @@ class HomographyKey(AnswerKey):
         if given.saved:
             with refusing(DAMAGED):
                 matrix, exceptions = given.saved["a_to_b"], given.saved["exceptions"]
-                return cls(as_homography(matrix), saved_anchors(exceptions))
+                return cls(
+                    as_homography(matrix), saved_anchors(exceptions), **saved_origin(given.saved)
+                )
         return cls(as_homography(given.table[1]))
 
     def write(self) -> bytes:
-        if len(self.exceptions):
-            return write_saved(self.summary(), exceptions=self.exceptions)
-        return f"{self.geometry}\n".encode()
+        if self._is_only_a_matrix:
+            return f"{self.geometry}\n".encode()
+        return write_saved(self.summary(), exceptions=self.exceptions, clicked=self.clicked)
 
     def summary(self) -> dict[str, Any]:
         return super().summary() | {"a_to_b": self.a_to_b.tolist()}

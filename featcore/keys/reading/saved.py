@@ -1,6 +1,7 @@
 """An estimated key's own file: JSON that holds its anchors, and so gives the same verdicts."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from featcore.base.arrays import Floats
 from featcore.base.delimited import as_text
 from featcore.base.errors import InputError, refusing
 from featcore.keys.cameras.camera import Camera, Cameras
-from featcore.keys.geometry.anchors import Anchors
+from featcore.keys.geometry.anchors import NO_ANCHORS, Anchors
 from featcore.keys.geometry.curves import Curves
 from featcore.keys.geometry.lens import Lens
 from featcore.matching.models import Fundamental
@@ -47,6 +48,12 @@ def saved_anchors(saved: dict[str, Any]) -> Anchors:
     points = _numbers(saved["points"]).reshape(-1, 4)
     pixel_a, pixel_b = _numbers(saved["pixel"]).clip(1).tolist()
     return Anchors(points[:, :2], points[:, 2:], (pixel_a, pixel_b))
+
+
+def saved_origin(saved: Mapping[str, Any]) -> dict[str, Any]:
+    """What the key was made from, as far as the file says."""
+    clicked = saved_anchors(saved["clicked"]) if "clicked" in saved else NO_ANCHORS
+    return {"clicked": clicked, "rests_on": str(saved.get("rests_on") or "") or None}
 
 
 def saved_curves(saved: dict[str, Any]) -> Curves:

@@ -84,6 +84,8 @@ class Lab:
                 f"This exercise needs at least {MIN_COUNT} correct and {MIN_COUNT} incorrect "
                 f"{evaluation.method.label} matches, and so an answer key. Try other photos."
             )
+        if evaluation.ranking.unfair_cuts[-1]:
+            raise InputError(f"{evaluation.unfairness} For this exercise, try other photos.")
         return evaluation
 
 

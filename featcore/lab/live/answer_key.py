@@ -69,13 +69,14 @@ def clicking_view(pair: Pair, clicks: Floats) -> View:
 def clicks_panel(pair: Pair, clicks: Floats) -> Panel:
     xy_a, xy_b = pair.a.to_original(clicks[:, :2]), pair.b.to_original(clicks[:, 2:])
     try:
-        key = key_from_clicks(xy_a, xy_b)
+        key = key_from_clicks(xy_a, xy_b, pair.b)
     except InputError as error:
         rows = zip(xy_a, xy_b, np.full(len(clicks), None), strict=True)
         return Panel(render("clicks.html", rows=list(rows), problem=str(error)))
     rows = zip(xy_a, xy_b, key.errors(xy_a, xy_b), strict=True)
     html = render("clicks.html", rows=list(rows), problem=None)
-    return Panel(html, marks=outline_marks(Pair(pair.a, pair.b, key)))
+    is_flat = "outline" in key.checks
+    return Panel(html, marks=outline_marks(Pair(pair.a, pair.b, key)) if is_flat else ())
 
 
 def outline_marks(pair: Pair) -> list[Mark]:

@@ -11,6 +11,7 @@ from featcore.evaluation.analysis.diagnosis import CAUSES, REMEDIES, Cause, diag
 from featcore.evaluation.analysis.filters import median_score, rival_filters, threshold_steps
 from featcore.evaluation.ranking import Ranking
 from featcore.evaluation.results import Evaluation
+from featcore.keys.geometry.findings import SENTENCES
 from featcore.keys.kinds.verdicts import Verdict
 from featcore.lab.live.points import keypoint_columns
 from featcore.lab.live.view import Chart, Cut, Panel, Point, View, render, score_slider, series_of
@@ -93,7 +94,7 @@ def matches_layer(evaluation: Evaluation) -> dict[str, Any]:
         "score": evaluation.scores,
         "verdict": judgement.verdict,
         "truth": judgement.true_xy,
-        "error": judgement.error,
+        **vars(judgement.findings),
         "located": judgement.is_located,
         "outside": judgement.outside,
     }
@@ -106,6 +107,7 @@ def matches_layer(evaluation: Evaluation) -> dict[str, Any]:
         "a": keypoint_columns(matches.a.keypoints[rows]),
         "b": keypoint_columns(matches.b.keypoints),
         "row": rows,
+        "sentences": SENTENCES,
         "passes": evaluation.ranking.passes,
         **{name: column[rows] for name, column in per_match.items()},
     }

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from featcore.evaluation.ranking import Ranking
 from featcore.evaluation.results import Evaluation
+from featcore.evaluation.witnesses import favour
 from featcore.lab.live.view import Chart, Cut, Point, View, render, score_slider, series_of
 from featcore.plots.curves import precision_recall_figure, roc_figure
 from featcore.plots.lines import Pen, pen_for
 
-COLUMNS = ("kept", "kept_correct", "kept_incorrect", "precision", "recall", "false_positive_rate")
 RATES = [vars(Ranking)[name].fget for name in ("recall", "false_positive_rate", "precision")]
 
 
@@ -36,7 +36,7 @@ def roc_view(evaluations: Sequence[Evaluation], seconds: Mapping[str, float]) ->
         follows, prefix = sliding.get(each.method.name, lead), f"curve{number}."
         own_cuts = ... if follows is each else each.ranking.cut_keeping(follows.ranking.kept)
         rows.append(_Row(each, pen, prefix, hollow=follows is not each))
-        cuts.append(Cut(follows.ranking.scores, series_of(each.ranking, prefix, COLUMNS, own_cuts)))
+        cuts.append(Cut(follows.ranking.scores, series_of(each.ranking, prefix, cuts=own_cuts)))
 
     def points(x: str, y: str) -> list[Point]:
         return [Point(row.prefix + x, row.prefix + y, row.pen.colour, row.hollow) for row in rows]
@@ -46,5 +46,7 @@ def roc_view(evaluations: Sequence[Evaluation], seconds: Mapping[str, float]) ->
         "roc": Chart(roc_figure(curves), points("false_positive_rate", "recall")),
         "precision-recall": Chart(precision_recall_figure(curves), points("recall", "precision")),
     }
-    html = render("roc.html", rows=rows, lead=lead, seconds=seconds, code=RATES)
+    methods = (each.method for each in evaluations)
+    witness = next((favour(each) for each in methods if each.name == lead.key.rests_on), None)
+    html = render("roc.html", rows=rows, lead=lead, seconds=seconds, code=RATES, witness=witness)
     return View(html, slider, cuts, charts)

@@ -36,7 +36,8 @@ _templates.filters |= {"percent": formats.percent, "decimal": formats.decimal, "
 _templates.globals["SCORES"] = SCORES
 
 _JUDGED = ("kept_correct", "kept_incorrect", "lost")
-_SERIES = ("kept", *_JUDGED, "kept_unjudged", "precision", "recall", "false_positive_rate")
+_RATES = ("precision", "recall", "false_positive_rate")
+_SERIES = ("kept", *_JUDGED, "kept_unjudged", *_RATES, "unfair_cuts")
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,20 @@ def test_the_slider_cuts_a_confidence_from_above(visit, planar, tmp_path):
 
 
 @pytest.mark.slow
+def test_on_a_hard_pair_own_matches_make_the_key_for_every_method(visit, data):
+    a, b, matches = (data / "hard/berlin" / each for each in ("a.jpg", "b.jpg", "lightglue.npz"))
+    lab, result = visit(), match_pair(a, b, matches=matches)
+    lab.upload("drop in both", a, b)
+    expect(lab.page.locator("#verdicts")).to_contain_text("A learned matcher may find one")
+    lab.page.get_by_text("Your own features or matches").click()
+    lab.upload("Matched points", matches)
+    lab.expect_counts(result)
+    lab.choose("Method", "SIFT")
+    lab.expect_counts(match_pair(a, b, key=result.key))
+    expect(lab["recipe"].first).to_contain_text("--key key.json")
+
+
+@pytest.mark.slow
 def test_a_drawn_region_limits_the_keypoints_and_is_in_the_code(visit, motorcycle):
     lab = visit("/photos?check=region")
     for corner in ((100, 100), (500, 100), (300, 400)):

@@ -98,6 +98,8 @@ def test_a_tap_shows_that_match(visit, python, motorcycle):
     lab.page.mouse.click(*lab.on_photo(0, xy[row], motorcycle.a.size))
     expect(lab["ratio"]).to_have_text(f"{evaluation.scores[row]:.3f}")
     expect(lab["d2"]).to_have_text(f"{evaluation.matches.neighbours.d2[row]:.1f}")
+    expect(lab["verdict"]).to_contain_text(f"{evaluation.judgement.error[row]:.1f} px")
+    expect(lab["verdict"]).to_contain_text("the limit of 3 px")
     lab.type_threshold(0)
     expect(lab["verdict"]).to_contain_text("rejected by the threshold")
     lab.type_threshold(1)

@@ -141,7 +141,7 @@ def test_without_a_key_pages_say_unknown_and_offer_one(visit):
     expect(lab["key-kind"]).to_have_text("Estimated epipolar key")
     expect(lab.page.locator(".caption")).to_contain_text("Hatched")
     lab.go_to("Matching")
-    expect(lab["trust"]).to_contain_text("verified points")
+    expect(lab["trust"]).to_contain_text("fresh spots")
     assert "key='depth'" in lab["recipe"].inner_text()
     lab.go_to("Photos")
     lab.choose("Answer key", "None")

@@ -2,7 +2,7 @@
 
 import threading
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import streamlit as st
 
@@ -17,6 +17,7 @@ from featcore.features.precomputed.arrays import MAX_NUMBERS
 from featcore.lab.live.benchmark import benchmark_view
 from featcore.lab.live.view import View
 from featcore.lab.ui.benchmark import pairs
+from featcore.lab.ui.server.networks import networks
 from featcore.lab.ui.server.queue import in_turn
 from featcore.lab.ui.state import session, stages
 from featcore.lab.ui.state.catalogue import FROM_SET, KEY_SOURCES, PAIR_SOURCES, method_label
@@ -107,6 +108,7 @@ def start() -> Run:
     aim = usual_aim(sequences) if chosen["purpose"] == "auto" else chosen["purpose"]
     mismatch = "refuse" if any(each.axis == ANGLE for each in sequences) else "ignore"
     plan = Plan(methods, chosen["scores"], chosen.settings, None, MAX_NUMBERS, mismatch, aim)
+    plan = replace(plan, networks=networks())
     sequences = [in_turn(running.with_cameras_checked)(each, plan) for each in sequences]
     return Run(sequences, Report(plan), deepcopy(chosen), question(), describe())
 

@@ -1,11 +1,8 @@
 """How the server's memory is shared out."""
 
 import os
-from collections.abc import Mapping
-from typing import Any
 
 from featcore.base.threads import CORES
-from featcore.matching.method import Method
 
 SHARES = {"cache": 1 / 8, "kept": 1 / 4, "departed": 1 / 20, "raw": 1 / 4, "work": 0.35}
 TURN_BYTES = 330 * 10**6
@@ -26,10 +23,3 @@ def turns() -> int:
 def heavy_bytes() -> int:
     """What work that takes two turns may use. With more memory than cores, that is more."""
     return share("work") // max(turns() // 2, 1)
-
-
-def network_limits(method: Method) -> Mapping[str, float]:
-    """The parameters that must come down for its networks to fit."""
-    wanted: dict[str, Any] = method.parameters()
-    limits = (each for part in method.parts for each in part.limits(heavy_bytes()).items())
-    return {name: most for name, most in limits if wanted[name].default > most}

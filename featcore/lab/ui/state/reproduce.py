@@ -31,9 +31,11 @@ def snippet(
         if name not in CONTROLS or value != CONTROLS[name].default
     }
     source = chosen["key"]
-    if source in SHAPES or not key.exists:
+    # The code could not find again a key that rests on other files, or on this server's network.
+    is_borrowed = bool(own and key.rests_on and (key.rests_on != method.name or method.needs))
+    if (source in SHAPES and not is_borrowed) or not key.exists:
         options = {"key": source if key.exists else "none"} | options
-    elif source in ("file", "clicked"):
+    elif source in ("file", "clicked") or is_borrowed:
         options = {"key": key.file_name} | options
         notes.append(
             f"Download {key.file_name} from the Photos page, with the photos in this order."

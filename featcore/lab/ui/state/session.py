@@ -18,7 +18,7 @@ from featcore.keys.pairs import Pair
 from featcore.keys.sources import ForSwapped, KeySource, is_estimated
 from featcore.lab.exercises.answers import Answer
 from featcore.lab.snippets import Snippet
-from featcore.lab.ui.server import memory
+from featcore.lab.ui.server.networks import fitted, networks
 from featcore.lab.ui.state import stages
 from featcore.lab.ui.state.catalogue import FROM_SET, LEARNED, OWN
 from featcore.lab.ui.state.choices import Choices
@@ -65,6 +65,7 @@ def whole_pair() -> Pair:
 def _prepared() -> Prepared:
     key, mismatch = _key()
     request = Request(*photos(), key, mismatch, regions(), _own_methods(), choices().settings)
+    request = replace(request, witnesses=networks())
     notice = "Estimating an answer key from the photos"
     with st.spinner(notice) if is_estimated(key) else nullcontext():
         return prepare(stages.runner(), request)
@@ -131,15 +132,10 @@ def first_photo() -> Photo:
 def method_named(name: str) -> Method:
     """Raises `MismatchError` if the visitor's own features contradict the photos."""
     if name not in OWN_METHODS:
-        parameters = choices().parameters
-        method = choose_method(name, parameters)
+        method = choose_method(name, choices().parameters)
         if method.obstacle:  # without the host's folders
             raise InputError(f"{method.label} is not set up on this server. {LEARNED}")
-        if not (limits := memory.network_limits(method)):
-            return method
-        lowered = " and ".join(f"{each} to {limits[each]:g}" for each in limits)
-        note = f"To fit this server’s memory (FEATCORE_MEMORY_MB), it lowers {lowered}."
-        return replace(choose_method(name, {**parameters, **limits}), note=note)
+        return fitted(method)
     role = st.session_state.own_role = OWN_METHODS[name].keyword  # for a mismatch's question
     if (own := uploads().of(role, ids())) is None:
         raise InputError(
@@ -243,7 +239,7 @@ def _key() -> tuple[KeySource, str]:
     if choice == "file" and (own := given_key()):
         return _files_of(own), "mend" if own.mismatch == "mend" else "ignore"
     if choice == "clicked":
-        return stages.clicked_key(tuple(clicked().ravel().tolist())), "ignore"
+        return stages.clicked_key(tuple(clicked().ravel().tolist()), photos()[1]), "ignore"
     if choice == "warp":
         known = stages.warped_pair(photo(_shown_files()[0]), chosen.warp).key
     elif choice == "auto" and chosen["sample"] in SAMPLES:

@@ -34,10 +34,10 @@ within = cached(Photo.within)
 
 
 @cached
-def clicked_key(numbers: tuple[float, ...]) -> AnswerKey:
+def clicked_key(numbers: tuple[float, ...], b: Photo) -> AnswerKey:
     clicks = np.reshape(numbers, (-1, 4))
     try:
-        return key_from_clicks(clicks[:, :2], clicks[:, 2:])
+        return key_from_clicks(clicks[:, :2], clicks[:, 2:], b)
     except InputError as error:
         return NoKey(reason=f"The clicked pairs give no key yet. {error}")
 

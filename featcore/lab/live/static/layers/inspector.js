@@ -50,11 +50,13 @@ export class Inspector {
   }
 
   explanation(i) {
-    const { verdict, outside, error, mutual, located, cause, causes } = this.data;
-    let place = `Its match is ${error[i].toFixed(1)} px from ${located[i] ? "the true position" : "its epipolar line"}.`;
-    if (verdict[i] === marks.UNJUDGED) place = "The answer key cannot tell whether this match is right.";
-    if (outside[i]) place = "Outside the overlap: the point is not in B.";
-    if (cause[i] && !outside[i]) place = `${causes[cause[i]]}. ${place}`;
+    const { outside, mutual, cause, causes, sentences, outcome, measured, limit } = this.data;
+    const digits = measured[i].toFixed(1) === limit[i].toFixed(1) ? 3 : 1;
+    let place = sentences[outcome[i]]
+      .replace("{measured}", measured[i].toFixed(digits))
+      .replace("{limit}", Number(limit[i].toFixed(digits)));
+    if (outside[i]) place = `Outside the overlap: the point is not in B. ${place}`;
+    else if (cause[i]) place = `${causes[cause[i]]}. ${place}`;
     return `${place} It ${mutual[i] ? "passes" : "fails"} the cross-check.`;
   }
 
