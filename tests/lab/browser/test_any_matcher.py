@@ -107,6 +107,7 @@ def test_a_network_is_offered_once_the_host_has_its_weights(visit, data, monkeyp
     expect(
         visit("/?method=xfeat", ready="h1").page.get_by_text("not set up on this server")
     ).to_be_visible()
+    monkeypatch.delenv("FEATCORE_WEIGHTS")
     monkeypatch.setenv("TORCH_HOME", str(data / "models"))
     with serve() as server:
         lab = visit(url=server.url)
