@@ -30,6 +30,15 @@ def test_a_spoilt_copy_is_flat(motorcycle, spoil):
     assert ours.precision == pytest.approx(true.precision, abs=0.03)
 
 
+def test_noise_where_there_is_no_detail_is_not_depth(data):
+    grey = cv2.imread(data / "hard/ministry/b.jpg", 0)
+    lamps = cv2.resize(np.random.default_rng(5).random((9, 9)), grey.shape[::-1]) ** 3
+    night = cv2.GaussianBlur(380 * (grey / 255) ** 1.8 * lamps, (0, 0), 1.5)
+    night += np.random.default_rng(1).normal(0, 10, grey.shape)
+    key = estimate_key(load_photo(grey[20:, 30:]), load_photo(night.clip(0, 255).astype("u1")))
+    assert key.kind == "homography"
+
+
 @pytest.mark.slow
 def test_heavily_compressed_bikes_are_flat(data):
     a = cv2.imread(data / "oxford/bikes/img1.ppm", 0)

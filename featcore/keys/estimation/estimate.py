@@ -125,10 +125,11 @@ def _grown_key(scene: Scene, shape: str | None, evidence: list[str]) -> AnswerKe
     plane = fit.geometry if isinstance(fit.geometry, Homography) and shape != "depth" else None
     has_relief, is_shallow, noise = shape != "flat", True, 0.0
     if plane and lines:
-        relief = Relief.of(plane, lines.curves, anchors, scene.seeds, scene.zoom)
+        relief = Relief.of(plane, lines.curves, anchors, scene)
         is_wide = hull_area(anchors.xy_a) >= MIN_AREA * scene.a.grey.size
         has_relief &= relief.is_real if is_wide else relief.is_plain
         is_shallow, noise = not has_relief or relief.is_shallow, relief.noise
+        verified = verified if relief.is_real else lines.moved
         evidence.append(str(relief))
 
     refined = None

@@ -4,12 +4,15 @@ Noise and compression move a tracked point every way. Depth moves it along its e
 So the scatter across the lines is the yardstick for the parallax along them.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from featcore.base.arrays import Floats
+from featcore.base.arrays import Floats, Mask
+from featcore.keys.evidence.edges import sight
+from featcore.keys.evidence.scene import Scene
+from featcore.keys.evidence.tracking import ON_LINE
 from featcore.keys.geometry.anchors import Anchors
 from featcore.keys.geometry.curves import Curves
 from featcore.matching.models import Homography
@@ -25,12 +28,23 @@ FAINT, MIN_FAINT = 8, 0.03  # times the noise, and of the anchors: noise takes u
 PLAIN = 20  # times the noise, which takes next to none so far
 LEAST_PARALLAX = 0.5  # px: under this no verdict changes, however clean the photos
 STRAY, MIN_ALONG = 3, 0.6  # times the noise; the part of such seeds that keep to their lines
+MIN_SEEN, SEEN = 6, 0.2  # points, and of the anchors off the plane: luck confirms a tenth at most
+MAX_SIGHTED = 100  # anchors, which tell that apart
 
 
 def parallax(plane: Homography, found: Anchors) -> Floats:
     """How far each is off the plane, in whichever photo shows that smaller."""
     backward = plane.swapped().errors(found.xy_b, found.xy_a)
     return np.minimum(plane.errors(found.xy_a, found.xy_b), backward)
+
+
+def _edges_confirm(scene: Scene, anchors: Anchors, is_off: Mask) -> bool:
+    if len(rows := np.flatnonzero(is_off)) < MIN_SEEN:
+        return False
+    rows = rows[:: len(rows) // MAX_SIGHTED + 1]
+    asked = replace(anchors[rows], inherited=anchors.stretch[rows])
+    confirmed = sight(scene.a, scene.b, asked).confirm(ON_LINE)
+    return bool(confirmed.sum() >= max(MIN_SEEN, SEEN * len(rows)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,23 +57,27 @@ class Relief:
     noise: float
     has_epipole: bool
     """Whether the seeds that stray from the plane do so along their lines."""
+    is_seen: bool
+    """Whether seeds or edges show the parallax too: in pure noise, tracking finds some by luck."""
 
     @classmethod
-    def of(
-        cls, plane: Homography, curves: Curves, anchors: Anchors, seeds: Anchors, zoom: float
-    ) -> Self:
-        """Anchors were looked for along the lines. `seeds` were free to go any way."""
-        across, off = curves.errors(seeds.xy_a, seeds.xy_b) / zoom, parallax(plane, seeds)
+    def of(cls, plane: Homography, curves: Curves, anchors: Anchors, scene: Scene) -> Self:
+        """Anchors were looked for along the lines. The scene's seeds were free to go any way."""
+        seeds, pixels = scene.trusted, parallax(plane, anchors)
+        across, off = curves.errors(seeds.xy_a, seeds.xy_b) / scene.zoom, parallax(plane, seeds)
         noise = max(float(np.nanpercentile(across, NOISE)), LEAST_PARALLAX / FAINT)
-        along = (across < off / STRAY)[(off > STRAY * noise) & (off < PLAIN * noise)]
-        has_epipole = len(along) < MIN_OFF or bool(along.mean() >= MIN_ALONG)
-        return cls(anchors.xy_a, parallax(plane, anchors), noise, has_epipole)
+        is_along = across < off / STRAY
+        near = is_along[(off > STRAY * noise) & (off < PLAIN * noise)]
+        has_epipole = len(near) < MIN_OFF or bool(near.mean() >= MIN_ALONG)
+        seeds_off = int(np.count_nonzero(is_along & (off > FAINT * noise)))
+        is_seen = seeds_off >= MIN_SEEN or _edges_confirm(scene, anchors, pixels > FAINT * noise)
+        return cls(anchors.xy_a, pixels, noise, has_epipole, is_seen)
 
     @property
     def is_real(self) -> bool:
         faint, plain = (np.count_nonzero(self.pixels > n * self.noise) for n in (FAINT, PLAIN))
         is_common = faint >= max(MIN_OFF, MIN_FAINT * len(self.pixels))
-        return bool(plain >= MIN_OFF or (is_common and self.has_epipole))
+        return self.is_seen and bool(plain >= MIN_OFF or (is_common and self.has_epipole))
 
     @property
     def is_plain(self) -> bool:

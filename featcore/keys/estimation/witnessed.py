@@ -69,7 +69,7 @@ def _estimate(scene: Testimony, shape: str | None) -> AnswerKey | None:
     plane = fit_geometry(anchors.xy_a, anchors.xy_b, Fitter()).geometry
     key = None
     if isinstance(plane, Homography) and shape != "depth":
-        relief = Relief.of(plane, curves, confirmed, scene.trusted, scene.zoom)
+        relief = Relief.of(plane, curves, confirmed, scene)
         key = pattern_key(scene, [plane], anchors)
         is_wide = hull_area(anchors.xy_a) >= MIN_SPAN * _overlap(scene, plane)
         on_plane = np.mean(plane.errors(anchors.xy_a, anchors.xy_b) <= ON_PLANE)
