@@ -106,16 +106,16 @@ class Ranking(ReadOnly):
     @property
     def precision(self) -> Floats:
         judged = self.kept_correct + self.kept_incorrect
-        return fraction(self.kept_correct, judged * self.fair_cuts)
+        return np.where(self.fair_cuts, fraction(self.kept_correct, judged), np.nan)
 
     @property
     def recall(self) -> Floats:
         """Also the true positive rate."""
-        return fraction(self.kept_correct, self.correct * self.is_fair)
+        return np.where(self.is_fair, fraction(self.kept_correct, self.correct), np.nan)
 
     @property
     def false_positive_rate(self) -> Floats:
-        return fraction(self.kept_incorrect, self.incorrect * self.is_fair)
+        return np.where(self.is_fair, fraction(self.kept_incorrect, self.incorrect), np.nan)
 
     @cached_property
     def cuts(self) -> Integers:

@@ -29,6 +29,10 @@ def hull_area(xy: Floats) -> float:
     return cv2.contourArea(cv2.convexHull(xy.astype(np.float32)))
 
 
+def translation(step: Floats) -> Floats:
+    return np.array([[1, 0, step[0]], [0, 1, step[1]], [0, 0, 1]], float)
+
+
 def spots_across(size: tuple[int, int], count: int) -> Floats:
     """The centres of count × count cells that tile a photo."""
     return np.asarray((np.argwhere(np.ones((count, count))) + 0.5) / count * size)

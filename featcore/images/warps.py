@@ -8,7 +8,7 @@ import numpy as np
 
 from featcore.base.arrays import Array, Floats
 from featcore.base.parameters import Parameters, parameter
-from featcore.images.coordinates import project
+from featcore.images.coordinates import project, translation
 from featcore.images.photo import Photo
 
 
@@ -85,7 +85,7 @@ def _change_of_view(photo: Photo, warp: Warp) -> Floats:
     return np.asarray(
         np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
         @ np.array([[np.cos(tilt), 0, 0], [0, 1, 0], [np.sin(tilt) / distance, 0, 1]])
-        @ _shift((1 - np.array(photo.size)) / 2)
+        @ translation((1 - np.array(photo.size)) / 2)
     )
 
 
@@ -103,14 +103,14 @@ def _cropped_view(photo: Photo, to_view: Floats) -> tuple[Floats, tuple[int, int
     heights = heights.clip(0, longest).astype(int)
     best = np.argmax(widths * heights)
     size = int(widths[best]), max(int(heights[best]), 1)
-    return _shift((np.array(size) - 1) / 2) @ to_view, size
+    return translation((np.array(size) - 1) / 2) @ to_view, size
 
 
 def _resample(pixels: Array, homography: Floats, size: tuple[int, int]) -> Array:
     # A view that shrinks the photo is drawn larger and averaged down, as a sensor would.
     shrinkage = np.linalg.svd(homography[:2, :2] / homography[2, 2], compute_uv=False).min()
     factor = int(np.clip(np.ceil(0.9 / shrinkage), 1, 3))
-    enlarge = _shift(np.full(2, (factor - 1) / 2)) @ np.diag([factor, factor, 1])
+    enlarge = translation(np.full(2, (factor - 1) / 2)) @ np.diag([factor, factor, 1])
     large = cv2.warpPerspective(
         pixels,
         enlarge @ homography,
@@ -134,7 +134,3 @@ def _degrade(pixels: Array, warp: Warp) -> Array:
     _, compressed = cv2.imencode(".jpg", channels, [cv2.IMWRITE_JPEG_QUALITY, warp.jpeg])
     restored = np.asarray(cv2.imdecode(compressed, cv2.IMREAD_UNCHANGED))
     return np.ascontiguousarray(np.atleast_3d(restored)[..., ::-1].reshape(pixels.shape))
-
-
-def _shift(offset: Floats) -> Floats:
-    return np.array([[1, 0, offset[0]], [0, 1, offset[1]], [0, 0, 1]])

@@ -6,7 +6,6 @@ is fitted to such spots. Where too few are found, each clicked pair is left out 
 
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from featcore.base.arrays import Floats
@@ -16,8 +15,7 @@ from featcore.keys.evidence.edges import CLEAR, sight
 from featcore.keys.evidence.scene import small_copy
 from featcore.keys.geometry.anchors import Anchors
 from featcore.keys.kinds.answer_key import AnswerKey
-from featcore.matching.fitting import SAMPLE_SIZES
-from featcore.matching.models import Fundamental, Homography
+from featcore.matching.fitting import SAMPLE_SIZES, least_squares_fit
 
 GRID = 40  # spots along each side, so that a key which knows a tenth of the photo has enough
 SPOTS = 120  # the most to look for: enough to tell the advice apart, in 20 ms
@@ -58,11 +56,5 @@ def _shifts(key: AnswerKey, a: Photo, b: Photo) -> Floats:
 
 def _left_out(clicked: Anchors, row: int, model: str) -> float:
     rest, one = clicked[np.arange(len(clicked)) != row], clicked[row : row + 1]
-    if is_flat := model == "homography":
-        matrix = cv2.findHomography(rest.xy_a, rest.xy_b)[0]
-    else:
-        matrix = cv2.findFundamentalMat(rest.xy_a, rest.xy_b, cv2.FM_8POINT)[0]
-    if matrix is None:
-        return np.inf
-    fit = (Homography if is_flat else Fundamental)(np.asarray(matrix, float))
-    return float(fit.errors(one.xy_a, one.xy_b)[0])
+    fit = least_squares_fit(rest.xy_a, rest.xy_b, model)
+    return float(fit.errors(one.xy_a, one.xy_b)[0]) if fit else np.inf

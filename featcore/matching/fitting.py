@@ -87,6 +87,15 @@ def solve(xy_a: Floats, xy_b: Floats, fitter: Fitter) -> Model | None:
     return Homography(values) if fitter.model == "homography" else Fundamental(values)
 
 
+def least_squares_fit(xy_a: Floats, xy_b: Floats, model: str) -> Model | None:
+    """For points that are all right. Lines take eight or more."""
+    if model == "homography":
+        matrix = cv2.findHomography(xy_a, xy_b)[0]
+        return None if matrix is None else Homography(np.asarray(matrix, float))
+    matrix = cv2.findFundamentalMat(xy_a, xy_b, cv2.FM_8POINT)[0]
+    return None if matrix is None else Fundamental(np.asarray(matrix, float))
+
+
 def transfer_errors(plane: Homography, xy_a: Floats, xy_b: Floats) -> Floats:
     """How far each match is off the plane, in whichever photo shows it smaller."""
     zoom = np.sqrt(np.abs(np.linalg.det(jacobians(plane.matrix, xy_a))))

@@ -92,7 +92,7 @@ def _key_for(scene: Scene, shape: str | None, what: str) -> AnswerKey:
     if scene.planes and shape != "depth":
         key = pattern_key(scene, scene.planes, scene.seeds) or _plain_plane(scene, evidence)
     key = replace(key or _grown_key(scene, shape, evidence), evidence=tuple(evidence))
-    return key.swapped() if scene.is_swapped else key
+    return scene.turned(key)
 
 
 def pattern_key(scene: Scene, planes: list[Homography], found: Anchors) -> AnswerKey | None:

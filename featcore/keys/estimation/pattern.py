@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from featcore.base.arrays import Array, Floats
+from featcore.images.coordinates import translation
 from featcore.images.patches import blur
 from featcore.images.photo import Photo
 from featcore.keys.estimation.plane import Aligned, align, refine_plane
@@ -60,9 +61,9 @@ def _best_shifts(a: Photo, b: Photo, plane: Homography, where: Floats) -> list[H
     to_centre = plane.swapped().locate(b.corners.mean(axis=0)[None])[0] - a.corners.mean(axis=0)
     if not (np.abs(to_centre) < a.size).all():
         return []
-    frame = align(a, b, plane.matrix @ _translation(to_centre), where)
+    frame = align(a, b, plane.matrix @ translation(to_centre), where)
     from_a, steps = np.linalg.inv(frame.to_a), _peaks(frame.a, frame.b, frame.shared)
-    return [Homography(frame.to_b @ _translation(each) @ from_a) for each in steps]
+    return [Homography(frame.to_b @ translation(each) @ from_a) for each in steps]
 
 
 def _peaks(a: Array, b: Array, shared: Array | int = 1) -> Floats:
@@ -110,7 +111,3 @@ def _correlation(frame: Aligned) -> float:
 def _detail(grey: Array) -> Array:
     values = grey.astype(np.float32)
     return np.asarray(values - blur(values, SURROUND))
-
-
-def _translation(step: Floats) -> Floats:
-    return np.array([[1, 0, step[0]], [0, 1, step[1]], [0, 0, 1]], float)

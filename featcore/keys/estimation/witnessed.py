@@ -78,7 +78,7 @@ def _estimate(scene: Testimony, shape: str | None) -> AnswerKey | None:
     if not key and shape == "flat":
         return None
     key = replace(key or epipolar_key(scene, curves, anchors, NO_ANCHORS), evidence=evidence)
-    return key.swapped() if scene.is_swapped else key
+    return scene.turned(key)
 
 
 def _overlap(scene: Testimony, plane: Homography) -> float:

@@ -18,8 +18,8 @@ def anchors_on(
 ) -> tuple[Curves, Anchors]:
     """The lines, refined if they are rough, and the anchors on them. All in original pixels."""
     a, b, seeds = scene.a, scene.b, scene.trusted
-    given = (curves.swapped() if scene.is_swapped else curves).in_working(a, b)
-    clicked = (clicked.swapped() if scene.is_swapped else clicked).in_working(a, b)
+    given = scene.turned(curves).in_working(a, b)
+    clicked = scene.turned(clicked).in_working(a, b)
     near = seeds[given.errors(seeds.xy_a, seeds.xy_b) <= 2 * (ON_LINE + slack * b.shrinking[0, 0])]
     if len(near) < MIN_SEEDS:
         return curves, NO_ANCHORS
@@ -32,8 +32,7 @@ def anchors_on(
     anchors = scene.in_originals(scene.anchors_on(lines)[0])
     if slack <= ROUGH or lines is given or not len(anchors):
         return curves, anchors
-    lines = lines.in_originals(a, b)
-    return lines.swapped() if scene.is_swapped else lines, anchors
+    return scene.turned(lines.in_originals(a, b)), anchors
 
 
 def _held_by_clicks(given: Curves, near: Anchors, clicked: Anchors) -> Curves:

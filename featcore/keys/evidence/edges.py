@@ -11,6 +11,7 @@ import numpy as np
 from featcore.base.arrays import Array, Floats, Mask
 from featcore.images.patches import blur, sample
 from featcore.images.photo import Photo
+from featcore.keys.evidence.scene import MAX_ZOOM
 from featcore.keys.geometry.anchors import Anchors
 
 SIDE = 32  # px: smaller patches lose one match in ten, larger ones gain little and cost more
@@ -39,7 +40,7 @@ def sight(a: Photo, b: Photo, guesses: Anchors) -> Sightings:
     from scipy import fft  # slow to import
 
     # Samples are a pixel apart in the photo that shows things smaller.
-    zoom = np.clip(guesses.zoom, 0.1, 10)
+    zoom = np.clip(guesses.zoom, 1 / MAX_ZOOM, MAX_ZOOM)
     axes_a = np.eye(2) / min(zoom, 1)
     axes_b, side = guesses.stretch @ axes_a, SIDE + 2 * REACH
     patch = _edges(a, guesses.xy_a, axes_a, 1 / min(zoom, 1), SIDE)

@@ -18,10 +18,8 @@ from featcore.matching.models import Fundamental, Homography
 
 MAX_POINTS = 600  # more cost time, and fit no better
 SEED_NOISE = 1.0  # px, beyond which a point counts for less and less
-MAX_BARREL, MAX_PINCUSHION = (
-    0.45,
-    0.225,
-)  # as `Lens.k`: an action camera's, and any zoom's
+MAX_BARREL = 0.45  # as `Lens.k`: an action camera's
+MAX_PINCUSHION = 0.225  # more than any zoom lens has
 STRAIGHT, SAME_LENS = 15, 30  # residuals for each unit of k, and of the two lenses' difference
 EPIPOLES = 200  # trials, which find it even if five in six points off the plane are wrong
 

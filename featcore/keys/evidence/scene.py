@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 
+from featcore.base.arrays import Floats
 from featcore.base.runner import Runner, checkpoint
 from featcore.features.keypoints import Features
 from featcore.images.photo import Photo
@@ -37,6 +38,10 @@ def small_features(run: Runner | None, *photos: Photo) -> list[Features]:
         sift_features(run or Runner(), source, small_copy(photo))
         for source, photo in zip(sources, photos, strict=True)
     ]
+
+
+class _Swappable(Protocol):
+    def swapped(self) -> Self: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,22 +94,29 @@ class Scene:
         return found[found.are_seconded()]
 
     @cached_property
+    def corners(self) -> Floats:
+        return corners_of(self.a)
+
+    @cached_property
     def planes(self) -> list[Homography]:
         return list(planes_in(self.seeds))
 
     def anchors_on(self, curves: Curves) -> tuple[Anchors, Anchors]:
         """The anchors on these lines, and the seeds that are right although they are off them."""
         checkpoint()
-        seeds, corners = self.seeds, corners_of(self.a)
+        seeds, corners = self.seeds, self.corners
         is_sound = self.tracker.on_lines(curves, seeds)
         is_sound &= ~are_repeats(self.tracker, curves, seeds, self.planes, corners)
         anchors = grow(self.tracker, curves, seeds[is_sound], corners)
         return anchors, unexplained(seeds[~is_sound], anchors)
 
+    def turned[Thing: _Swappable](self, thing: Thing) -> Thing:
+        """From the order in which the photos were given to the scene's, or back."""
+        return thing.swapped() if self.is_swapped else thing
+
     def in_originals(self, found: Anchors) -> Anchors:
         """Between the photos as they were given."""
-        found = found.in_originals(self.a, self.b)
-        return found.swapped() if self.is_swapped else found
+        return self.turned(found.in_originals(self.a, self.b))
 
 
 def confident_matches(a: Photo, b: Photo, run: Runner | None = None) -> Anchors:

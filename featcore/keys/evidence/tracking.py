@@ -64,12 +64,10 @@ class Tracker:
         """Which points are found near where the plane puts them."""
         return self.follow(xy_a, plane.locate(xy_a), jacobians(plane.matrix, xy_a), curves)[1]
 
-    def on_lines(self, curves: Curves, found: Anchors) -> Mask:
-        return np.asarray(curves.errors(found.xy_a, found.xy_b) <= self.in_b(ON_LINE))
-
-    def in_b(self, pixels: float) -> float:
-        """A distance in A, as B shows it."""
-        return pixels * min(self.zoom, MAX_SPREAD)
+    def on_lines(self, curves: Curves, found: Anchors, pixels: float = ON_LINE) -> Mask:
+        """`pixels` are A's."""
+        limit = pixels * min(self.zoom, MAX_SPREAD)
+        return np.asarray(curves.errors(found.xy_a, found.xy_b) <= limit)
 
     def _is_inside(self, xy_b: Floats) -> Mask:
         return np.asarray(((xy_b > 2) & (xy_b < np.subtract(self.b.shape[::-1], 3))).all(axis=1))

@@ -13,7 +13,6 @@ import numpy as np
 from featcore.base.arrays import Mask, one_to_one
 from featcore.images.photo import rescale
 from featcore.keys.evidence.edges import CLEAR, Sightings, sight
-from featcore.keys.evidence.growing import corners_of
 from featcore.keys.evidence.scene import MIN_SEEDS, Scene, small_copy
 from featcore.keys.geometry.anchors import NEAR, NO_ANCHORS, Anchors
 from featcore.keys.geometry.curves import Curves
@@ -90,7 +89,7 @@ class Testimony(Scene):
     @cached_property
     def trusted(self) -> Anchors:
         """With the corners that their edges place around those, free of any lines."""
-        found, pending = self.backed, corners_of(self.a)
+        found, pending = self.backed, self.corners
         for _ in range(ROUNDS if len(found) >= MIN_SEEDS else 0):
             distance, nearest = found.nearest(pending, 1)
             if not len(rows := np.flatnonzero(distance[:, 0] < NEAR)[:MAX_SIGHTED]):
@@ -102,7 +101,7 @@ class Testimony(Scene):
         return found
 
     def on_lines(self, curves: Curves, found: Anchors, pixels: float = ON_LINE) -> Mask:
-        return np.asarray(curves.errors(found.xy_a, found.xy_b) <= self.tracker.in_b(pixels))
+        return self.tracker.on_lines(curves, found, pixels)
 
     def anchors_on(self, curves: Curves) -> tuple[Anchors, Anchors]:
         """With the corners that Lucas-Kanade can follow from there, where the photos are alike."""

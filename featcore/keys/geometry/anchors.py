@@ -98,19 +98,22 @@ class Anchors(ReadOnly):
 
     def are_seconded(self, start: int = 0) -> Mask:
         """Which anchors, from row `start` on, are put where they are by at least two others."""
-        xy_a, xy_b = self.xy_a[start:], self.xy_b[start:]
         if len(self) < 3:
-            return np.zeros(len(xy_a), bool)
-        distance, rows = self.nearest(xy_a, NEIGHBOURS)
-        miss = np.linalg.norm(self.predict(xy_a, rows) - xy_b[:, None], axis=2)
+            return np.zeros(len(self.xy_a[start:]), bool)
+        distance, rows, miss = self._misses(NEIGHBOURS, start)
         agree = (miss <= 1 + AGREE_SLOPE * distance * self._zoom[rows]) & (distance > 2 * SELF)
         return np.asarray(agree.sum(axis=1) >= 2)
 
     def alike(self, count: int) -> tuple[Mask, Integers]:
         """Which of each anchor's nearest, itself included, move much as it does; and their rows."""
-        distance, rows = self.nearest(self.xy_a, count)
-        miss = np.linalg.norm(self.predict(self.xy_a, rows) - self.xy_b[:, None], axis=2)
+        distance, rows, miss = self._misses(count)
         return miss <= (ALIKE + ALIKE_SLOPE * distance) * self._zoom[rows].clip(1), rows
+
+    def _misses(self, count: int, start: int = 0) -> tuple[Floats, Integers, Floats]:
+        """Each anchor's `nearest`, and how far from its partner each of those puts it."""
+        xy_a, xy_b = self.xy_a[start:], self.xy_b[start:]
+        distance, rows = self.nearest(xy_a, count)
+        return distance, rows, np.linalg.norm(self.predict(xy_a, rows) - xy_b[:, None], axis=2)
 
     def votes(self, xy_a: Floats) -> Votes:
         distance, rows = self.nearest(xy_a, NEIGHBOURS)

@@ -53,7 +53,7 @@ SENTENCES = {
     "a thing that moved.",
 }
 
-type Test = tuple[Mask | bool, Outcome, Floats, Floats | float]
+type Test = tuple[Mask, Outcome, Floats, Floats | float]
 """The matches that it decides, the outcome, the distance measured and its limit."""
 
 
@@ -69,9 +69,8 @@ class Findings(ReadOnly):
     def first_of(cls, tests: Sequence[Test]) -> Self:
         """For each match, the first test that decides it."""
         decides, outcomes, measured, limits = zip(*tests, strict=True)
-        rows = [np.broadcast_to(each, measured[0].shape) for each in decides]
-        numbers = (np.select(rows, each, np.nan) for each in (measured, limits))
-        return cls(np.select(rows, outcomes, Outcome.UNKNOWN), *numbers)
+        numbers = (np.select(decides, each, np.nan) for each in (measured, limits))
+        return cls(np.select(decides, outcomes, Outcome.UNKNOWN), *numbers)
 
     def among(self, outcomes: Sequence[Outcome]) -> Mask:
         return np.isin(self.outcome, outcomes)

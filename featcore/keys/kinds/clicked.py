@@ -16,6 +16,7 @@ from featcore.keys.kinds.answer_key import AnswerKey
 from featcore.keys.kinds.epipolar import EpipolarKey
 from featcore.keys.kinds.homography import HomographyKey, as_homography
 from featcore.keys.reading.formats import KeyInput
+from featcore.matching.fitting import least_squares_fit
 from featcore.matching.models import Fundamental, Homography, Model
 
 MIN_PAIRS = 4
@@ -31,21 +32,21 @@ def key_from_clicks(xy_a: Floats, xy_b: Floats, b: Photo) -> AnswerKey:
     Both are least-squares fits: every pair counts, so a misplaced one shows in its residual.
     """
     clicked = Anchors(xy_a, xy_b)
-    flat = deep = None
+    plane = lines = None
     if len(clicked) >= MIN_FOR_LINES:
-        flat = cv2.findHomography(xy_a, xy_b)[0]
-        deep = cv2.findFundamentalMat(xy_a, xy_b, cv2.FM_8POINT)[0]
+        plane = least_squares_fit(xy_a, xy_b, "homography")
+        lines = least_squares_fit(xy_a, xy_b, "fundamental")
     through = f"through {len(clicked)} clicked pairs."
-    if flat is None or deep is None:
-        flat = _through_few(xy_a[:MAX_PAIRS], xy_b[:MAX_PAIRS])
-    elif _residual(Homography(np.asarray(flat, float)), clicked) > STEADY * max(b.original_size):
-        lines = Fundamental(np.asarray(deep, float))
+    if plane is None or not isinstance(lines, Fundamental):
+        plane = Homography(_through_few(xy_a[:MAX_PAIRS], xy_b[:MAX_PAIRS]))
+    elif _residual(plane, clicked) > STEADY * max(b.original_size):
         slack = max(2 * _residual(lines, clicked), MIN_SLACK)
         reason = f"Epipolar lines {through}"
         return EpipolarKey(
             Curves(lines), slack=slack, is_fitted=True, clicked=clicked, reason=reason
         )
-    return HomographyKey(as_homography(flat), clicked=clicked, reason=f"A homography {through}")
+    reason = f"A homography {through}"
+    return HomographyKey(as_homography(plane.matrix), clicked=clicked, reason=reason)
 
 
 def _residual(model: Model, clicked: Anchors) -> float:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
-import cv2
 import numpy as np
 
 from featcore.base.arrays import Floats, Integers, Mask
@@ -36,6 +35,7 @@ from featcore.keys.reading.saved import (
     saved_origin,
     write_saved,
 )
+from featcore.matching.fitting import least_squares_fit
 from featcore.matching.matches import Matches
 from featcore.matching.models import Fundamental
 
@@ -114,10 +114,9 @@ class EpipolarKey(AnswerKey):
         if anchors is None or len(anchors) < 8 or not (curves.lens_a.k or curves.lens_b.k):
             return curves.fundamental
         on_curves = curves.nearest_allowed(anchors.xy_a, anchors.xy_b)
-        matrix = cv2.findFundamentalMat(anchors.xy_a, on_curves, cv2.FM_8POINT)[0]
-        return (
-            curves.fundamental if matrix is None else Fundamental(matrix / np.linalg.norm(matrix))
-        )
+        if fit := least_squares_fit(anchors.xy_a, on_curves, self.model):
+            return Fundamental(fit.matrix / np.linalg.norm(fit.matrix))
+        return curves.fundamental
 
     @property
     def fundamental(self) -> Floats:

@@ -10,6 +10,8 @@ from featcore.lab.live.view import Chart, Cut, Point, View, render, score_slider
 from featcore.plots.curves import precision_recall_figure, roc_figure
 from featcore.plots.lines import Pen, pen_for
 
+COUNTS = ("kept", "kept_correct", "kept_incorrect")
+COLUMNS = (*COUNTS, "precision", "recall", "false_positive_rate", "unfair_cuts")
 RATES = [vars(Ranking)[name].fget for name in ("recall", "false_positive_rate", "precision")]
 
 
@@ -36,7 +38,7 @@ def roc_view(evaluations: Sequence[Evaluation], seconds: Mapping[str, float]) ->
         follows, prefix = sliding.get(each.method.name, lead), f"curve{number}."
         own_cuts = ... if follows is each else each.ranking.cut_keeping(follows.ranking.kept)
         rows.append(_Row(each, pen, prefix, hollow=follows is not each))
-        cuts.append(Cut(follows.ranking.scores, series_of(each.ranking, prefix, cuts=own_cuts)))
+        cuts.append(Cut(follows.ranking.scores, series_of(each.ranking, prefix, COLUMNS, own_cuts)))
 
     def points(x: str, y: str) -> list[Point]:
         return [Point(row.prefix + x, row.prefix + y, row.pen.colour, row.hollow) for row in rows]
