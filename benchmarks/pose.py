@@ -69,7 +69,7 @@ def main() -> None:
             start = time.perf_counter()
             found = match(a, b, name)
             seconds[name].append(time.perf_counter() - start)
-            errors[name].append(pose_error(*found, cameras).worse)
+            errors[name].append(pose_error(*found, cameras, has_baseline=True).worse)
     for name, each in errors.items():
         cost = f"{1000 * np.mean(seconds[name]):.0f} ms a pair, with the search"
         print(f"{name:<12} AUC at 5° {error_auc(each, 5):.3f} over {len(each)} pairs, {cost}")

@@ -3,6 +3,7 @@
 from featcore.base.errors import InputError
 from featcore.evaluation.analysis.advice import Goal, advise
 from featcore.evaluation.benchmark.folders import benchmark
+from featcore.evaluation.benchmark.report import Report
 from featcore.evaluation.export.colmap import colmap_database
 from featcore.evaluation.match_pair import match_pair
 from featcore.evaluation.results import Result
@@ -13,14 +14,18 @@ from featcore.matching.neighbours import nearest_neighbours
 from featcore.samples.table import load_sample
 
 
-def _in_notebook(result: Result) -> str | None:
-    from featcore.lab.live.offline import notebook_frame  # slow to import
+def _in_notebook(shown: Result | Report) -> str | None:
+    from featcore.lab.live import offline  # slow to import
 
-    return None if result.evaluation.problem else notebook_frame(result)
+    if isinstance(shown, Report):
+        return offline.notebook_frame(offline.offline_report(shown))
+    if shown.evaluation.problem:
+        return None
+    return offline.notebook_frame(offline.offline_lab(shown, advise(shown)))
 
 
-# A notebook shows a result as the live lab. Joined here, since results know nothing of the lab.
-Result._repr_html_ = _in_notebook  # type: ignore[attr-defined]
+# A notebook shows these as the lab does. Joined here, since they know nothing of the lab.
+Result._repr_html_ = Report._repr_html_ = _in_notebook  # type: ignore[attr-defined]
 
 __all__ = [
     "Goal",

@@ -35,7 +35,8 @@ with st.sidebar:
     controls.budget()
 
 if st.button("Run the benchmark", type="primary", icon=":material/play_arrow:"):
-    st.session_state.run = runs.start()
+    runs.start("refuse")
+runs.ask_about_cameras()
 if "run" in st.session_state:
     run = st.session_state.run
     st.caption(plain(run.description))
@@ -49,3 +50,6 @@ else:
 live.show(runs.view(run, choices.batch_goal), on_action=partial(runs.open_row, run))
 with st.sidebar:
     live.download("Results as CSV", lambda: report_csv(run.report), "benchmark.csv")
+    if run.chosen["set"] == "uploads":
+        database = partial(runs.database, run, choices.batch_goal)
+        live.download("Matches for COLMAP", database, "database.db")

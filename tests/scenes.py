@@ -1,6 +1,7 @@
 """Scenes whose geometry is known, and ways to write that down."""
 
 import io
+from functools import cache
 
 import cv2
 import numpy as np
@@ -36,13 +37,49 @@ def assert_same_matches(ours, theirs):
     assert distance[linear_sum_assignment(distance)].max() < 0.01
 
 
-def write_model(folder, camera="PINHOLE 440 320 500 500 220 160", names=("a.png", "b.png")):
+def write_model(
+    folder,
+    camera="PINHOLE 440 320 500 500 220 160",
+    names=("a.png", "b.png"),
+    step=STEP,
+    axes=(1, 1, 1),
+):
     folder.mkdir(exist_ok=True)
-    pose = " ".join(map(str, [*TURN.as_quat(scalar_first=True), *STEP]))
+    first = Rotation.from_matrix(np.diag(axes))
+    poses = (
+        [*first.as_quat(scalar_first=True), 0, 0, 0],
+        [*(first * TURN).as_quat(scalar_first=True), *(axes * step)],
+    )
+    a, b = (" ".join(map(str, each)) for each in poses)
     (folder / "cameras.txt").write_text(f"# A comment\n1 {camera}\n")
-    (folder / "images.txt").write_text(f"1 1 0 0 0 0 0 0 1 {names[0]}\n\n2 {pose} 1 {names[1]}\n\n")
+    (folder / "images.txt").write_text(f"1 {a} 1 {names[0]}\n\n2 {b} 1 {names[1]}\n\n")
     (folder / "points3D.txt").write_text("")
     return folder
+
+
+@cache
+def _walls():
+    """Six textures that repeat nowhere, side by side."""
+    random = np.random.default_rng(0)
+    noise = (random.normal(size=(side, 6 * side)) for side in (12, 32, 64, 128))
+    walls = sum(cv2.resize(each, (3072, 512), interpolation=cv2.INTER_CUBIC) for each in noise)
+    return (128 + 28 * walls).clip(0, 255).astype(np.uint8)
+
+
+def in_room(rays, rotation, place):
+    """What (h, w, 3) unit rays see in a cube of side 6, and how far away. R is world to camera."""
+    rays = rays @ rotation + 1e-12
+    lengths = (3 * np.sign(rays) - place) / rays
+    axis, distance = lengths.argmin(axis=2)[..., None], lengths.min(axis=2)
+    points = place + rays * distance[..., None]
+    side, u, v = (np.take_along_axis(points, (axis + n) % 3, 2) for n in range(3))
+    on_wall = np.dstack([(2 * axis + (side > 0)) * 512 + 256 + 85 * u, 256 + 85 * v])
+    return cv2.remap(_walls(), on_wall.astype(np.float32), None, cv2.INTER_CUBIC), distance
+
+
+def pinhole_rays():
+    rays = np.dstack([*np.mgrid[:320, :440][::-1], np.ones((320, 440))]) @ np.linalg.inv(K).T
+    return rays / np.linalg.norm(rays, axis=2, keepdims=True)
 
 
 def read_key(content, name, a, b):
@@ -64,3 +101,42 @@ def true_matches(pixels, locate, size, count=500):
     xy_b = locate(xy_a) + np.random.default_rng(0).normal(0, 0.5, xy_a.shape)
     is_seen = ((xy_b > 0) & (xy_b < np.subtract(size, 1))).all(axis=1)
     return xy_a[is_seen], xy_b[is_seen]
+
+
+def dense_matches(locate, size_a, size_b):
+    """300 right matches among 1,200, in no order, with confidences that mostly tell them."""
+    random = np.random.default_rng(0)
+    xy_a = random.uniform(0, np.subtract(size_a, 1), (9000, 2))
+    xy_b = locate(xy_a) + random.normal(0, 0.4, xy_a.shape)
+    is_seen = ((xy_b > 0) & (xy_b < np.subtract(size_b, 1))).all(axis=1)
+    xy_a, xy_b = xy_a[is_seen][:1200], xy_b[is_seen][:1200]
+    xy_b[300:] = (xy_b[300:] + random.uniform(20, np.subtract(size_b, 20), (900, 2))) % np.subtract(
+        size_b, 1
+    )
+    confidence = np.r_[random.uniform(0.4, 1, 300), random.uniform(0, 0.55, 900)]
+    order = random.permutation(1200)
+    return xy_a[order], xy_b[order], confidence[order]
+
+
+def _reframed(move):
+    return lambda xy_a, xy_b, confidence, size_a, size_b: {
+        "keypoints0": move(xy_a, np.array(size_a)),
+        "keypoints1": move(xy_b, np.array(size_b)),
+        "confidence": confidence,
+    }
+
+
+# Ways to save `dense_matches`, given the photos' sizes.
+DENSE = {
+    "dense": _reframed(lambda xy, size: xy),
+    "unit": _reframed(lambda xy, size: 2 * (xy + 0.5) / size - 1),
+    "fractions": _reframed(lambda xy, size: (xy + 0.5) / size),
+    "halved": _reframed(lambda xy, size: xy / 2 - 0.25),
+    "thousandths": _reframed(lambda xy, size: xy / 1000),
+    "rows first": _reframed(lambda xy, size: xy[:, ::-1]),
+    "stretched": _reframed(lambda xy, size: (xy + 0.5) * (640, 480) / size - 0.5),
+    "longer side": _reframed(lambda xy, size: (xy + 0.5) * 256 / size.max() - 0.5),
+    "B first": lambda a, b, confidence, *_: {"mkpts0": b, "mkpts1": a, "mconf": confidence},
+    "dists": lambda a, b, confidence, *_: {"mkpts0": a, "mkpts1": b, "dists": confidence},
+    "backwards": lambda a, b, confidence, *_: {"mkpts0": a, "mkpts1": b, "conf": 1 - confidence},
+}

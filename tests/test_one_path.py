@@ -16,7 +16,15 @@ from featcore.evaluation.benchmark.measuring import reason_of
 from featcore.evaluation.own_methods import OwnFeatures, OwnMatches
 from featcore.lab.ui.state import session
 from featcore.lab.ui.widgets import uploaders
-from tests.scenes import SHIFTED, as_by_another_sensor, true_matches, write_model
+from tests.scenes import (
+    DENSE,
+    SHIFTED,
+    as_by_another_sensor,
+    dense_matches,
+    pinhole_rays,
+    true_matches,
+    write_model,
+)
 
 COUNTS = ("keypoints_a", "keypoints_b", "correct", "incorrect", "kept", "kept_correct")
 REGION = "60,30,400,40,380,290,90,280"
@@ -66,6 +74,13 @@ def files(scene, hills, tmp_path_factory):
         own = {"keypoints0": scale * xy_a + shift, "keypoints1": scale * xy_b + shift}
         np.savez(root / f"{name}features.npz", **own, descriptors0=a, descriptors1=b)
         np.savez(root / f"{name}matches.npz", **own, matches0=nearest)
+    dense = dense_matches(lambda xy: xy - (24, 0), (440, 320), (416, 320))
+    for name, slip in DENSE.items():
+        np.savez(root / f"{name}.npz", **slip(*dense, (440, 320), (416, 320)))
+    shutil.copytree(root / "cameras", root / "OpenGL")
+    write_model(root / "OpenGL", names=PHOTOS[::-1], axes=[1, -1, -1])
+    (root / "along rays").mkdir()
+    np.save(root / "along rays/img1.npy", np.load(root / "depth/img1.npy") / pinhole_rays()[..., 2])
     (root / "damaged features.npz").write_bytes(b"PK cut short")
     (root / "damaged matches.npz").write_bytes(b"PK cut short")
     return root
@@ -82,7 +97,12 @@ def by_library(folder, mask=None, **options):
 
 def by_command(run, folder, mask=None, **options):
     options |= {"key": next(iter(key_files(folder)), None), "mask-a": mask, "mask-b": mask}
-    flags = [word for name, value in options.items() if value for word in (f"--{name}", value)]
+    flags = [
+        word
+        for name, value in options.items()
+        if value
+        for word in (f"--{name.replace('_', '-')}", value)
+    ]
     code, out, error = run("match", *(folder / each for each in PHOTOS), *flags, "--json")
     if code:
         raise InputError(error)
@@ -93,7 +113,9 @@ def by_benchmark(folder, **options):
     return benchmark(folder, pairs="first", jobs=1, **options).pairs[0]
 
 
-def by_app(folder, mask=None, depth=None, mismatch="refuse", features=None, matches=None):
+def by_app(
+    folder, mask=None, depth=None, mismatch="refuse", features=None, matches=None, matched_size=""
+):
     """Through the functions that the pages' uploaders and buttons call."""
 
     def uploads(*paths):
@@ -119,7 +141,9 @@ def by_app(folder, mask=None, depth=None, mismatch="refuse", features=None, matc
     for kind, path in ((OwnFeatures, features), (OwnMatches, matches)):
         if path:
             uploaders.take_own(kind, uploads(path))
-            for_pair[kind.keyword] = replace(for_pair[kind.keyword], mismatch=mismatch)
+            for_pair[kind.keyword] = replace(
+                for_pair[kind.keyword], mismatch=mismatch, matched_size=matched_size
+            )
     return session.evaluation().at().summary()
 
 
@@ -213,6 +237,40 @@ def test_the_refusal_is_the_same(outcomes, pair, options, cause):
     first, *others = outcomes(pair, **options)
     assert cause in first
     assert [each for each in others if first not in each] == []
+
+
+@pytest.mark.parametrize(
+    ("pair", "options", "clean", "cause"),
+    [
+        *(
+            (
+                "homography",
+                {"matches": f"{name}.npz"},
+                ("homography", {"matches": "dense.npz"}),
+                cause,
+            )
+            for name, cause in (("stretched", "640 × 480"), ("dists", "runs backwards"))
+        ),
+        ("OpenGL", {}, ("cameras", {}), "OpenGL"),
+        (
+            "cameras",
+            {"depth": "along rays"},
+            ("cameras", {"depth": "depth"}),
+            "along each pixel's ray",
+        ),
+    ],
+    ids=["stretched", "backwards", "OpenGL", "along rays"],
+)
+def test_another_tools_convention_is_named_and_mended(outcomes, files, pair, options, clean, cause):
+    assert [each for each in outcomes(pair, **options) if cause not in each] == []
+    wanted = by_library(files / clean[0], **{name: files / each for name, each in clean[1].items()})
+    counts = (wanted["key"]["kind"], *(wanted[name] for name in COUNTS))
+    assert outcomes(pair, **options, mismatch="mend") == [counts] * 4
+
+
+def test_the_matched_size_can_be_stated(outcomes):
+    stated = outcomes("homography", matches="stretched.npz", matched_size="640x480")
+    assert [each[3:5] for each in stated] == [(300, 900)] * 4
 
 
 def test_a_key_need_only_fit_inside_the_masks(outcomes):

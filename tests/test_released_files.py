@@ -75,7 +75,9 @@ def test_the_browser_s_record_of_a_tab(monkeypatch):
     backup.send("backup")
     sent[0][1]({"work": record})
     backup.send("backup")
-    assert json.loads(json.loads(sent[1][0])["work"]) == json.loads(record)
+    work = json.loads(json.loads(sent[1][0])["work"])
+    assert {each.pop("matched_size") for each in work["uploads"]["for_pair"].values()} == {""}
+    assert work == json.loads(record)
 
 
 def test_worksheets_and_answers():

@@ -10,6 +10,8 @@ type Floats = NDArray[np.floating[Any]]
 type Integers = NDArray[np.integer[Any]]
 type Mask = NDArray[np.bool_]
 
+MAX_CLOSE_PAIRS = 500_000
+
 
 class ReadOnly:
     """Makes a frozen dataclass's arrays read-only, so that one cached result can serve everyone."""
@@ -33,10 +35,17 @@ def defined(value: Array | float) -> float | None:
 
 
 def pairs_within(a: Floats, b: Floats, radius: float) -> tuple[Integers, Integers]:
-    """The rows (i, j) of all points a[i] and b[j] at most `radius` apart."""
+    """The rows (i, j) of points a[i] and b[j] at most `radius` apart.
+
+    Where points crowd so that those are over `MAX_CLOSE_PAIRS`, only each a[i]'s nearest.
+    """
     from scipy.spatial import KDTree  # slow to import
 
-    pairs = KDTree(a).sparse_distance_matrix(KDTree(b), radius, output_type="ndarray")
+    tree_a, tree_b = KDTree(a), KDTree(b)
+    if len(a) * len(b) > MAX_CLOSE_PAIRS < tree_a.count_neighbors(tree_b, radius):
+        distance, nearest = tree_b.query(a, MAX_CLOSE_PAIRS // len(a), distance_upper_bound=radius)
+        return np.nonzero(np.isfinite(distance))[0], np.asarray(nearest)[np.isfinite(distance)]
+    pairs = tree_a.sparse_distance_matrix(tree_b, radius, output_type="ndarray")
     return pairs["i"], pairs["j"]
 
 

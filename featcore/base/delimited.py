@@ -10,11 +10,14 @@ import numpy as np
 
 from featcore.base.arrays import Floats
 from featcore.base.errors import InputError, refusing
+from featcore.base.limits import check_text
 
 type Rows = list[tuple[int, list[str]]]
 """Each line's number, and its cells."""
 
-_PLAIN = str.maketrans("−–\u00a0\u2009\u202f", "--   ")
+# Python would end a line, or a word, at any of Unicode's spaces.
+_ODD_SPACES = [c for c in map(chr, range(0x3001)) if c.isspace() and c not in " \t\r\n"]
+_PLAIN = str.maketrans(dict.fromkeys("−–", "-") | dict.fromkeys(_ODD_SPACES, " "))
 _NUMBER = re.compile(r"[+-]?(?:(?:\d[\d.,]*|[.,]\d+)(?:[ed][+-]?\d+)?|nan|inf)", re.IGNORECASE)
 _WITH_COMMAS = re.compile(r'"([^"]*)"|([^\s;|"]+)')
 _WITHOUT_COMMAS = re.compile(r'"([^"]*)"|([^\s;|",]+)')
@@ -25,8 +28,11 @@ def decode(content: bytes) -> str:
 
 
 def as_text(content: bytes) -> str:
-    """The text of a file, with typographic minus signs and spaces made plain."""
-    return decode(content).translate(_PLAIN)
+    """The text of a file within the limits, with plain minus signs, spaces and line ends."""
+    check_text(len(content))
+    text = decode(content).translate(_PLAIN).replace("\r\n", "\n").replace("\r", "\n")
+    check_text(0, text.count("\n"), sum(map(text.count, ",;|\t ")))
+    return text
 
 
 def csv_rows(text: str) -> Rows:

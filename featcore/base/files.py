@@ -1,21 +1,18 @@
 """Reading users' files within limits."""
 
 import io
-import operator
+import math
 import os
-import re
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
 import numpy as np
+from numpy.lib import format as npy
 
 from featcore.base.arrays import Array
 from featcore.base.errors import InputError, refusing
-
-MAX_MEGABYTES = 100
+from featcore.base.limits import MAX_BYTES, MAX_MEGABYTES, check_array
 
 type FilePath = str | os.PathLike[str]
 type File = Path | Upload
@@ -40,57 +37,27 @@ def as_files(given: Any) -> list[File]:
     return [each if isinstance(each, Upload) else Path(each) for each in parts]
 
 
-def lone_folder(files: Sequence[File]) -> Path | None:
-    return (
-        files[0] if len(files) == 1 and isinstance(files[0], Path) and files[0].is_dir() else None
-    )
-
-
-def read_bytes(file: File) -> bytes:
+def read_bytes(file: File, start: int | None = None) -> bytes:
+    """All of it, or only so many bytes."""
     try:
         with file.open("rb") as opened:
-            content = opened.read(MAX_MEGABYTES * 10**6 + 1)
+            content = opened.read(start or MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror}.") from error
-    if len(content) > MAX_MEGABYTES * 10**6:
+    if len(content) > MAX_BYTES:
         raise InputError(f"{file.name} is larger than the limit of {MAX_MEGABYTES} MB.")
     return content
 
 
 def read_array(content: bytes) -> Array:
-    """The numbers in a `.npy` file. Never a pickle, which could run code."""
-    with refusing("The array is damaged, or holds pickled objects."):
-        array = np.asarray(np.load(io.BytesIO(content), allow_pickle=False))
-    if array.dtype.kind not in "buif":
-        raise InputError(f"The array must hold real numbers, not {array.dtype}.")
-    return array
-
-
-def entry_for(path: str, entries: Iterable[str], separator: str = "/") -> str | None:
-    """Which of the photos' names in a list means the photo at `path`.
-
-    Lists name photos from various folders down, and a photo may have been converted since. So the
-    entry with the most folders in common wins, and the suffix only settles ties.
-    """
-
-    def parts(name: str) -> list[str]:
-        return re.split(rf"[/\\{separator}]", name.casefold())[::-1]
-
-    def likeness(entry: str) -> tuple[int, bool]:
-        ours, theirs = (parts(re.sub(r"\.[A-Za-z]\w{1,3}$", "", each)) for each in (path, entry))
-        shared = sum(takewhile(bool, map(operator.eq, ours, theirs, strict=False)))
-        return shared, parts(path)[0] == parts(entry)[0]
-
-    own = len(parts(Path(path).name))
-    start = parts(Path(path).stem)[0]  # a quick test first, since lists can be long
-    entries = (entry for entry in entries if start in entry.casefold())
-    fitting = {entry: merit for entry in entries if (merit := likeness(entry))[0] >= own}
-    best = [entry for entry, merit in fitting.items() if merit == max(fitting.values())]
-    if len(best) > 1:
-        raise InputError(f"Both {best[0]} and {best[1]} could be the photo {Path(path).name}.")
-    return next(iter(best), None)
-
-
-def natural_order(name: str) -> str:
-    """A key by which 2 sorts before 10."""
-    return re.sub(r"\d+", lambda number: number[0].zfill(20), name.casefold())
+    """The numbers in a `.npy` file, without a copy. Never a pickle, which could run code."""
+    with refusing("The array is damaged."):
+        major, _ = npy.read_magic(file := io.BytesIO(content))
+        read_header = npy.read_array_header_1_0 if major == 1 else npy.read_array_header_2_0
+        shape, is_by_columns, dtype = read_header(file)
+        if dtype.kind not in "buif":
+            held = "pickled objects" if dtype.hasobject else dtype
+            raise InputError(f"The array must hold real numbers, not {held}.")
+        check_array(shape)
+        values = np.frombuffer(content, dtype, math.prod(shape), file.tell())
+        return values.reshape(shape, order="F" if is_by_columns else "C")

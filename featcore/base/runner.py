@@ -16,7 +16,8 @@ type Cache = Callable[[Hashable, Callable[[], Timed]], Timed]
 
 on_checkpoint: ContextVar[Callable[[], None] | None] = ContextVar("on_checkpoint", default=None)
 _idle = ContextVar("idle", default=0.0)
-_exclusive = threading.RLock()
+_outermost = threading.Lock()
+_exclusive = ContextVar("exclusive", default=_outermost)
 
 
 def checkpoint() -> None:
@@ -37,13 +38,22 @@ def idling() -> Iterator[None]:
 
 @contextmanager
 def one_at_a_time() -> Iterator[None]:
-    """For a network, which fills the cores and the memory, and for code that is not ours."""
+    """For a network, which fills the cores and the memory, and for code that is not ours.
+
+    That code may call featcore in its turn, whose threads then queue among themselves.
+    """
     with idling():
-        _exclusive.acquire()
+        (lock := _exclusive.get()).acquire()
     try:
-        yield
+        with _exclusive.set(threading.Lock()):
+            yield
     finally:
-        _exclusive.release()
+        lock.release()
+
+
+def is_nested() -> bool:
+    """Whether this call comes from within `one_at_a_time`."""
+    return _exclusive.get() is not _outermost
 
 
 def _busy_clock() -> float:

@@ -17,7 +17,7 @@ from featcore.cli.benchmark import benchmark
 from featcore.cli.match import match
 from featcore.features import weights
 from featcore.features.table import DESCRIPTORS, DETECTORS
-from featcore.keys.mismatches import MismatchError
+from featcore.keys.checking.fit import MismatchError
 from featcore.matching.methods import METHODS, PARAMETERS
 from featcore.samples import downloads
 

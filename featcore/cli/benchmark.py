@@ -7,12 +7,13 @@ from typing import Any
 import click
 import cv2
 
+from featcore.base.errors import InputError
 from featcore.cli.options import METHOD_HELP, options_for, shared_options, take_parameters
-from featcore.cli.outputs import check_outputs, write
+from featcore.cli.outputs import check_database, check_outputs, write
 from featcore.evaluation.analysis.advice import Goal
 from featcore.evaluation.benchmark import folders
 from featcore.evaluation.benchmark.layouts import is_read
-from featcore.evaluation.benchmark.report import Report
+from featcore.evaluation.benchmark.report import NO_SWEEPS, Report
 from featcore.evaluation.benchmark.sets import SWEEPS
 from featcore.evaluation.benchmark.text import readable_report, report_csv
 from featcore.evaluation.benchmark.trials import AIMS
@@ -34,14 +35,21 @@ from featcore.matching.scores import SCORES
     metavar="first|consecutive|all|FILE",
     help="Which photos to match. A file has two names a line, and any pose. [default: first]",
 )
-@click.option("--key", metavar="PATH", help="The cameras, if they are not beside the photos.")
+@click.option(
+    "--key", multiple=True, metavar="PATH", help="The cameras, if they are not beside the photos."
+)
 @click.option("--depth", metavar="FOLDER", help="Depth maps, named after their photos.")
-@click.option("--features", metavar="PATH", help="Your own: hloc's .h5, or a file for each photo.")
+@click.option(
+    "--features",
+    multiple=True,
+    metavar="PATH",
+    help="Your own: hloc's .h5, or a file for each photo.",
+)
 @click.option(
     "--matches",
     multiple=True,
     metavar="PATH",
-    help="Your own: hloc's two .h5 files, or a folder with an A_B.npz or .csv for each pair.",
+    help="Your own: hloc's .h5 files, or a folder with an A_B.npz or .csv for each pair.",
 )
 @click.option("--mask", metavar="PATH", help="For every photo, or a folder with one for each.")
 @click.option(
@@ -65,20 +73,27 @@ from featcore.matching.scores import SCORES
 )
 @options_for(Goal, without=["aim"])
 @shared_options
-def benchmark(folder: str, as_json: bool, csv: Path | None, **options: Any) -> None:
+def benchmark(
+    folder: str, as_json: bool, csv: Path | None, colmap: Path | None, **options: Any
+) -> None:
     """Run methods and scores over a folder of pairs.
 
-    FOLDER is an Oxford or HPatches sequence, photos with a COLMAP model or Middlebury's cameras,
-    any photos (whose keys are estimated), or a folder of such folders.
+    FOLDER is an Oxford or HPatches sequence, photos with cameras (COLMAP, NeRF, TUM, KITTI,
+    Middlebury), any photos (whose keys are estimated), or a folder of such folders.
     """
     inside = (path for pattern in ("*", "*/*", "*/*/*") for path in Path(folder).glob(pattern))
-    named = [options[each] for each in ("pairs", "key", "features", "mask")]
+    named = [options["pairs"], options["mask"]]
+    for several in ("key", "features", "matches"):
+        named += options[several]
+        options[several] = list(options[several]) or None
     check_outputs(
-        [csv], [folder, *named, *options["matches"], *filter(is_read, inside)] if csv else []
+        [csv, colmap], [folder, *named, *filter(is_read, inside)] if csv or colmap else []
     )
+    check_database(colmap)
+    if colmap and options["sweep"]:
+        raise InputError(NO_SWEEPS)
     goal = Goal("f1" if options["aim"] == "f1" else "precision", options.pop("target"))
     parameters, options["methods"] = take_parameters(options), options["methods"] or None
-    options["matches"] = options["matches"] or None
     cv2.setNumThreads(1)  # a photo on each core is quicker than each photo on all cores
     try:
         report = folders.benchmark(folder, parameters=parameters, **options)
@@ -88,6 +103,8 @@ def benchmark(folder: str, as_json: bool, csv: Path | None, **options: Any) -> N
             _show(stop.report, goal, as_json, csv)
         raise
     _show(report, goal, as_json, csv)
+    if colmap:
+        write(colmap, report.colmap_database(goal.target))
 
 
 def _show(report: Report, goal: Goal, as_json: bool, csv: Path | None) -> None:

@@ -7,7 +7,7 @@ import click
 
 from featcore.base.errors import InputError
 from featcore.cli.options import METHOD_HELP, OUTPUT, options_for, shared_options, take_parameters
-from featcore.cli.outputs import check_outputs, write
+from featcore.cli.outputs import check_database, check_outputs, write
 from featcore.evaluation.analysis.advice import Goal, advise
 from featcore.evaluation.analysis.diagnosis import diagnose
 from featcore.evaluation.export.colmap import colmap_database
@@ -23,9 +23,10 @@ from featcore.matching.scores import SCORES
 @click.option("--method", default="sift", show_default=True, metavar="NAME", help=METHOD_HELP)
 @click.option(
     "--key",
+    multiple=True,
     metavar="PATH",
-    help="The answer key: a matrix, point pairs, cameras, a COLMAP model's folder, a disparity or "
-    "flow map, or none. "
+    help="The answer key: a matrix, point pairs, cameras or their folder, a disparity or flow map, "
+    "or none. Give it twice for a trajectory and its intrinsics. "
     "Without it, the key is estimated; the words flat and depth say which kind of scene it is.",
 )
 @click.option("--invert-key", is_flag=True, help="The key leads from B to A.")
@@ -40,7 +41,7 @@ from featcore.matching.scores import SCORES
     "--matches",
     multiple=True,
     metavar="FILE",
-    help="Your own matches: .npz or CSV; or, given twice, hloc's matches and features.",
+    help="Your own matches: .npz or CSV; or, repeated, hloc's matches and features.",
 )
 @click.option("--swap-features", is_flag=True, help="Your features or matches have B's part first.")
 @click.option(
@@ -59,16 +60,14 @@ from featcore.matching.scores import SCORES
 )
 @shared_options
 @click.option("--html", type=OUTPUT, metavar="FILE", help="Write the lab as one offline page.")
-@click.option(
-    "--colmap", type=OUTPUT, metavar="FILE", help="Write the kept matches as a new COLMAP database."
-)
 def match(a: str, b: str, why: bool, as_json: bool, **options: Any) -> None:
     """Match photo A to photo B, and count the correct and incorrect matches."""
     csv, html, colmap = map(options.pop, ("csv", "html", "colmap"))
-    inputs = [options[each] for each in ("key", "depth", "mask_a", "mask_b")]
-    check_outputs([csv, html, colmap], (a, b, *inputs, *options["features"], *options["matches"]))
-    if colmap and colmap.is_file() and colmap.stat().st_size:  # it may hold hours of work
-        raise InputError(f"{colmap} exists. Choose a new name for the database.")
+    inputs = [options[each] for each in ("depth", "mask_a", "mask_b")]
+    inputs += (*options["key"], *options["features"], *options["matches"])
+    check_outputs([csv, html, colmap], (a, b, *inputs))
+    check_database(colmap)
+    options["key"] = options["key"] if options["key"][1:] else next(iter(options["key"]), None)
     options["matches"] = options["matches"] or None
     goal = Goal(options.pop("aim"), options.pop("target"))
     result = match_pair(a, b, parameters=take_parameters(options), **options)

@@ -9,7 +9,7 @@ import click
 from featcore.base.parameters import Parameters, spell
 from featcore.features.metrics import METRICS
 from featcore.features.table import PRESETS
-from featcore.keys.mismatches import CHOICES
+from featcore.keys.checking.mismatches import CHOICES
 from featcore.matching.methods import METHODS
 
 type Command = Callable[..., None]
@@ -63,6 +63,15 @@ def shared_options(command: Command) -> Command:
             help="If a key or features contradict the photos: stop, mend the slip, or go on.",
         ),
         click.option("--metric", type=click.Choice(METRICS), default="auto", help="Of --features."),
+        click.option(
+            "--matched-size",
+            metavar="SIZE",
+            help="If your features or matches are from resized copies: their size as 640x480, or "
+            "their longer side.",
+        ),
+        click.option(
+            "--colmap", type=OUTPUT, metavar="FILE", help="Write the matches as a COLMAP database."
+        ),
         click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
         click.option("--csv", type=OUTPUT, metavar="FILE", help="Write every row as CSV."),
     ]

@@ -25,6 +25,11 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path | 
                 output.open("ab").close()
 
 
+def check_database(path: Path | None) -> None:
+    if path and path.is_file() and path.stat().st_size:  # it may hold hours of work
+        raise InputError(f"{path} exists. Choose a new name for the database.")
+
+
 def write(path: Path, given: str | bytes) -> None:
     content = given.encode(errors="replace") if isinstance(given, str) else given
     with _writing(path):

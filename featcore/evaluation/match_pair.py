@@ -14,10 +14,11 @@ from featcore.evaluation.results import Result
 from featcore.evaluation.settings import Settings
 from featcore.evaluation.witnesses import own_code
 from featcore.features.precomputed.files import FeatureSource
-from featcore.images.masks import MaskSource
+from featcore.images.masks import MaskSource, check_folder
 from featcore.images.photo import PhotoSource
 from featcore.keys.sources import KeySource, is_estimated
 from featcore.matching.given.files import MatchSource
+from featcore.matching.given.frames import SizeSource
 from featcore.matching.methods import MethodSource, choose_methods
 
 
@@ -35,6 +36,7 @@ def match_pair(
     features: FeatureSource | None = None,
     matches: MatchSource | None = None,
     swap_features: bool = False,
+    matched_size: SizeSource = None,
     metric: str = "auto",
     mask_a: MaskSource = None,
     mask_b: MaskSource = None,
@@ -56,11 +58,11 @@ def match_pair(
     a, b : path, PIL image, Photo, or ndarray of shape (H, W), (H, W, 3) or (H, W, 4)
         The photos. Colours are in RGB order.
     key : path, array_like, AnswerKey or {"flat", "depth", "none"}, optional
-        Says which matches are correct, in pixels of the original photos: a key file, the folder of
-        a COLMAP model, a (3, 3) homography or fundamental matrix, (N, 4) point pairs, or A's (H, W)
-        disparity or (H, W, 2) flow. By default it is estimated from the photos, where SIFT fails
-        with the help of your own matches or an installed network; "flat" and "depth" say what kind
-        of scene to expect. "none" judges nothing.
+        Says which matches are correct, in pixels of the original photos: a key file, the folder or
+        files of cameras, a (3, 3) homography or fundamental matrix, (N, 4) point pairs, or A's
+        (H, W) disparity or (H, W, 2) flow. By default it is estimated from the photos, where SIFT
+        fails with the help of your own matches or an installed network; "flat" and "depth" say what
+        kind of scene to expect. "none" judges nothing.
     invert_key : bool
         Whether the key leads from B to A.
     mismatch : {"refuse", "mend", "ignore"}
@@ -77,12 +79,14 @@ def match_pair(
     features : path, two paths, or two (keypoints, descriptors) pairs, optional
         Your own features, which replace the method: one file for both photos, or A's and then B's.
         Keypoints are (N, 2) as (x, y) in original pixels; descriptors are (N, D).
-    matches : path, two paths, dict or tuple of arrays, optional
-        Your own matches, which replace the method: ``.npz``, CSV or hloc's two ``.h5``; a dict
+    matches : path, paths, dict or tuple of arrays, optional
+        Your own matches, which replace the method: ``.npz``, CSV or hloc's ``.h5`` files; a dict
         of "keypoints0", "keypoints1" and perhaps "matches0" and "confidence"; or (points_a,
         points_b, confidence), whose last part may be left out. Points are in original pixels.
     swap_features : bool
         Whether your features or matches have B's part first.
+    matched_size : int, (width, height), or one of those for each photo, optional
+        If they were found on resized copies: the copies' longer side, or their size.
     metric : {"auto", "euclidean", "hamming"}
         How to compare your own descriptors.
     mask_a, mask_b : path, ndarray or str, optional
@@ -133,13 +137,17 @@ def match_pair(
     """
     settings = Settings.among(locals())
     (chosen,) = choose_methods([method], parameters or {}, metric)
-    own = own_methods(features, matches, swap=swap_features, mismatch=mismatch, metric=metric)
+    own = own_methods(
+        features, matches, matched_size, swap=swap_features, mismatch=mismatch, metric=metric
+    )
     if len(own) > 1:
         raise InputError("Give your own features or your own matches, not both.")
     request = Request(a, b, key, mismatch, (mask_a, mask_b), own, settings, depth, invert_key)
     request = replace(request, witnesses=(*own_code([chosen]), *request.witnesses))
     run = Runner(Memo(), parallel=True, pools=is_estimated(key))
     prepared = prepare(run, request, None if own else chosen)
-    chosen = prepared.own[own[0].name]() if own else chosen
+    for mask in (mask_a, mask_b):
+        check_folder(mask, (prepared.pair.a.path, prepared.pair.b.path))
+    chosen = prepared.ready(own[0] if own else chosen)
     settings = settings if score else replace(settings, score=chosen.scores[0])
     return evaluate(run, prepared.pair, chosen, settings).at(threshold)

@@ -1,19 +1,23 @@
 """A user's own features, or matches, as a method, checked against the pair."""
 
 from abc import abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
+from featcore.base.archives import HDF5_SUFFIXES
+from featcore.base.errors import InputError
 from featcore.base.files import as_files
 from featcore.base.runner import Runner
 from featcore.features.extractor import Budget
 from featcore.features.metrics import for_metric, metric_of
 from featcore.features.precomputed.arrays import check_inside, checked
 from featcore.features.precomputed.files import load_features
+from featcore.features.precomputed.hloc import opened
 from featcore.images.photo import Photo
-from featcore.keys.mismatches import keypoint_slip
+from featcore.keys.checking.own_points import frame_slip, merit_slip
 from featcore.keys.pairs import Pair
 from featcore.matching.given.files import load_matches
+from featcore.matching.given.frames import SizeSource, spelled
 from featcore.matching.given.points import Given, GivenFeatures
 from featcore.matching.matcher import NearestNeighbourMatcher
 from featcore.matching.matches import Matches
@@ -37,8 +41,17 @@ class OwnMethod(Method):
     swap: bool = False
     mismatch: str = "refuse"
     metric: str = "auto"
+    matched_size: str = ""
     given: Given | None = None
     """In original pixels."""
+    _opened: list[Any] = field(default_factory=list, compare=False, repr=False)
+
+    @property
+    def contents(self) -> Any:
+        """Opened once, for all pairs and all copies of it."""
+        if not self._opened:
+            self._opened.append(opened(self.source))
+        return self._opened[0]
 
     @abstractmethod
     def read(self, photos: list[str]) -> tuple[Self, Given]:
@@ -47,16 +60,24 @@ class OwnMethod(Method):
     def checked(self, pair: Pair) -> Self:
         a, b = pair.a, pair.b
         method, given = self.read([b.path, a.path] if self.swap else [a.path, b.path])
-        given, note = (given.swapped() if self.swap else given).upright(a, b), method.note
-        if slip := keypoint_slip(given.match(a, b), pair.key, self.mismatch):
+        if given.is_normalised or self.matched_size:
+            frame = "from −1 to 1" if given.is_normalised else f"at {self.matched_size} px"
+            method = replace(method, note=f"{method.note} Coordinates {frame}.")
+        given = (given.swapped() if self.swap else given).upright(a, b, self.matched_size)
+        if slip := frame_slip(given.match(a, b), pair.key, self.mismatch):
             given = slip.mended(given)
-            note += f" Mended: {slip.cause}."
+            method = replace(method, note=f"{method.note} Mended: {slip.cause}.")
         check_inside(given.xy_a, "A", a, self.slack)
         check_inside(given.xy_b, "B", b, self.slack)
+        return replace(method, given=given, arguments=self.keywords)
+
+    @property
+    def keywords(self) -> dict[str, object]:
+        """Those of `match_pair` that give this method."""
         arguments: dict[str, object] = {self.keyword: self.files, "metric": self.metric}
         arguments |= {"swap_features": True} if self.swap else {}
-        arguments |= {} if self.mismatch == "refuse" else {"mismatch": self.mismatch}
-        return replace(method, given=given, note=note, arguments=arguments)
+        arguments |= {"matched_size": self.matched_size} if self.matched_size else {}
+        return arguments | ({} if self.mismatch == "refuse" else {"mismatch": self.mismatch})
 
     @property
     def files(self) -> list[str]:
@@ -78,7 +99,7 @@ class OwnFeatures(OwnMethod):
     scores: tuple[str, ...] = NearestNeighbourMatcher.scores
 
     def read(self, photos: list[str]) -> tuple[Self, Given]:
-        raw, order = load_features(self.source, photos), slice(None, None, -1 if self.swap else 1)
+        raw, order = load_features(self.contents, photos), slice(None, None, -1 if self.swap else 1)
         (xy_a, a), (xy_b, b) = map(checked, raw, "AB"[order], strict=True)
         descriptors = for_metric(a, b, self.metric)
         note = f"Compared by {metric_of(descriptors[0]).capitalize()} distance."
@@ -97,20 +118,42 @@ class OwnMatches(OwnMethod):
 
     label: str = "Your matches"
     name: str = "matches"
+    is_backwards: bool = False
+    """Whether the scores are known to mean the opposite of their name."""
+    agreed_score: str = ""
+    """That of a set's other files, without which its pairs could not be added up."""
 
     def read(self, photos: list[str]) -> tuple[Self, Given]:
-        given, files = load_matches(self.source, photos), " and ".join(self.files)
+        given, files = load_matches(self.contents, photos), " and ".join(self.files)
+        given = given.reversed() if self.is_backwards else given
         note = f"{len(given.rows)} matches{files and f' from {files}'}."
         return replace(self, note=note, scores=(given.score, "consistency")), given
+
+    def checked(self, pair: Pair) -> Self:
+        method = super().checked(pair)
+        assert method.given
+        if slip := merit_slip(method.given.match(pair.a, pair.b), pair.key, self.mismatch):
+            given, note = slip.mended(method.given), f"{method.note} Mended: {slip.cause}."
+            method = replace(method, given=given, note=note, is_backwards=not self.is_backwards)
+            method = replace(method, scores=(given.score, "consistency"))
+        if self.agreed_score not in ("", method.scores[0]):
+            raise InputError(
+                f"It has a {method.scores[0]}, where other pairs have a {self.agreed_score}."
+            )
+        return method
 
 
 OWN_METHODS: dict[str, type[OwnMethod]] = {each.name: each for each in (OwnFeatures, OwnMatches)}
 
 
-def own_methods(features: Any, matches: Any, **options: Any) -> tuple[OwnMethod, ...]:
+def own_methods(
+    features: Any, matches: Any, matched_size: SizeSource = None, **options: Any
+) -> tuple[OwnMethod, ...]:
     """From the arguments of those names. hloc's features only serve its matches."""
-    files = as_files(matches)
-    if features and any(each.name.lower().endswith((".h5", ".hdf5")) for each in files):
+    files, options["matched_size"] = as_files(matches), spelled(matched_size)
+    if matched_size and not features and matches is None:
+        raise InputError("A matched size is for your own features or matches.")
+    if features and any(each.name.lower().endswith(HDF5_SUFFIXES) for each in files):
         return (OwnMatches(source=[*files, *as_files(features)], **options),)
     sources = ((OwnFeatures, features or None), (OwnMatches, matches))
     return tuple(kind(source=each, **options) for kind, each in sources if each is not None)

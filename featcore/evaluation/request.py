@@ -13,10 +13,10 @@ from featcore.evaluation.settings import Settings
 from featcore.evaluation.witnesses import networks, with_witnesses
 from featcore.images.masks import MaskSource, masked
 from featcore.images.photo import Photo, PhotoSource, load_photo
-from featcore.keys.audit import audited
+from featcore.keys.checking.audit import audited
+from featcore.keys.checking.mismatches import CHOICES, checked_key, in_convention
 from featcore.keys.estimation.estimate import estimate_key
 from featcore.keys.kinds.answer_key import AnswerKey
-from featcore.keys.mismatches import CHOICES, checked_key
 from featcore.keys.pairs import Pair
 from featcore.keys.sources import KeySource, given_key, is_estimated
 from featcore.matching.method import Method
@@ -37,6 +37,8 @@ class Request:
     settings: Settings = field(default_factory=Settings)
     depth: FilePath | None = None
     invert_key: bool = False
+    convention: str = ""
+    """The way to read the key's cameras, where a set's other pairs have shown one."""
     witnesses: tuple[Method, ...] = field(default_factory=networks)
     """The methods that are asked, after the `own`, where SIFT's evidence for a key is thin."""
 
@@ -60,6 +62,9 @@ class Prepared:
     own: Mapping[str, Callable[[], Method]]
     """By name. Each is checked only when called, so that a faulty one costs no other method."""
 
+    def ready(self, method: Method) -> Method:
+        return self.own[method.name]() if method.name in self.own else method
+
 
 def prepare(run: Runner, request: Request, wanted: Method | None = None) -> Prepared:
     """A method whose matches are `wanted` anyway can spare the key's check a search of its own."""
@@ -76,6 +81,7 @@ def prepare(run: Runner, request: Request, wanted: Method | None = None) -> Prep
         key = asked(run(estimate_key, a, b, shape, run=run), shape)
     else:
         key = run(given_key, request.key, a, b, request.depth, request.invert_key)
+        key = run(in_convention, key, request.convention, a, b) if request.convention else key
         key = run(checked_key, key, in_a, in_b, request.mismatch, run=run, at_hand=at_hand)
     key = asked(run(_ready, key, a, b, settings.line_only, run=run))
     key = run(audited, key, a, b) if key.exists else key

@@ -74,8 +74,10 @@ class Evaluation(ReadOnly):
 
     def pose_at(self, threshold: float) -> PoseError | None:
         """None unless the key knows the cameras, and PoseLib is there."""
-        rows, cameras = self.ranking.kept_rows(threshold), self.key.cameras
-        return pose_error(self.matches, rows, cameras) if cameras and not pose_obstacle() else None
+        rows, key = self.ranking.kept_rows(threshold), self.key
+        if not key.cameras or pose_obstacle():
+            return None
+        return pose_error(self.matches, rows, key.cameras, key.has_baseline)
 
     @fork_safe
     def at(self, threshold: float | None = None) -> Result:

@@ -34,7 +34,7 @@ def networks() -> tuple[FeatureMethod, ...]:
 
 
 def own_code(methods: Iterable[Method]) -> tuple[Method, ...]:
-    return tuple(each for each in methods if not each.arguments)
+    return tuple(each for each in methods if each.code is not None)
 
 
 def favour(method: Method) -> str:

@@ -10,10 +10,17 @@ import numpy as np
 from featcore.base.parameters import parameter
 from featcore.features.extractor import BEFORE_MASK, Budget, Extractor
 from featcore.features.keypoints import Features, Keypoints
-from featcore.features.weights import HUB, Weights, device, running
+from featcore.features.weights import Weights, device, running
 from featcore.images.photo import Photo, rescale
 
-XFEAT_REPOSITORY = "https://github.com/verlab/accelerated_features"
+_GITHUB = "https://raw.githubusercontent.com"
+_ALIKED = f"{_GITHUB}/Shiaoming/ALIKED/683d7c65197395c0b3f01ebe76e1084a27e73a65/models"
+_XFEAT = f"{_GITHUB}/verlab/accelerated_features/e92685f57f8318b18725c5c8c0bd28c7fe188d9a/weights"
+_SHA256 = {
+    "aliked-n16rot": "ddf3abbf38e86f6a74540d214e1a9712c54b2d8551abc864542199f2347d7332",
+    "aliked-n16": "5be8704840ed662d9d8c561bf7279c222092674e7eb05fd0feab94899e9d82f2",
+    "xfeat": "0f5187fd7bedd26c7fe6acc9685444493a165a35ecc087b33c2db3627f3ea10b",
+}
 MIN_SIDE = 32
 SCALE = 1.5  # for drawing: the networks give no scale, and see about this much around a point
 
@@ -63,7 +70,7 @@ class Aliked(Network):
 
     name, bytes_a_pixel = "aliked", 2400
     model: ClassVar[str] = "aliked-n16rot"
-    needs = (Weights("aliked", f"{HUB}/aliked/resolve/main/{model}.pth"),)
+    needs = (Weights("aliked", f"{_ALIKED}/{model}.pth", _SHA256[model]),)
 
     threshold: float = parameter(
         0.2, "Minimum score", "Lower finds more keypoints.", between=(0.01, 0.9), step=0.01
@@ -81,13 +88,13 @@ class UprightAliked(Aliked):
     """With the weights that LightGlue was trained on."""
 
     model = "aliked-n16"
-    needs = (Weights("aliked-lightglue", f"{HUB}/aliked/resolve/main/{model}.pth"),)
+    needs = (Weights("aliked-lightglue", f"{_ALIKED}/{model}.pth", _SHA256[model]),)
 
 
 @dataclass(frozen=True)
 class Xfeat(Network):
     name, bytes_a_pixel = "xfeat", 160
-    needs = (Weights("xfeat", f"{XFEAT_REPOSITORY}/raw/main/weights/xfeat.pt"),)
+    needs = (Weights("xfeat", f"{_XFEAT}/xfeat.pt", _SHA256[name]),)
 
     threshold: float = parameter(
         0.05, "Minimum score", "Lower finds more keypoints.", between=(0.01, 0.9), step=0.01

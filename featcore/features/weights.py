@@ -13,7 +13,6 @@ from featcore.base.errors import InputError, refusing
 from featcore.base.runner import idling, one_at_a_time
 
 INSTALL = 'Learned methods need PyTorch and kornia. In the clone, run: pip install ".[learned]"'
-HUB = "https://huggingface.co/kornia"
 
 
 @dataclass(frozen=True)
@@ -21,6 +20,7 @@ class Weights:
     method: str
     """The one that needs them."""
     url: str
+    sha256: str
     cached_as: str = ""
     """Where kornia gives the file another name in PyTorch's cache."""
 

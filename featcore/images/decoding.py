@@ -13,7 +13,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from featcore.base.arrays import Array
 from featcore.base.errors import InputError, refusing
-from featcore.base.files import MAX_MEGABYTES
+from featcore.base.limits import MAX_BYTES, MAX_MEGABYTES
 from featcore.base.runner import one_at_a_time
 from featcore.images.bit_depth import flatten
 from featcore.images.tiff import RAW, RAW_SUFFIXES, read_tiff, tiff_bytes
@@ -37,7 +37,7 @@ _pixel_limit_lock = threading.Lock()
 
 def decode(file: BinaryIO, name: str, max_size: int | None) -> Decoded:
     length = file.seek(0, os.SEEK_END)
-    if length > MAX_MEGABYTES * 10**6:
+    if length > MAX_BYTES:
         raise InputError(f"{name} is larger than the limit of {MAX_MEGABYTES} MB.")
     if not length or name.lower().endswith(RAW_SUFFIXES):
         raise InputError(f"{name} {RAW if length else 'is empty.'}")
@@ -91,6 +91,12 @@ def _decode(file: BinaryIO, name: str, max_size: int | None) -> Decoded:
         ) from error
     except Exception as error:  # the decoders share no exception type for a damaged file
         raise InputError(f"{name} is damaged or cut short, and cannot be decoded.") from error
+
+
+def open_picture(file: BinaryIO, name: str) -> Image.Image:
+    """Within the limits for a photo, but with its own values, palette and alpha."""
+    _check_size((image := _open(file)).size, "a mask", name)
+    return image
 
 
 def fit_within(size: Size, max_size: int | None) -> Size:

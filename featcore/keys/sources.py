@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -37,8 +36,11 @@ def given_key(
     source: KeySource, a: Photo, b: Photo, depth: FilePath | None = None, invert: bool = False
 ) -> AnswerKey:
     """As it is given, unchecked. `invert` is for a key that leads from B to A."""
+    # A map from B to A has B's size. Cameras go by the photos' names, whatever their order.
+    if invert and not (depth or (backwards := _read(source, b, a)).cameras):
+        return backwards.swapped()
     key = _read(source, a, b)
-    key = load_depth(key, Path(depth), a, b) if depth else key
+    key = load_depth(key, depth, a, b) if depth else key
     return key.swapped() if invert else key
 
 

@@ -1,5 +1,6 @@
 """Code that reproduces what the lab shows."""
 
+import re
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,12 +9,29 @@ from featcore.base.parameters import spell
 
 THRESHOLD = "\0"
 """Stands where the threshold goes, so that the live view can fill it in."""
+_EXPANDED = re.compile(r'[$`%!"“”„\\\x00-\x1f]')  # within double quotes, by cmd or PowerShell
 
 
 @dataclass(frozen=True)
 class Snippet:
     python: str
-    command: str | None
+    comments: str = ""
+    words: tuple[str, ...] = ()
+    """Of the command, if there is one."""
+    is_for_windows: bool = False
+
+    @property
+    def command(self) -> str | None:
+        """On Windows, one that cmd and PowerShell read alike. Some names allow none."""
+        if not self.words or (self.is_for_windows and any(map(_EXPANDED.search, self.words))):
+            return None
+        quote = _double_quote if self.is_for_windows else shlex.quote
+        words = " ".join(map(quote, self.words))
+        return f"{self.comments}featcore match {words} --threshold {THRESHOLD}"
+
+
+def _double_quote(word: str) -> str:
+    return word if re.fullmatch(r"[\w./=+-]+", word, re.ASCII) else f'"{word}"'
 
 
 def write_snippet(
@@ -35,7 +53,7 @@ def write_snippet(
     lines = ["import featcore\n", *setup, call, "print(result.kept, result.precision)"]
     python = comments + "\n".join(lines)
     if not files:
-        return Snippet(python, None)
+        return Snippet(python)
 
     words = [f"./{name}" if name.startswith("-") else name for name in files]
     for name, value in options.items():
@@ -44,4 +62,4 @@ def write_snippet(
             words += [flag] if each is True else [flag, spell(each)]
     for name, value in parameters.items():
         words += ["--set", f"{name}={spell(value)}"]
-    return Snippet(python, f"{comments}featcore match {shlex.join(words)} --threshold {THRESHOLD}")
+    return Snippet(python, comments, tuple(words))

@@ -9,7 +9,7 @@ import numpy as np
 
 from featcore.base.parameters import parameter
 from featcore.features.keypoints import Features
-from featcore.features.weights import HUB, Weights, device, running
+from featcore.features.weights import Weights, device, running
 from featcore.matching.matcher import Matcher
 from featcore.matching.matches import Matches
 from featcore.matching.neighbours import NONE
@@ -24,7 +24,8 @@ class LightGlue(Matcher):
     needs = (
         Weights(
             "aliked-lightglue",
-            f"{HUB}/lightglue/resolve/main/aliked_lightglue.pth",
+            "https://github.com/cvg/LightGlue/releases/download/v0.1_arxiv/aliked_lightglue.pth",
+            "d975e965b105311a6143194852297dff4f02aea5cc2e10cecfed966ca0e22503",
             "aliked_lightglue_v0-1_arxiv-pth",
         ),
     )

@@ -36,6 +36,8 @@ class Method(ABC):
     """Its detector and descriptor, if it can be taken apart."""
     arguments: Mapping[str, object] = field(default_factory=dict, compare=False)
     """What `match_pair` takes to run this method."""
+    code: object = field(default=None, compare=False)
+    """The function or `cv2.Feature2D` that it stands for, if it is a user's."""
     note: str = field(default="", compare=False)
     """For a user's own: what was read from where."""
     warning: str = field(default="", compare=False)

@@ -94,14 +94,16 @@ def choose_methods(
 
 
 def _custom(code: object, metric: str) -> Method:
-    name = getattr(code, "__name__", type(code).__name__)
+    known: Any = {"name": getattr(code, "__name__", type(code).__name__), "code": code}
     if isinstance(code, cv2.Feature2D):
-        return FeatureMethod("", OpenCvExtractor(code), name=name)
+        return FeatureMethod("", OpenCvExtractor(code), **known)
     if callable(code):
         taken = inspect.signature(code).parameters.values()
         needed = [p for p in taken if p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD]
         if len(needed) == 1:
-            return FeatureMethod("", FunctionExtractor(code, metric), name=name)
+            return FeatureMethod(
+                "", FunctionExtractor(code, metric), arguments={"metric": metric}, **known
+            )
         if len(needed) == 2:
-            return FunctionMethod("", code, name=name)
+            return FunctionMethod("", code, **known)
     raise InputError("A method is a name, a cv2.Feature2D, or a function of one photo or of two.")

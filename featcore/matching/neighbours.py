@@ -3,6 +3,7 @@
 The row minima of a block of squared distances are A's neighbours, and its column minima are B's.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -103,22 +104,24 @@ def farthest_distances(descriptors_a: Array, descriptors_b: Array) -> Floats:
 
 
 def nearest_distances(
-    descriptors_a: Array, descriptors_b: Array, barred: tuple[Integers, Integers]
+    descriptors_a: Array, descriptors_b: Array, barred: Callable[[slice], Mask]
 ) -> Floats:
-    """Each row of A's distance to the nearest row of B, leaving out the `barred` pairs."""
+    """Each row of A's distance to the nearest row of B, leaving out some pairs.
+
+    `barred` marks those for a few rows of A at a time, since they may be most of all pairs.
+    """
     a, b, metric = _as_vectors(descriptors_a, descriptors_b)
     if not len(a):
         return np.empty(0)
     product, nearest = _about_one_row(a, b), np.empty(len(a), int)
-    size = product.block_rows
+    size, is_alone = product.block_rows, np.empty(len(a), bool)
     with single_threaded_blas:
-        for start in range(0, len(a), size):
-            block = product.block(slice(start, start + size))
-            here = barred[0] // size == start // size
-            block[barred[0][here] - start, barred[1][here]] = np.inf
-            nearest[start : start + size] = block.argmin(axis=1)
+        for rows in (slice(start, start + size) for start in range(0, len(a), size)):
+            block = product.block(rows)
+            block[barred(rows)] = np.inf
+            nearest[rows], is_alone[rows] = block.argmin(axis=1), np.isinf(block.min(axis=1))
     squared = ((a.astype(float) - b[nearest]) ** 2).sum(axis=1)
-    squared[np.bincount(barred[0], minlength=len(a)) == len(b)] = np.inf
+    squared[is_alone] = np.inf
     return np.asarray(squared if metric == "hamming" else np.sqrt(squared))
 
 

@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from featcore.base.arrays import Floats, ReadOnly, pairs_within
+from featcore.base.arrays import Floats, Mask, ReadOnly
 from featcore.matching.consistency import inconsistency
 from featcore.matching.matches import Matches
 from featcore.matching.neighbours import nearest_distances
@@ -87,12 +87,18 @@ def fginn(matches: Matches) -> Floats:
 
     A second neighbour that is the same spot, detected twice, is no rival.
     """
+    from scipy.spatial.distance import cdist  # slow to import
+
     found, xy = matches.neighbours, matches.b.keypoints.xy
     if len(xy) < 2:
         return ratio(matches)
     rival = found.d2.copy()
     twins = np.flatnonzero(np.hypot(*(xy[found.second] - xy[found.nearest]).T) < FGINN_RADIUS)
-    too_near = pairs_within(matches.xy_b[twins], xy, FGINN_RADIUS - 1e-9)
+    spots = matches.xy_b[twins]
+
+    def too_near(rows: slice) -> Mask:
+        return np.asarray(cdist(spots[rows], xy, "sqeuclidean") < FGINN_RADIUS**2)
+
     rival[twins] = nearest_distances(matches.a.descriptors[twins], matches.b.descriptors, too_near)
     return _divide(found.d1, rival).clip(max=1)
 

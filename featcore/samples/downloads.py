@@ -88,7 +88,7 @@ def fetch_weights(needs: Iterable[Weights], progress: Any = False) -> Path:
     """Download those that are not there. Returns their folder."""
     for each in needs:
         if not each.path.is_file():
-            _retrieve(each.url, None, each.path, progress, weights.read)
+            _retrieve(each.url, f"sha256:{each.sha256}", each.path, progress, weights.read)
     return weights.folder()
 
 

@@ -54,7 +54,7 @@ class Sample:
 def _motorcycle() -> Pair:
     left, right, disparity = skimage.data.stereo_motorcycle()
     reason = "The depth of each pixel was measured with structured light; gaps are unjudged."
-    key = DisparityKey(disparity, reason=reason)
+    key = DisparityKey(disparity, (disparity.shape[1], len(disparity)), reason=reason)
     return Pair(_photo(left, "left view"), _photo(right, "right view"), key)
 
 

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 from featcore import InputError, match_pair
-from featcore.evaluation.benchmark.plain_code import plain_code
+from featcore.evaluation.benchmark.code import plain_code
 from featcore.features import weights
 from featcore.lab.ui.server.networks import fitted
 from featcore.matching.methods import METHODS, choose_method

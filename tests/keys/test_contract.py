@@ -12,6 +12,7 @@ from featcore.images.photo import load_photo
 from featcore.keys.files import KINDS, load_key
 from featcore.keys.kinds.answer_key import AnswerKey, NoKey
 from featcore.keys.kinds.depth import DepthKey
+from featcore.keys.kinds.posed import TurnKey
 from featcore.keys.kinds.verdicts import Verdict
 from featcore.keys.pairs import Pair
 from featcore.lab.live.answer_key import check_view
@@ -56,4 +57,4 @@ def test_no_kind_of_key_is_left_out():
         return {base, *(each for child in base.__subclasses__() for each in kinds(child))}
 
     concrete = {each for each in kinds(AnswerKey) if not inspect.isabstract(each)}
-    assert concrete == {*KINDS, DepthKey, NoKey}
+    assert concrete == {*KINDS, DepthKey, TurnKey, NoKey}

@@ -7,7 +7,7 @@ from featcore.keys.kinds.verdicts import Verdict
 
 
 def test_the_partner_is_to_the_left_and_gaps_are_unknown():
-    key = DisparityKey(np.array([[1, 2, np.inf], [4, np.nan, 6]]))
+    key = DisparityKey(np.array([[1, 2, np.inf], [4, np.nan, 6]]), (3, 2))
     located = key.locate(np.array([[1.2, 0.1], [2, 0], [1, 1], [2.4, 1.4]]))
     np.testing.assert_allclose(located, [[-0.8, 0.1], [np.nan] * 2, [np.nan] * 2, [-3.6, 1.4]])
 

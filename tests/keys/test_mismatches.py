@@ -6,6 +6,7 @@ import pytest
 
 from featcore import InputError, benchmark, load_photo, match_pair
 from featcore.images.coordinates import project
+from tests.scenes import STEP, write_model
 
 EXCHANGE = np.eye(3)[[1, 0, 2]]
 HALF = np.array([[0.5, 0, -0.25], [0, 0.5, -0.25], [0, 0, 1]])
@@ -27,6 +28,10 @@ def refused_then_mended(cause, *photos, **options):
         (lambda h: UNIT_B @ h @ np.linalg.inv(UNIT_A), "from 0 to 1"),
         (lambda h: np.linalg.inv(HALF) @ h @ HALF, r"both photos at (2|1\.99|2\.0)"),
         (lambda h: HALF @ h, r"photo B at 0\.(5|499)"),
+        (
+            lambda h: HALF @ np.linalg.inv(h) @ np.linalg.inv(HALF),
+            r"inverted.*both photos at 0\.5 ",
+        ),
     ],
 )
 def test_a_slip_in_a_homography_is_named_and_mended(planar, slip, cause):
@@ -42,6 +47,34 @@ def test_a_key_for_photos_that_were_cropped_is_refused_unless_overruled(planar, 
         with pytest.raises(InputError, match="cropped"):
             match_pair(a, b, key=planar[2], mismatch=choice)
     assert match_pair(a, b, key=planar[2], mismatch="ignore").kept_correct == 0
+
+
+def test_a_flow_from_a_smaller_photo_leaves_no_cracks_when_inverted(scene):
+    small = cv2.resize(scene, (176, 128), interpolation=cv2.INTER_AREA)
+    b_to_a = 1.5 * (np.dstack(np.mgrid[:128, :176][::-1]) + 0.5)
+    key = match_pair(scene, small, key=b_to_a, invert_key=True).key
+    xy = np.random.default_rng(0).uniform(3, 310, (500, 2))
+    assert np.abs(key.locate(xy) - ((xy + 0.5) / 2.5 - 0.5)).max() < 1
+
+
+def test_a_flow_between_photos_of_two_sizes_can_be_inverted(planar, tmp_path):
+    xy = np.mgrid[:290, :380][::-1].reshape(2, -1).T.astype(float)
+    b_to_a = (project(np.linalg.inv(np.loadtxt(planar[2])), xy) - xy).reshape(290, 380, 2)
+    with pytest.raises(InputError, match="the other way"):
+        match_pair(*planar[:2], key=b_to_a)
+    result, true = (
+        match_pair(*planar[:2], **each)
+        for each in ({"key": b_to_a, "invert_key": True}, {"key": planar[2]})
+    )
+    assert result.key.values.shape == (320, 440, 2)
+    assert result.correct == pytest.approx(true.correct, rel=0.02)
+
+
+def test_a_key_that_has_no_slip_to_try_is_refused(hills, tmp_path):
+    np.save(tmp_path / "depth.npy", np.full((320, 440), 2.0))
+    key = write_model(tmp_path, step=-STEP * [1, 9, 1])
+    with pytest.raises(InputError, match="contradicts"):
+        match_pair(*sorted(hills.glob("images/*")), key=key, depth=tmp_path / "depth.npy")
 
 
 def test_a_depth_map_is_not_taken_for_disparity(motorcycle):

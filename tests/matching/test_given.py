@@ -3,6 +3,8 @@
 import csv
 import io
 import json
+import pickle
+import zipfile
 
 import cv2
 import h5py
@@ -41,28 +43,40 @@ def indexed(given):
     }
 
 
-def write_hloc(folder, given, names=("db/a.png", "query/b.png"), order=1):
+def write_hloc(folder, given, names=("db/a.png", "query/b.png"), order=1, form=""):
     xy_a, xy_b, confidence = given
-    with h5py.File(folder / "feats.h5", "w") as file:
-        for name, xy in zip(names, (xy_a, xy_b), strict=True):
-            file[f"{name}/keypoints"] = xy.astype(np.float32)
+    features = [folder / "feats.h5", folder / ("queries.h5" if "queries" in form else "feats.h5")]
+    for path, name, xy in zip(features, names, (xy_a, xy_b), strict=True):
+        with h5py.File(path, "a") as file:
+            file.create_dataset(f"{name}/keypoints", data=xy, compression="lzf", shuffle=True)
     with h5py.File(folder / "matches.h5", "w") as file:
-        pair = file.create_group("/".join(name.replace("/", "-") for name in names[::order]))
-        pair["matches0"], pair["matching_scores0"] = np.arange(200, dtype=np.int16), confidence
-    return [folder / "matches.h5", folder / "feats.h5"]
+        joint = "_" if "older" in form else "/"
+        pair = file.create_group(joint.join(name.replace("/", "-") for name in names[::order]))
+        pair.create_dataset("matches0", data=np.arange(200), compression="gzip", fletcher32=True)
+        pair["matching_scores0"] = confidence
+    return [folder / "matches.h5", *dict.fromkeys(features)]
 
 
 def saved(form, given, folder):
     xy_a, xy_b, confidence = given
     table, path = np.column_stack(given), folder / f"matches.{form.partition(' ')[0]}"
     if form.startswith("h5"):
-        return write_hloc(folder, given, order=-1 if "reversed" in form else 1)
+        return write_hloc(folder, given, order=-1 if "reversed" in form else 1, form=form)
     if form == "npz":
         np.savez(path, keypoints0=xy_a, keypoints1=xy_b, confidence=confidence)
     elif form == "npz indexed":
         np.savez(path, **indexed(given))
     elif form == "npz LoFTR":
         np.savez_compressed(path, mkpts0=xy_a, mkpts1=xy_b, mconf=confidence, note=np.array([{}]))
+    elif form == "npz fine":
+        coarse = {"mkpts0_c": xy_a // 8 * 8, "mkpts1_c": xy_b // 8 * 8}
+        np.savez(path, **coarse, mkpts0_f=xy_a, mkpts1_f=xy_b, mconf=confidence)
+    elif form == "npz wrapper":
+        every = {"keypoints0": xy_a, "keypoints1": xy_b[::-1]}
+        np.savez(path, **every, mkpts0=xy_a, mkpts1=xy_b, matching_scores=confidence)
+    elif form == "npz RoMa":
+        unit = 2 * (table[:, :4] + 0.5) / (440, 320, 380, 290) - 1
+        np.savez(path, matches=unit, certainty=confidence)
     elif form == "npy":
         np.save(path, table)
     elif form == "csv bare":
@@ -77,6 +91,11 @@ FORMS = [
     "npz",
     "npz indexed",
     "npz LoFTR",
+    "npz fine",
+    "npz wrapper",
+    "npz RoMa",
+    "h5 older",
+    "h5 queries",
     "npy",
     "csv bare",
     "csv spreadsheet",
@@ -109,10 +128,55 @@ def test_a_confidence_keeps_its_unit_and_starts_with_all_kept(planar, given, uni
         assert result.evaluation.at(advised).precision >= 0.95
 
 
-def test_a_distance_is_cut_from_below(planar, given):
-    arrays = {"keypoints0": given[0], "keypoints1": given[1], "distance": 300 * (1 - given[2])}
+@pytest.mark.parametrize("name", ["distance", "ratio"])
+def test_a_distance_is_cut_from_below(planar, given, name):
+    arrays = {"keypoints0": given[0], "keypoints1": given[1], name: 300 * (1 - given[2])}
     assert run(planar, arrays).kept == 200
-    assert run(planar, arrays, threshold=100).kept == (arrays["distance"] < 100).sum()
+    assert run(planar, arrays, threshold=100).kept == (arrays[name] < 100).sum()
+
+
+def test_bytes_as_a_confidence_rank_as_numbers_do(planar, given):
+    for name, merit in (("confidence", 255 * given[2]), ("distance", 255 - 255 * given[2])):
+        found = [
+            {"keypoints0": given[0], "keypoints1": given[1], name: merit.round().astype(dtype)}
+            for dtype in (np.uint8, float)
+        ]
+        called = match_pair(*planar[:2], key=planar[2], method=lambda a, b, own=found: own[0])
+        wanted = run(planar, found[1]).average_precision
+        assert run(planar, found[0]).average_precision == called.average_precision == wanted
+
+
+@pytest.mark.parametrize("zipped", [True, False])
+def test_a_pytorch_file_is_named(planar, tmp_path, zipped):
+    (path := tmp_path / "m.pt").write_bytes(pickle.dumps({}, 2))
+    if zipped:
+        with zipfile.ZipFile(path, "w") as archive:
+            archive.writestr("m/data.pkl", pickle.dumps({}, 2))
+    with pytest.raises(InputError, match=r"PyTorch file.*np\.savez"):
+        run(planar, path)
+
+
+def test_hlocs_features_may_be_in_two_files(planar, tmp_path):
+    for photo, name in zip(planar, ("query/a.png", "db/b.png"), strict=False):
+        points, rows = cv2.SIFT.create().detectAndCompute(cv2.imread(photo, 0), None)
+        with h5py.File(tmp_path / f"{name[0]}.h5", "w") as file:
+            file[f"{name}/keypoints"], file[f"{name}/descriptors"] = (
+                cv2.KeyPoint.convert(points),
+                rows.T,
+            )
+    for names in ("qd", "dq"):
+        files = [tmp_path / f"{each}.h5" for each in names]
+        assert match_pair(*planar[:2], key=planar[2], features=files).precision > 0.9
+
+
+def test_a_function_may_call_the_library(planar):
+    def inner(rgb):
+        return cv2.SIFT.create().detectAndCompute(rgb, None)
+
+    def outer(a, b):
+        return match_pair(a, b, key="none", method=inner).kept_points
+
+    assert match_pair(*planar[:2], key=planar[2], method=outer).precision > 0.9
 
 
 def test_consistency_sorts_matches_that_have_no_confidence(planar, given):
@@ -225,3 +289,23 @@ def test_own_work_runs_over_a_benchmark_and_a_missing_pair_counts_against_it(
     assert (matches["correct"], matches["precision"]) == (75, 0.75 / 2)
     hloc = write_hloc(tmp_path, given, ("set/img1.png", "set/img3.png"))
     assert [each["correct"] for each in benchmark(photos, matches=hloc).pairs] == [0, 150]
+
+
+def test_a_set_of_distances_counts_a_missing_pair_and_lists_its_files_once(
+    planar, given, tmp_path, monkeypatch
+):
+    for number in range(1, 5):
+        (tmp_path / f"{number}.png").write_bytes(planar[number > 1].read_bytes())
+        (tmp_path / f"H_1_{max(number, 2)}").write_bytes(planar[2].read_bytes())
+    with h5py.File(tmp_path / "m.h5", "w") as file:
+        for name in ("1.png/3.png", "1.png/4.png"):
+            file[f"{name}/keypoints0"], file[f"{name}/keypoints1"] = given[:2]
+            file[f"{name}/distance"] = 1 - given[2]
+    visit, visits = h5py.h5o.visit, []
+    monkeypatch.setattr(h5py.h5o, "visit", lambda *a, **k: visits.append(1) or visit(*a, **k))
+    report = benchmark(tmp_path, matches=tmp_path / "m.h5")
+    assert [(e["score"], e["pairs"], e["correct"]) for e in report.overall()] == [
+        ("distance", 3, 100)
+    ]
+    assert "fail on 1 of 3 pairs" in report.notes()[0]
+    assert len(visits) == 1

@@ -14,6 +14,8 @@ from featcore.base.arrays import Floats, Integers, Mask, ReadOnly, fraction, pai
 from featcore.features.keypoints import Keypoints
 from featcore.keys.pairs import Pair
 
+CROWD_ROUNDS = 4
+
 
 @dataclass(frozen=True, eq=False)
 class Redetection(ReadOnly):
@@ -99,12 +101,21 @@ class Redetection(ReadOnly):
 def redetect(pair: Pair, a: Keypoints, b: Keypoints, tolerance: float) -> Redetection:
     true_xy = pair.locate(a.xy)
     shared = pair.b.contains(true_xy, margin=-0.5)
-    rows_a, rows_b = pairs_within(true_xy[shared], b.xy, tolerance)
-    rows_a = np.flatnonzero(shared)[rows_a]
-    order = np.lexsort((rows_b, rows_a, np.hypot(*(true_xy[rows_a] - b.xy[rows_b]).T)))
     shared_b = pair.a.contains(pair.swapped().locate(b.xy), margin=-0.5)
-    shared_b[rows_b] = True
-    return Redetection(rows_a[order], rows_b[order], shared, shared_b)
+    found = Redetection(np.empty(0, int), np.empty(0, int), shared, shared_b)
+    # In a crowd, keypoints meet only their nearest. Those left alone then look among each other.
+    for _ in range(CROWD_ROUNDS):
+        left_a = np.setdiff1d(np.flatnonzero(shared), found.pairs[0])
+        left_b = np.setdiff1d(np.arange(len(b)), found.pairs[1])
+        in_a, in_b = pairs_within(true_xy[left_a], b.xy[left_b], tolerance)
+        if not len(in_a):
+            break
+        rows_a, rows_b = left_a[in_a], left_b[in_b]
+        order = np.lexsort((rows_b, rows_a, np.hypot(*(true_xy[rows_a] - b.xy[rows_b]).T)))
+        shared_b[rows_b] = True
+        rows = np.append(found.a, rows_a[order]), np.append(found.b, rows_b[order])
+        found = Redetection(*rows, shared, shared_b)
+    return found
 
 
 def by_budget(

@@ -6,17 +6,21 @@ from typing import Any
 
 from featcore.base.errors import InputError
 from featcore.base.files import FilePath
+from featcore.base.names import Folder
 from featcore.base.threads import CORES
 from featcore.evaluation.benchmark import running
+from featcore.evaluation.benchmark.agreeing import with_cameras_checked, with_scores_agreed
 from featcore.evaluation.benchmark.layouts import find_sequences
 from featcore.evaluation.benchmark.measuring import Plan
 from featcore.evaluation.benchmark.report import Report
-from featcore.evaluation.benchmark.sets import sweep_sequence, usual_aim
+from featcore.evaluation.benchmark.sets import Sequence, sweep_sequence, usual_aim
 from featcore.evaluation.benchmark.trials import AIMS
 from featcore.evaluation.own_methods import own_methods
 from featcore.evaluation.results import check_threshold
 from featcore.evaluation.settings import Settings
-from featcore.images.masks import MaskSource
+from featcore.images.masks import MaskSource, check_folder
+from featcore.keys.checking.fit import MismatchError
+from featcore.matching.given.frames import SizeSource
 from featcore.matching.methods import MethodSource, choose_methods
 
 
@@ -31,12 +35,13 @@ def benchmark(
     folder: FilePath,
     *,
     pairs: FilePath | None = None,
-    key: FilePath | None = None,
+    key: FilePath | list[FilePath] | None = None,
     depth: FilePath | None = None,
     methods: MethodSource | Iterable[MethodSource] | Mapping[str, MethodSource] | None = None,
     method: MethodSource | None = None,
-    features: FilePath | None = None,
-    matches: FilePath | None = None,
+    features: FilePath | list[FilePath] | None = None,
+    matches: FilePath | list[FilePath] | None = None,
+    matched_size: SizeSource = None,
     metric: str = "auto",
     mask: MaskSource = None,
     aim: str | None = None,
@@ -60,8 +65,8 @@ def benchmark(
     Parameters
     ----------
     folder : path
-        An Oxford or HPatches sequence, photos with a COLMAP model or Middlebury's cameras, any
-        photos, or a folder of such folders. With `sweep`, one photo.
+        An Oxford or HPatches sequence, photos with cameras (COLMAP, NeRF, TUM, KITTI, Middlebury),
+        any photos, or a folder of such folders. With `sweep`, one photo.
     pairs : {"first", "consecutive", "all"} or path, optional
         Which photos to match: by default, the first with each other. A file names two a line,
         perhaps with their pose as SuperGlue lists it.
@@ -85,7 +90,7 @@ def benchmark(
         How many pairs to run at once. -1 is one on each core, -2 leaves one core free, and so on.
     parameters, threshold, mutual, ratio_cut, overlap_only, tolerance
         As for `match_pair`.
-    max_keypoints, max_size, distinct, line_only, mismatch, metric
+    max_keypoints, max_size, distinct, line_only, mismatch, metric, matched_size
         As for `match_pair`. A pair that is refused is listed among the failures.
 
     Returns
@@ -93,7 +98,7 @@ def benchmark(
     report : Report
         ``pairs`` has a dict for each pair, method and score, ``failures`` lists the pairs that
         could not be judged, ``overall()`` gives means and advice for each method and score, and
-        ``recommendation()`` the one answer.
+        ``recommendation()`` the one answer. ``colmap_database()`` has the set's matches under that.
 
     Examples
     --------
@@ -107,7 +112,7 @@ def benchmark(
     from tqdm import tqdm  # slow to import
 
     settings = Settings.among(locals())
-    own = own_methods(features, matches, metric=metric, mismatch=mismatch)
+    own = own_methods(features, matches, matched_size, metric=metric, mismatch=mismatch)
     wanted = method if methods is None else methods
     wanted = ([] if own else ["sift"]) if wanted is None else wanted
     if aim not in (None, *AIMS):
@@ -116,9 +121,10 @@ def benchmark(
         raise InputError("A sweep makes its own pairs, so it takes no pairs, key or own files.")
     chosen = choose_methods(_several(wanted), parameters or {}, metric)
     scores = tuple(dict.fromkeys(Settings(score).score for score in _several(scores)))
-    plan = Plan(
-        chosen, scores, settings, threshold, mismatch=mismatch, own=own, mask=mask, depth=depth
-    )
+    plan = Plan(chosen, scores, settings, threshold, mismatch=mismatch, own=own)
+    plan = replace(plan, mask=Folder.among(mask), depth=Folder.among(depth))
+    if taken := {each.name for each in chosen} & {each.name for each in own}:
+        raise InputError(f"The name {taken.pop()} stands for your files. Give the method another.")
     if not isinstance(jobs, int) or jobs == 0:
         raise InputError(f"jobs must be a whole number other than 0, not {jobs!r}.")
     if not ((plan.methods or own) and plan.scores):
@@ -128,9 +134,11 @@ def benchmark(
             for score in plan.scores:
                 check_threshold(threshold, each.offered(score))
     sequences = [sweep_sequence(folder, sweep)] if sweep else find_sequences(folder, pairs, key)
-    sequences = [running.with_cameras_checked(each, plan) for each in sequences]
-    plan = replace(plan, aim=aim or usual_aim(sequences))
-    report, total = Report(plan), running.count_pairs(sequences)
+    check_folder(plan.mask, (v.path for s in sequences for c in s.cases for v in (c.a, c.b)))
+    sequences = _checked(sequences, plan)
+    own = tuple(with_scores_agreed(each, sequences, plan) for each in own)
+    plan = replace(plan, aim=aim or usual_aim(sequences), own=own)
+    report, total = Report(plan, sequences), running.count_pairs(sequences)
     outcomes = running.run(sequences, plan, jobs if jobs > 0 else max(CORES + 1 + jobs, 1))
     try:
         for outcome in tqdm(outcomes, total=total, unit="pair", leave=False, disable=None):
@@ -139,11 +147,22 @@ def benchmark(
         raise Interrupted(report) from None
     if not report.pairs:
         raise InputError(f"No pair could be run. {report.failures[0].reason}")
-    for files in own:  # a file that serves no pair at all is a mistake, not a result
-        rows = [each for each in report.pairs if each["method"] == files.name]
-        if not any(each["keypoints_a"] for each in rows):
-            raise InputError(rows[0]["warning"])
+    report.check_own()
     return report
+
+
+def _checked(sequences: list[Sequence], plan: Plan) -> list[Sequence]:
+    """A sequence whose cameras are refused costs no other."""
+    checked, refusals = [], []
+    for each in sequences:
+        try:
+            checked.append(with_cameras_checked(each, plan))
+        except MismatchError as error:
+            checked.append(replace(each, cases=(), problem=error.finding))
+            refusals.append(error)
+    if refusals and not any(each.cases for each in checked):
+        raise refusals[0]
+    return checked
 
 
 def _several(things: Any) -> Any:

@@ -1,16 +1,19 @@
 """Finding the pairs in a folder: public data sets' layouts, reconstructions, or anyone's photos."""
 
+import os
 import re
 from collections import defaultdict
 from dataclasses import replace
 from functools import cache, partial
-from pathlib import Path
+from itertools import chain
+from pathlib import Path, PurePath
 
 import numpy as np
 
 from featcore.base.delimited import as_text
 from featcore.base.errors import InputError, prefaced
-from featcore.base.files import FilePath, natural_order, read_bytes
+from featcore.base.files import FilePath, as_files, read_bytes
+from featcore.base.names import PHOTO_SUFFIXES, Folder, natural_order
 from featcore.evaluation.benchmark.sets import (
     PAIR_CHOICES,
     Sequence,
@@ -23,28 +26,38 @@ from featcore.evaluation.benchmark.sets import (
 from featcore.images.photo import Photo
 from featcore.keys.cameras import colmap
 from featcore.keys.cameras.lists import read_pairs
-from featcore.keys.cameras.rig import CAMERA_LIST, Rig, camera_files
+from featcore.keys.cameras.rig import (
+    FRAMES,
+    INTRINSICS,
+    LISTS,
+    NO_CAMERAS,
+    TRAJECTORIES,
+    Rig,
+    camera_files,
+    with_companions,
+)
 from featcore.keys.kinds.answer_key import AnswerKey
 from featcore.keys.kinds.homography import HomographyKey, as_homography
-from featcore.keys.reading.matrices import read_matrix
+from featcore.keys.reading.formats import decode_key
 from featcore.keys.sources import KeySource
 
 MAX_ANGLE = 50.0
-_PHOTO_SUFFIX = re.compile(r"\.(jpe?g|png|webp|avif|hei[cf]|tiff?|bmp|p[pgn]m|gif)", re.IGNORECASE)
+PHOTO_FOLDERS = ("images", "rgb", "image_0", "image_2")  # COLMAP's and NeRF's, TUM's, KITTI's
 _USUAL_PREFIXES = ("", "img")
 _MATRIX_NAME = re.compile(r"H_?1(?:to|_)(\d+)p?(?:\.\w+)?", re.IGNORECASE)  # H1to2p, H_1_2
+_BACKUPS = (".bak", ".backup", ".old", ".orig", ".tmp", ".swp")
 
 
 def find_sequences(
-    folder: FilePath, pairs: FilePath | None = None, key: FilePath | None = None
+    folder: FilePath, pairs: FilePath | None = None, key: FilePath | list[FilePath] | None = None
 ) -> list[Sequence]:
     """The folder's own sequence, and that of each folder in it. `key` says where cameras are."""
     root = Path(folder)
     if not root.is_dir():
         raise InputError(f"{folder} is not a folder.")
-    given = Rig.read(camera_files(Path(key))) if key else None
-    if given and not given.cameras:
-        raise InputError(f"{key} holds no COLMAP model, and no list of cameras.")
+    given = Rig.read(with_companions(as_files(key))) if key else None
+    if given and not given.has_cameras:
+        raise InputError(f"{' and '.join(each.name for each in as_files(key))} {NO_CAMERAS}")
     if pairs and pairs not in PAIR_CHOICES:
         return _listed(root, Path(pairs), given)
     sequences = []
@@ -64,11 +77,12 @@ def find_sequences(
 def is_read(path: Path) -> bool:
     """Whether a benchmark would take this file for a photo or a key."""
     is_key = _MATRIX_NAME.fullmatch(path.name) or colmap.FILE_NAME.fullmatch(path.name)
-    return bool(is_key or path.name.lower().endswith(CAMERA_LIST) or is_photo(path))
+    patterns = (PurePath(each).name for each in (*LISTS, *TRAJECTORIES, *INTRINSICS, FRAMES))
+    return bool(is_key or any(map(path.match, patterns)) or is_photo(path))
 
 
 def is_photo(path: Path) -> bool:
-    return bool(_PHOTO_SUFFIX.fullmatch(path.suffix))
+    return path.suffix.lower() in PHOTO_SUFFIXES
 
 
 def _listing(folder: Path) -> list[Path]:
@@ -81,24 +95,32 @@ def _listing(folder: Path) -> list[Path]:
 
 
 def _photo_folder(folder: Path) -> Path:
-    """A reconstruction keeps its photos in `images`."""
-    return folder / "images" if (folder / "images").is_dir() else folder
+    return next(filter(Path.is_dir, map(folder.joinpath, PHOTO_FOLDERS)), folder)
 
 
 def _rig_of(folder: Path) -> Rig:
     whole = folder.resolve()
     if not whole.is_dir():
         return Rig()
-    beside = camera_files(whole.parent) if whole.name == "images" else []
-    return Rig.read(camera_files(folder) or beside)
+    is_inner = whole.name in (*PHOTO_FOLDERS, "train", "val", "test")
+    return Rig.read(camera_files(folder) or (camera_files(whole.parent) if is_inner else []))
+
+
+def _matrices(files: list[Path]) -> dict[int, Path]:
+    """By the number of photo B. The data sets' own have no suffix, and come first."""
+    matrices: dict[int, Path] = {}
+    for path in sorted(files, key=lambda each: bool(each.suffix)):
+        found = _MATRIX_NAME.fullmatch(path.name)
+        if found and not (is_photo(path) or path.suffix.lower() in _BACKUPS):
+            first = matrices.setdefault(int(found[1]), path)
+            if first != path and bool(first.suffix) == bool(path.suffix):
+                raise InputError(f"{first.name} and {path.name} could both be the key. Remove one.")
+    return matrices
 
 
 def _in_folder(folder: Path, choice: str, given: Rig | None) -> Sequence | None:
     files, name = _listing(folder), folder.resolve().name
-    matrices = {
-        int(found[1]): path for path in files if (found := _MATRIX_NAME.fullmatch(path.name))
-    }
-    if matrices and not given:
+    if not given and (matrices := _matrices(files)):
         return _numbered(folder, list(filter(is_photo, files)), matrices, choice)
     place = _photo_folder(folder)
     photos = list(filter(is_photo, _listing(place)))
@@ -109,9 +131,9 @@ def _in_folder(folder: Path, choice: str, given: Rig | None) -> Sequence | None:
     if len(photos) < 2:
         return None
     views = [View(path.relative_to(place).as_posix(), path) for path in photos]
-    if not (rig := given or _rig_of(folder)).cameras:
+    if not (rig := given or _rig_of(folder)).has_cameras:
         return photo_sequence(name, views, choice)
-    is_ring = not (choice or any(each.size for each in rig.cameras.values()))
+    is_ring = rig.is_ring and not choice
     return _ring(name, views, rig) if is_ring else posed_sequence(name, views, rig, choice)
 
 
@@ -137,7 +159,7 @@ def _numbered(folder: Path, photos: list[Path], matrices: dict[int, Path], choic
 
 def _through_first(to_a: Path, to_b: Path, a: Photo, b: Photo) -> AnswerKey:
     first_to_a, first_to_b = (
-        as_homography(read_matrix(as_text(read_bytes(each)))[1]) for each in (to_a, to_b)
+        as_homography(decode_key(read_bytes(each), a, b).table[1]) for each in (to_a, to_b)
     )
     matrix = as_homography(first_to_b @ np.linalg.inv(first_to_a))
     return HomographyKey(matrix, reason=f"Composed of {to_a.name} and {to_b.name}.")
@@ -180,19 +202,24 @@ def _listed(root: Path, file: Path, given: Rig | None) -> list[Sequence]:
     with prefaced(f"Cannot use {file.name} as the list of pairs."):
         listed = read_pairs(as_text(read_bytes(file)))
 
+    folders = [Folder(each.absolute()) for each in dict.fromkeys((root, _photo_folder(root)))]
+
     @cache
     def view(name: str) -> View:
-        places = [each / name.replace("\\", "/") for each in (root, _photo_folder(root))]
-        return View(name, next(filter(Path.exists, places), places[0]))
+        """A name may lack its suffix, or have had another."""
+        places = {each: each.path / name.replace("\\", "/") for each in folders}
+        others = (each.index(PHOTO_SUFFIXES).file_for(str(path)) for each, path in places.items())
+        found = chain(filter(os.path.isfile, places.values()), filter(None, others))
+        return View(name, next(found, root / name))
 
     by_scene, rig = defaultdict(list), given or _rig_of(root)
     for number, each in enumerate(listed, 1):
         folder = Path(str(view(each.a).source)).resolve().parent
-        scene = folder.parent if folder.name == "images" else folder
+        scene = folder.parent if folder.name in PHOTO_FOLDERS else folder
         by_scene[scene].append((number, view(each.a), view(each.b), each.cameras))
     if not by_scene:
         raise InputError(f"{file.name} lists no pairs.")
     return [
-        listed_sequence(scene.name, lines, rig if rig.cameras else _rig_of(scene))
+        listed_sequence(scene.name, lines, rig if rig.has_cameras else _rig_of(scene))
         for scene, lines in by_scene.items()
     ]

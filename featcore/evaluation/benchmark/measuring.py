@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,9 @@ from featcore.evaluation.results import Evaluation
 from featcore.evaluation.settings import Settings
 from featcore.evaluation.witnesses import networks
 from featcore.images.masks import MaskSource
+from featcore.keys.checking.fit import MismatchError
+from featcore.keys.kinds.slips import Slip
 from featcore.keys.kinds.verdicts import Verdict
-from featcore.keys.mismatches import MismatchError
 from featcore.keys.pairs import Pair
 from featcore.matching.fitting import Fitter
 from featcore.matching.method import Method
@@ -50,6 +52,14 @@ class Plan:
     networks: tuple[Method, ...] = field(default_factory=networks)
     """Those that are asked where SIFT's evidence for a key is thin."""
 
+    @cached_property
+    def textbook(self) -> Method:
+        """SIFT as it comes, under a name that no other method has."""
+        sift = choose_method("sift")
+        is_plain = self.settings.ratio_cut == 1
+        is_taken = any(m.name == "sift" and not (is_plain and m == sift) for m in self.methods)
+        return replace(sift, name="textbook sift", label="Textbook SIFT") if is_taken else sift
+
     def runner(self, memo: Memo) -> Runner:
         return Runner(memo, max_numbers=self.max_numbers)
 
@@ -62,20 +72,21 @@ class Row:
     counts: Tally
     is_planar: bool
     """Whether a homography should fit, so that a failed fit counts against the method."""
-    trials: Trials
-    """Empty if the pair cannot judge the aim."""
+    trials: Trials | None
+    """None if the pair cannot judge the aim."""
     is_asked_for: bool = True
     """SIFT's ratio is run in any case, to compare the recommendation with."""
+    is_textbook: bool = False
+    slip: Slip[None] | None = None
+    """For which a user's file was refused."""
     is_rated: bool = True
     """Whether the key judges every method fairly on this pair, so that it counts in the means."""
 
     @classmethod
-    def of(cls, evaluation: Evaluation, summary: dict[str, Any], trials: Trials) -> Row:
-        return cls(summary, tally(evaluation, across_pairs=True), _is_planar(evaluation), trials)
-
-    @property
-    def is_textbook(self) -> bool:
-        return (self.summary["method"], self.summary["score"]) == ("sift", "ratio")
+    def of(cls, evaluation: Evaluation, summary: dict[str, Any], plan: Plan) -> Row:
+        counts, trials = tally(evaluation, across_pairs=True), try_settings(evaluation, plan.aim)
+        is_textbook = (summary["method"], summary["score"]) == (plan.textbook.name, "ratio")
+        return cls(summary, counts, _is_planar(evaluation), trials, is_textbook=is_textbook)
 
 
 def measure_pair(prepared: Prepared, plan: Plan, memo: Memo, place: dict[str, Any]) -> list[Row]:
@@ -83,17 +94,20 @@ def measure_pair(prepared: Prepared, plan: Plan, memo: Memo, place: dict[str, An
     pair, rows = prepared.pair, []
     for method in (*plan.methods, *plan.own):
         try:
-            ready = prepared.own[method.name]() if isinstance(method, OwnMethod) else method
-            rows += _rows(pair, ready, plan, memo, place)
+            rows += _rows(pair, prepared.ready(method), plan, memo, place)
         except InputError as error:
-            rows += _rows(pair, method, plan, memo, place, reason_of(error))
+            slip = error.slip if isinstance(error, MismatchError) else None
+            failed = _rows(pair, method, plan, memo, place, reason_of(error))
+            rows += (replace(row, slip=slip and slip.giving(None)) for row in failed)
     if not any(row.is_textbook for row in rows):
         rows.append(_textbook_row(pair, plan, memo, place))
     if not any(row.summary.get("doubt") for row in rows):
         return rows
     # For every method, so that all are compared on the same pairs.
-    keeps_trials = not AIMS[plan.aim].counts_verdicts
-    return [replace(row, is_rated=False, trials=row.trials if keeps_trials else {}) for row in rows]
+    keeps_trials = AIMS[plan.aim].needs
+    return [
+        replace(row, is_rated=False, trials=row.trials if keeps_trials else None) for row in rows
+    ]
 
 
 def reason_of(error: InputError) -> str:
@@ -111,16 +125,15 @@ def _rows(
         found_again = found_again or redetect(pair, a, b, settings.tolerance)
         summary = place | _measure(evaluation, plan.threshold)
         summary |= {"repeatability": defined(found_again.repeatability), "seconds": runner.seconds}
-        rows.append(Row.of(evaluation, summary, try_settings(evaluation, plan.aim)))
+        rows.append(Row.of(evaluation, summary, plan))
     return rows
 
 
 def _textbook_row(pair: Pair, plan: Plan, memo: Memo, place: dict[str, Any]) -> Row:
     runner, settings = plan.runner(memo), replace(plan.settings, score="ratio", ratio_cut=1)
-    evaluation = evaluate(runner, pair, choose_method("sift"), settings)
-    summary = place | {"method": "sift", "score": "ratio", "seconds": runner.seconds}
-    row = Row.of(evaluation, summary, try_settings(evaluation, plan.aim, [TEXTBOOK]))
-    return replace(row, is_asked_for=False)
+    evaluation = evaluate(runner, pair, plan.textbook, settings)
+    summary = place | {"method": plan.textbook.name, "score": "ratio", "seconds": runner.seconds}
+    return replace(Row.of(evaluation, summary, plan), is_asked_for=False)
 
 
 def _measure(evaluation: Evaluation, threshold: float | None) -> dict[str, Any]:

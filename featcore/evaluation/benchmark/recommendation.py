@@ -7,14 +7,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from featcore.base.arrays import Floats, Mask
+from featcore.base.arrays import Array, Mask
 from featcore.evaluation.benchmark.measuring import TEXTBOOK, Row
-from featcore.evaluation.benchmark.trials import AIMS
+from featcore.evaluation.benchmark.trials import AIMS, Aim
 from featcore.matching.scores import SCORES
 
 RESAMPLES = 400
 SURE = 0.95  # of the resampled sets of pairs, in which the answer must win to be called better
 MIN_PAIRS = 4
+WORST = 3
+TO_TRY = (
+    "Look at one pair with its key first. Then try pairs that overlap more (consecutive ones), a "
+    "larger keypoint budget or working size, the consistency score, or aliked-lightglue."
+)
+
+type Rival = tuple[str, str]
+"""A method and a score."""
 
 
 class Choice(NamedTuple):
@@ -28,65 +36,85 @@ class Choice(NamedTuple):
         return f"{self.method} with the {cut}{' and the cross-check' * self.mutual}"
 
 
-TEXTBOOK_CHOICE = Choice("sift", "ratio", *TEXTBOOK)
-
-
 def recommend(rows: Iterable[Row], aim: str, target: float) -> dict[str, Any] | None:
-    """None if no pair can judge the aim."""
+    """None if no pair can judge the aim. If nothing worked, its method is None."""
     rows = [row for row in rows if row.trials]
     if not rows:
         return None
-    table = _Table.of(rows, aim, target)
-    everyone = np.ones(len(table.sequences), bool)
-    best, words = table.best(everyone), AIMS[aim].words
+    table = _Table.of(rows, AIMS[aim], target)
+    everyone, words, sift = np.ones(len(table.pairs), bool), table.aim.words, table.textbook[:2]
+    best, usual = table.best(everyone), table.measures(table.textbook)
 
-    held_out, tested = [], table.measures[best].copy()
-    for name, left_out in _folds(table.sequences).items():
+    held_out, tested, tuned = [], table.measures(best).copy(), usual.copy()
+    for name, left_out in _folds([each["sequence"] for each in table.pairs]).items():
         choice = table.best(~left_out)
-        tested[left_out] = table.measures[choice][left_out]
+        tested[left_out] = table.measures(choice)[left_out]
+        tuned[left_out] = table.measures(table.best(~left_out, sift))[left_out]
         held_out.append(
             {
                 "left_out": name,
                 **table.summary(choice, left_out),
-                "textbook": table.quality(table.textbook[left_out]),
+                "textbook": table.quality(usual[left_out]),
+                "tuned": table.quality(tuned[left_out]),
                 "text": f"Chosen without {name}, {choice} gives it {words(tested[left_out])}; "
-                f"SIFT at 0.8 gives {words(table.textbook[left_out])}.",
+                f"SIFT gives {words(tuned[left_out])} if tuned so, and {words(usual[left_out])} "
+                "at 0.8.",
             }
         )
-    is_better = table.beats_textbook(tested) if held_out else None
-
-    goal = f"{100 * target:g}% precision" if aim == "precision" else AIMS[aim].noun
-    seconds, usual = table.seconds[best[:2]], table.seconds[TEXTBOOK_CHOICE[:2]]
-    is_missed = table.quality(table.measures[best]) < 0
-    lead = "use" if is_better or best == TEXTBOOK_CHOICE else "the best on these pairs is"
-    text = (
-        f"For {goal}, {'nothing tried is enough; the nearest is' if is_missed else lead} {best}. "
-        f"It gives {words(table.measures[best])}, in {1000 * seconds:.0f} ms a pair (SIFT: "
-        f"{1000 * usual:.0f} ms). {_verdict(best, is_better, words(tested), words(table.textbook))}"
-    )
-    rivals = dict.fromkeys(choice[:2] for choice in table.measures)
-    return {
+    answer = {
         "aim": aim,
         **table.summary(best, everyone),
-        "is_better": is_better,
         "held_out_quality": table.quality(tested) if held_out else None,
         "held_out": held_out,
-        "textbook": table.summary(TEXTBOOK_CHOICE, everyone),
-        "rivals": [table.summary(table.best(everyone, each), everyone) for each in rivals],
-        "text": text,
+        "textbook": table.summary(table.textbook, everyone),
+        "tuned": table.summary(table.best(everyone, sift), everyone),
+        "rivals": [table.summary(table.best(everyone, each), everyone) for each in table.trials],
     }
+    if not any(table.aim.works(each).any() for each in table.trials.values()):
+        text = (
+            f"Nothing worked: no method or threshold gave {table.aim.success} on any pair. {TO_TRY}"
+        )
+        nothing = dict.fromkeys((*Choice._fields, "is_better"))
+        return answer | nothing | {"held_out": [], "rivals": [], "text": text}
+
+    is_better, verdict = _verdict(table, best, tested if held_out else None, tuned)
+    lead = "use" if is_better or best[:2] == sift else "the best on these pairs is"
+    lead = "nothing tried is enough; the nearest is" if answer["quality"] < 0 else lead
+    goal = f"{100 * target:g}% precision" if aim == "precision" else table.aim.noun
+    worst = ", ".join(f"{each['pair']} ({each['text']})" for each in answer["worst"])
+    text = (
+        f"For {goal}, {lead} {best}. It gives {words(table.measures(best))}, in "
+        f"{1000 * answer['seconds']:.0f} ms a pair (SIFT: {1000 * table.seconds[sift]:.0f} ms). "
+        f"{worst and f'It does worst on {worst}. '}{verdict}"
+    )
+    return answer | {"is_better": is_better, "text": text}
 
 
-def _verdict(best: Choice, is_better: bool | None, ours: str, textbook: str) -> str:
-    if best == TEXTBOOK_CHOICE:
-        return "That is the textbook choice: nothing tried was better."
-    if is_better is None:
-        return f"SIFT at 0.8 gives {textbook}. There are too few pairs to test the difference."
-    found = f"On pairs that had no say in it, such a choice gives {ours}; "
-    found += f"SIFT at 0.8 gives {textbook}."
-    if is_better:
-        return f"{found} So it is better than the textbook choice."
-    return f"{found} So it is no better than SIFT at 0.8, as far as these pairs can tell."
+def _verdict(
+    table: _Table, best: Choice, tested: Array | None, tuned: Array
+) -> tuple[bool | None, str]:
+    """`tested` and `tuned` are of the answer and of SIFT, on pairs that had no say in them."""
+    words, usual, sift = table.aim.words, table.measures(table.textbook), table.textbook[:2]
+    found = f"SIFT at 0.8 gives {words(usual)}."
+    if best == table.textbook:
+        is_better = None if tested is None else False
+        return is_better, "That is the textbook choice: nothing tried was better."
+    if tested is None:
+        tuned = table.measures(table.best(np.ones(len(usual), bool), sift))
+    if best[:2] != sift:
+        found = f"SIFT, tuned for the same aim, gives {words(tuned)}. {found}"
+    if tested is None:
+        return None, f"{found} There are too few pairs to test the difference."
+    found = f"On pairs that had no say in it, such a choice gives {words(tested)}. {found}"
+    # Where 0.8 misses the target, it is no match for anything that was tuned to meet it.
+    opponents = {"SIFT at 0.8": usual} if table.quality(usual) >= 0 else {}
+    opponents |= {"SIFT tuned for the same aim": tuned} if best[:2] != sift else {}
+    if not opponents:
+        return False, f"{found} Nothing tried was better than SIFT, once that is tuned."
+    for name, measures in opponents.items():
+        if not table.beats(tested, measures):
+            return False, f"{found} So it is no better than {name}, as far as these pairs can tell."
+    return True, f"{found} So it is better than {' and than '.join(opponents)}."
 
 
 def _folds(sequences: list[str]) -> dict[str, Mask]:
@@ -100,49 +128,63 @@ def _folds(sequences: list[str]) -> dict[str, Mask]:
 
 @dataclass(frozen=True)
 class _Table:
-    aim: str
+    aim: Aim
     target: float
-    sequences: list[str]
-    """Of each pair."""
-    measures: dict[Choice, Floats]
-    """A row for each pair."""
-    seconds: dict[tuple[str, str], float]
+    pairs: list[dict[str, Any]]
+    textbook: Choice
+    choices: dict[Rival, list[Choice]]
+    trials: dict[Rival, Array]
+    """(pairs, choices, measures)"""
+    seconds: dict[Rival, float]
 
     @classmethod
-    def of(cls, rows: list[Row], aim: str, target: float) -> _Table:
-        measures, seconds = defaultdict(list), defaultdict(list)
+    def of(cls, rows: list[Row], aim: Aim, target: float) -> _Table:
+        groups = defaultdict(list)
         for row in rows:
-            name = row.summary["method"], row.summary["score"]
-            seconds[name].append(row.summary["seconds"])
-            for setting, measure in row.trials.items():
-                measures[Choice(*name, *setting)].append(measure)
-        sequences = [row.summary["sequence"] for row in rows if row.is_textbook]
-        complete = {
-            choice: np.array(each, float)
-            for choice, each in measures.items()
-            if len(each) == len(sequences)
-        }
-        return cls(
-            aim, target, sequences, complete, {n: float(np.mean(s)) for n, s in seconds.items()}
-        )
+            groups[row.summary["method"], row.summary["score"]].append(row)
+        pairs = [row.summary for row in rows if row.is_textbook]
+        table = cls(aim, target, pairs, Choice(pairs[0]["method"], "ratio", *TEXTBOOK), {}, {}, {})
+        for rival, own in groups.items():
+            trials = [row.trials for row in own if row.trials]
+            thresholds = trials[0].thresholds.tolist()
+            table.choices[rival] = [Choice(*rival, t, m) for m in (False, True) for t in thresholds]
+            table.trials[rival] = np.array([each.measures for each in trials])
+            table.seconds[rival] = float(np.mean([row.summary["seconds"] for row in own]))
+        return table
 
-    @property
-    def textbook(self) -> Floats:
-        return self.measures[TEXTBOOK_CHOICE]
+    def measures(self, choice: Choice) -> Array:
+        return self.trials[choice[:2]][:, self.choices[choice[:2]].index(choice)]
 
-    def quality(self, measures: Floats) -> float:
-        return AIMS[self.aim].quality(measures, self.target)
+    def quality(self, measures: Array) -> float:
+        return float(self.aim.quality(measures, self.target))
 
-    def best(self, pairs: Mask, among: tuple[str, str] | None = None) -> Choice:
+    def best(self, pairs: Mask, among: Rival | None = None) -> Choice:
         """A tie goes to the textbook."""
-        choices = [each for each in (TEXTBOOK_CHOICE, *self.measures) if among in (None, each[:2])]
-        return max(choices, key=lambda each: self.quality(self.measures[each][pairs]))
+        winners = [self.textbook] if among in (None, self.textbook[:2]) else []
+        for rival in [among] if among else self.trials:
+            qualities = self.aim.quality(self.trials[rival][pairs], self.target)
+            winners.append(self.choices[rival][qualities.argmax()])
+        return max(winners, key=lambda each: self.quality(self.measures(each)[pairs]))
 
-    def beats_textbook(self, measures: Floats) -> bool:
-        drawn = np.random.default_rng(0).integers(len(measures), size=(RESAMPLES, len(measures)))
-        wins = [self.quality(measures[each]) > self.quality(self.textbook[each]) for each in drawn]
+    def beats(self, ours: Array, theirs: Array) -> bool:
+        random = np.random.default_rng(0)
+        drawn = (random.integers(len(ours), size=len(ours)) for _ in range(RESAMPLES))
+        wins = [self.aim.beats(ours[each], theirs[each], self.target) for each in drawn]
         return bool(np.mean(wins) >= SURE)
 
     def summary(self, choice: Choice, pairs: Mask) -> dict[str, Any]:
-        quality = self.quality(self.measures[choice][pairs])
-        return choice._asdict() | {"quality": quality, "seconds": self.seconds[choice[:2]]}
+        rows, measures = np.flatnonzero(pairs), self.measures(choice)
+        order = np.argsort(-self.aim.badness(measures[rows]), kind="stable")
+        worst = [
+            {
+                "pair": "{sequence} {image}".format_map(self.pairs[row]),
+                "text": self.aim.pair_words(measures[row]),
+            }
+            for row in rows[order[: min(WORST, len(rows) // 2)]]
+        ]
+        return choice._asdict() | {
+            "quality": self.quality(measures[rows]),
+            "seconds": self.seconds[choice[:2]],
+            "worst": worst,
+            "text": f"{choice}: {self.aim.words(measures[rows])}",
+        }

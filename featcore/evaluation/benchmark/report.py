@@ -10,26 +10,37 @@ from typing import Any
 import numpy as np
 
 from featcore.base.arrays import defined
+from featcore.base.errors import InputError
+from featcore.base.threads import CORES
 from featcore.evaluation.analysis.advice import MIN_CORRECT, Advice, Goal, advise_on
+from featcore.evaluation.benchmark.code import featcore_code, plain_code
 from featcore.evaluation.benchmark.measuring import PIXELS, Plan, Row
-from featcore.evaluation.benchmark.plain_code import plain_code
 from featcore.evaluation.benchmark.recommendation import recommend
-from featcore.evaluation.benchmark.running import Failure, Outcome
+from featcore.evaluation.benchmark.running import Failure, Outcome, rerun
+from featcore.evaluation.benchmark.sets import Sequence
+from featcore.evaluation.export.colmap import colmap_database
 from featcore.evaluation.pose import LIMITS, error_auc
 from featcore.evaluation.ranking import TOO_FEW
+from featcore.evaluation.settings import Settings
 from featcore.evaluation.witnesses import favour
-from featcore.matching.methods import choose_method
+from featcore.images.warps import Warp
+from featcore.keys.checking.fit import MismatchError
+from featcore.matching.method import Method
 
 MEANS = "repeatability", "correct", "roc_auc", "average_precision", "precision", "recall"
 
 CHANCE_AUC = 0.5
+NO_SWEEPS = "A sweep's warps are no files, so COLMAP cannot take them."
 
 type Summary = dict[str, Any]
 
 
 @dataclass
 class Report:
+    """What `benchmark` found. A notebook shows its recommendation, table and charts."""
+
     plan: Plan
+    sequences: list[Sequence] = field(default_factory=list)
     pairs: list[Summary] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
     _rows: list[Row] = field(default_factory=list)
@@ -40,6 +51,15 @@ class Report:
         else:
             self._rows += outcome
             self.pairs += (row.summary for row in outcome if row.is_asked_for)
+
+    def __repr__(self) -> str:
+        pairs = sum(row.is_textbook for row in self._rows)
+        methods = ", ".join(each.name for each in (*self.plan.methods, *self.plan.own))
+        return f"<Report on {pairs} pairs ({len(self.failures)} more left out): {methods}>"
+
+    @property
+    def is_sweep(self) -> bool:
+        return any(isinstance(case.b.source, Warp) for s in self.sequences for case in s.cases)
 
     def of(self, method: str, score: str) -> list[Summary]:
         return [each for each in self.pairs if (each["method"], each["score"]) == (method, score)]
@@ -57,13 +77,56 @@ class Report:
     def recommendation(self, target: float = Goal.target) -> Summary | None:
         """A method, score, threshold and cross-check for the aim. None if no pair can judge it."""
         found = recommend(self._rows, self.plan.aim, target)
-        if found is None:
-            return None
-        known = {each.name: each for each in (choose_method("sift"), *self.plan.methods)}
-        method, is_plain = known.get(found["method"]), self.plan.mask is None
-        settings = replace(self.plan.settings, score=found["score"], mutual=found["mutual"])
-        code = plain_code(method, settings, found["threshold"]) if method and is_plain else None
+        if not (found and found["method"]):
+            return found and found | {"code": None}
+        (method, settings), mask = self._chosen(found), self.plan.mask
+        code = plain_code(method, settings, found["threshold"]) if mask is None else None
+        code = code or featcore_code(
+            method, settings, found["threshold"], mask, self._photos_for(method)
+        )
         return found | {"code": code}
+
+    def colmap_database(self, target: float = Goal.target, jobs: int = CORES) -> bytes:
+        """Every pair, matched again as is recommended, as the content of a ``database.db``."""
+        if self.is_sweep:
+            raise InputError(NO_SWEEPS)
+        if not ((found := self.recommendation(target)) and found["method"]):
+            raise InputError("There is no recommended setting to write a COLMAP database with.")
+        method, settings = self._chosen(found)
+        plan = replace(self.plan, settings=settings, threshold=found["threshold"])
+        return colmap_database(rerun(self.sequences, plan, method, jobs))
+
+    def check_own(self) -> None:
+        """Files that serve no pair, or that mostly have a slip, are a mistake and not a result."""
+        for own in self.plan.own:
+            rows = [row for row in self._rows if row.summary["method"] == own.name]
+            served = sum(bool(row.summary["keypoints_a"]) for row in rows)
+            if len(slipped := [row for row in rows if row.slip]) > served:
+                raise MismatchError(slipped[0].summary["warning"], slipped[0].slip)
+            if not served:
+                raise InputError(rows[0].summary["warning"])
+
+    def _chosen(self, found: Summary) -> tuple[Method, Settings]:
+        plan = self.plan
+        method = {m.name: m for m in (plan.textbook, *plan.methods, *plan.own)}[found["method"]]
+        cut = (
+            1 if method == plan.textbook and found["score"] == "ratio" else plan.settings.ratio_cut
+        )
+        return method, replace(
+            plan.settings, score=found["score"], mutual=found["mutual"], ratio_cut=cut
+        )
+
+    def _photos_for(self, method: Method) -> list[str]:
+        """Those of the first pair on which it ran."""
+        rows = (
+            each for each in self.pairs if each["method"] == method.name and each["keypoints_a"]
+        )
+        first = next(rows, self.pairs[0])
+        place = first["sequence"], first["a"], first["b"]
+        cases = (
+            c for s in self.sequences for c in s.cases if (s.name, c.a.label, c.b.label) == place
+        )
+        return next(([case.a.path, case.b.path] for case in cases), ["a.jpg", "b.jpg"])
 
     def notes(self) -> list[str]:
         """What the means leave out, and where a method was judged by its own evidence."""
@@ -75,6 +138,16 @@ class Report:
                 "learned matcher would help."
             )
         methods = *self.plan.methods, *self.plan.own
+        for own in self.plan.own:
+            ran = (each for each in self.pairs if each["method"] == own.name)
+            failed = {
+                (p["sequence"], p["image"]): p["warning"] for p in ran if not p["keypoints_a"]
+            }
+            if failed:
+                notes.append(
+                    f"{own.label} fail on {len(failed)} of {len(rows)} pairs, which count against "
+                    f"them. {next(iter(failed.values()))}"
+                )
         names = {(each["sequence"], each["image"]): each["key"]["rests_on"] for each in self.pairs}
         counts = Counter(names.values())
         return notes + [

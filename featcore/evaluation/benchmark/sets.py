@@ -1,17 +1,19 @@
 """Sets of pairs, and the ways to choose them from a list of photos."""
 
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations, pairwise
 
 from featcore.base.errors import InputError
+from featcore.base.names import check_apart
 from featcore.images.photo import Photo, PhotoSource
 from featcore.images.warps import Warp
 from featcore.keys.cameras.camera import Camera, Cameras
 from featcore.keys.cameras.rig import Rig
 from featcore.keys.kinds.answer_key import AnswerKey
-from featcore.keys.kinds.epipolar import EpipolarKey
+from featcore.keys.kinds.posed import key_from_cameras
 from featcore.keys.sources import KeySource
 
 PAIR_CHOICES = {
@@ -44,10 +46,12 @@ class View:
     source: PhotoSource | Warp
     """A warp is of the pair's photo A."""
 
-    def camera_in(self, rig: Rig) -> Camera | None:
-        return rig.camera_of(
-            self.source.path if isinstance(self.source, Photo) else str(self.source)
-        )
+    @property
+    def path(self) -> str:
+        """That of its `Photo`."""
+        if isinstance(self.source, Photo):
+            return self.source.path
+        return os.path.abspath(str(self.source))  # noqa: PTH100 (links keep their names)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +61,11 @@ class Case:
     key: KeySource
     step: float
     """Its place along the sequence's axis."""
+    cameras: Cameras | None = None
+    """As they were read."""
+    convention: str = ""
     is_vouched_for: bool = False
-    """Whether its cameras are checked on an easier pair. Here, repeats could mislead a check."""
+    """Whether its cameras are checked on easier pairs. Here, repeats could mislead a check."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,16 +103,20 @@ def numbered_sequence(
 
 
 def posed_case(a: View, b: View, cameras: Cameras) -> Case:
+    check_apart((a.path, b.path), cameras)
     angle = round(cameras[0].angle_to(cameras[1]), 1)
-    return Case(a, b, partial(EpipolarKey.from_cameras, cameras), angle, is_vouched_for=True)
+    return Case(a, b, partial(key_from_cameras, cameras), angle, cameras, is_vouched_for=True)
 
 
 def posed_sequence(name: str, views: list[View], rig: Rig, choice: str) -> Sequence:
     """Photos without a camera are passed over, as a reconstruction passes them over."""
-    known = [(view, camera) for view in views if (camera := view.camera_in(rig))]
+    known = [(view, camera) for view in views if (camera := rig.camera_of(view.path))]
+    owners: dict[Camera, str] = {}
     if len(known) < 2:
         raise InputError("There are cameras for fewer than two of the photos.")
-    pairs = choose_pairs(known, choice)
+    for view, camera in known:
+        check_apart((view.path, owners.setdefault(camera, view.path)), (camera, camera))
+    pairs = choose_pairs(known, choice or "consecutive" * rig.is_moving)
     cases = (posed_case(a, b, (one, other)) for (a, one), (b, other) in pairs)
     return Sequence(name, tuple(cases), ANGLE)
 
@@ -114,9 +125,9 @@ def listed_sequence(name: str, lines: Iterable[Line], rig: Rig) -> Sequence:
     """A pair's key is from its own pose, or else from the rig's cameras, or else estimated."""
     cases = []
     for number, a, b, posed in lines:
-        one, other = posed or (a.camera_in(rig), b.camera_in(rig))
+        one, other = posed or (rig.camera_of(a.path), rig.camera_of(b.path))
         cases.append(posed_case(a, b, (one, other)) if one and other else Case(a, b, None, number))
-    return Sequence(name, tuple(cases), ANGLE if any(c.is_vouched_for for c in cases) else "Line")
+    return Sequence(name, tuple(cases), ANGLE if any(c.cameras for c in cases) else "Line")
 
 
 def sweep_sequence(photo: PhotoSource, change: str) -> Sequence:

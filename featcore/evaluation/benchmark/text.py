@@ -30,7 +30,7 @@ _CSV_COLUMNS = [
     "seconds",
 ]
 _LATER_COLUMNS = ["a", "b", "pose_error", "rotation_error", "translation_error"]
-SAME_MATCHES = "The same matches without featcore"
+AT_BEST = "Each method at its best"
 
 
 def report_csv(report: Report) -> str:
@@ -66,13 +66,13 @@ def figures(overall: Summary) -> dict[str, str]:
     return cells | {"Time": f"{1000 * overall['seconds']:.0f} ms"}
 
 
-def held_out_line(held_out: Summary) -> str:
-    if held_out["threshold"] is None:
-        return f"Without {held_out['sequence']}, there is no advice."
-    return (
-        f"Chosen without {held_out['sequence']}, {held_out['threshold']:g} gives it "
-        f"{percent(held_out['precision'])} precision and {percent(held_out['recall'])} recall."
-    )
+def code_heading(code: str) -> str:
+    return f"The same matches {'in your code' if 'import featcore' in code else 'without featcore'}"
+
+
+def rival_line(rival: Summary) -> str:
+    worst = "".join(f", at worst {each['text']} on {each['pair']}" for each in rival["worst"][:1])
+    return f"{rival['text']}{worst}."
 
 
 def readable_report(report: Report, goal: Goal) -> str:
@@ -90,12 +90,6 @@ def readable_report(report: Report, goal: Goal) -> str:
     )
     lines = [f"Means over {overall[0]['pairs']} pairs; accuracies at 3 px.", "", table]
     lines += ["", *notes] if (notes := report.notes()) else []
-    for name, each in zip(names, overall, strict=True):
-        lines += [
-            "",
-            f"{name}. {each['advice']['text']}",
-            *(f"  {held_out_line(one)}" for one in each["held_out"]),
-        ]
     if len({(each["sequence"], each["a"]) for each in report.pairs}) == 1:
         lines += ["", "Correct matches along the sequence:"]
         for name, each in zip(names, overall, strict=True):
@@ -104,8 +98,11 @@ def readable_report(report: Report, goal: Goal) -> str:
                 f"  {name}: " + ", ".join(f"{one['correct']} at {one['step']:g}" for one in steps)
             )
     if found := report.recommendation(goal.target):
+        if len(rivals := found["rivals"]) > 1:
+            lines += ["", f"{AT_BEST}:", *(f"  {rival_line(each)}" for each in rivals)]
         lines += ["", found["text"], *(f"  {each['text']}" for each in found["held_out"])]
-        lines += ["", f"{SAME_MATCHES}:", "", found["code"]] if found["code"] else []
+        if code := found["code"]:
+            lines += ["", f"{code_heading(code)}:", "", code]
     else:
         lines += ["", no_recommendation(report)]
     return "\n".join(lines)
@@ -114,7 +111,6 @@ def readable_report(report: Report, goal: Goal) -> str:
 def no_recommendation(report: Report) -> str:
     if report.plan.aim == "pose" and (obstacle := pose_obstacle()):
         return f"{obstacle} Until then, choose another aim for the recommendation."
-    if AIMS[report.plan.aim].counts_verdicts:
-        return f"There is no recommendation: on every pair, {TOO_FEW}"
-    needed = "cameras" if report.plan.aim == "pose" else "a homography"
-    return f"There is no recommendation for {report.plan.aim}: no pair's key has {needed}."
+    if needed := AIMS[report.plan.aim].needs:
+        return f"There is no recommendation for {report.plan.aim}: no pair's key has {needed}."
+    return f"There is no recommendation: on every pair, {TOO_FEW}"

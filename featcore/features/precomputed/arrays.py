@@ -26,6 +26,10 @@ def checked(raw: RawFeatures, side: str) -> tuple[Floats, Array]:
         points = points.T
     if points.ndim != 2 or not 2 <= points.shape[1] <= 7:
         raise InputError(f"The keypoints of {side} must have the shape (n, 2), not {points.shape}.")
+    if rows.size > MAX_NUMBERS:
+        raise InputError(f"The descriptors of {side} may hold up to {MAX_NUMBERS:,} numbers.")
+    if len(points) > MAX_KEYPOINTS:
+        raise InputError(f"{side} has {len(points)} keypoints; the limit is {MAX_KEYPOINTS}.")
     if rows.ndim == 2 and rows.shape[1] == len(points) and _is_by_columns(rows):
         rows = rows.T
     if rows.ndim != 2 or len(rows) != len(points) or not 0 < rows.shape[1] <= MAX_DIMENSIONS:
@@ -33,10 +37,6 @@ def checked(raw: RawFeatures, side: str) -> tuple[Floats, Array]:
             f"{side} has {len(points)} keypoints, so its descriptors must have the shape "
             f"({len(points)}, 1 to {MAX_DIMENSIONS}), not {rows.shape}."
         )
-    if rows.size > MAX_NUMBERS:
-        raise InputError(f"The descriptors of {side} may hold up to {MAX_NUMBERS:,} numbers.")
-    if len(points) > MAX_KEYPOINTS:
-        raise InputError(f"{side} has {len(points)} keypoints; the limit is {MAX_KEYPOINTS}.")
     for what, values in (("keypoints", points), ("descriptors", rows)):
         if (bad := np.flatnonzero(~(np.abs(values) < np.float32(1e15)).all(axis=1))).size:
             raise InputError(

@@ -4,22 +4,21 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from featcore.base.archives import Hdf5, Npz, unpack
+from featcore.base.archives import Group, Npz
 from featcore.base.arrays import Array
 from featcore.base.delimited import Rows, as_text, csv_rows, is_number, read_columns
 from featcore.base.errors import InputError, prefaced
-from featcore.base.files import File, FilePath, as_files, entry_for, lone_folder
+from featcore.base.files import FilePath, Upload
+from featcore.base.names import Folder, check_apart
+from featcore.features.precomputed.hloc import Hloc, opened
 
-MAX_CSV_MEGABYTES = 25
-MAX_CELLS = 3_000_000
 SIDE_NAMES = (("_a", "_b"), ("0", "1"), ("1", "2"), ("",))
-_SUFFIXES = (".npz", ".csv", ".txt")
+SUFFIXES = (".npz", ".csv", ".txt")
 _PHOTO_COLUMNS = {"photo", "image", "side"}
 _OTHER_COLUMNS = {
     "",
@@ -58,31 +57,23 @@ def load_features(source: Any, photos: Sequence[str] = ("", "")) -> list[RawFeat
 
     `photos` are the paths of A and B, by which a folder or an HDF5 file is searched.
     """
-    files = as_files(source)
-    if folder := lone_folder(files):
-        files = [_file_in(folder, each) for each in photos]
-    if files:
-        return _from_files(files, photos)
-    match source:
+    match opened(source):
+        case Hloc() as files:
+            with prefaced(f"Cannot use the features in {files.name}."):
+                return list(map(_from_hloc, files.features(photos)))
+        case [Folder() as folder]:
+            index = folder.index(SUFFIXES)
+            with prefaced(f"Cannot use {folder.name}."):
+                check_apart(photos, entries := index.require(photos, "features"))
+            return load_features([index.files[each] for each in entries])
+        case [Npz() | Upload(), *_] as contents if not any(isinstance(c, Folder) for c in contents):
+            return _from_files(contents)
         case [[xy_a, a], [xy_b, b]]:
             return [RawFeatures(as_numbers(xy), as_numbers(d)) for xy, d in ((xy_a, a), (xy_b, b))]
     raise InputError(
         "features must be one or two files, or the arrays "
         "[(keypoints_a, descriptors_a), (keypoints_b, descriptors_b)]."
     )
-
-
-def _file_in(folder: Path, photo: str) -> Path:
-    files = data_files(folder)
-    if (entry := entry_for(photo, files)) is None:
-        raise InputError(f"{folder} holds no features for {Path(photo).name}.")
-    return files[entry]
-
-
-def data_files(folder: Path) -> dict[str, Path]:
-    """By their paths in the folder, without the suffix."""
-    paths = (path for path in sorted(folder.rglob("[!.]*")) if path.suffix.lower() in _SUFFIXES)
-    return {path.relative_to(folder).with_suffix("").as_posix(): path for path in paths}
 
 
 def as_numbers(values: Any) -> Array:
@@ -97,11 +88,12 @@ def as_numbers(values: Any) -> Array:
     )
 
 
-def _from_files(files: Sequence[File], photos: Sequence[str]) -> list[RawFeatures]:
+def _from_files(files: Sequence[Npz | Upload]) -> list[RawFeatures]:
     found: list[RawFeatures] = []
     for file in files:
         with prefaced(f"Cannot use the features in {file.name}."):
-            found += [replace(each, file=file.name) for each in _from_file(unpack(file), photos)]
+            held = _from_npz(file) if isinstance(file, Npz) else _from_csv(file.content)
+        found += [replace(each, file=file.name) for each in held]
     if len(found) != 2:
         raise InputError(
             f"Features are needed for two photos, not {len(found)}: give one file that holds both, "
@@ -114,22 +106,13 @@ def _from_files(files: Sequence[File], photos: Sequence[str]) -> list[RawFeature
     return [a, b]
 
 
-def hloc_features(file: Hdf5, photo: str) -> RawFeatures:
-    if (group := entry_for(photo, file.groups_with("keypoints"))) is None:
-        raise InputError(f"It has no keypoints for {Path(photo).name or 'a photo without a name'}.")
-    arrays = file.arrays(group)
-    xy, rows = (arrays.get(name, np.empty(0)) for name in ("keypoints", "descriptors"))
-    return RawFeatures(xy, rows, ignores_exif=True)
-
-
-def _from_file(content: Hdf5 | Npz | bytes, photos: Sequence[str]) -> list[RawFeatures]:
-    if isinstance(content, Hdf5):
-        return [hloc_features(content, each) for each in photos]
-    return _from_npz(content) if isinstance(content, Npz) else _from_csv(content)
+def _from_hloc(group: Group) -> RawFeatures:
+    rows = group.get("descriptors", np.empty(0))
+    return RawFeatures(group["keypoints"], rows, group.file.name, ignores_exif=True)
 
 
 def _from_npz(file: Npz) -> list[RawFeatures]:
-    members = file.names
+    members = list(file)
     for sides in SIDE_NAMES:
         wanted = [(f"keypoints{side}", f"descriptors{side}") for side in sides]
         if all(name in members for names in wanted for name in names):
@@ -146,7 +129,7 @@ def _from_npz(file: Npz) -> list[RawFeatures]:
 def _from_csv(content: bytes) -> list[RawFeatures]:
     if not content.strip():
         raise InputError("It is empty.")
-    rows = limited_rows(content)
+    rows = csv_rows(as_text(content))
     if colmap := _from_colmap(rows):
         return [colmap]
     header, body = _table(rows)
@@ -204,20 +187,6 @@ def _table(rows: Rows) -> tuple[list[str], Rows]:
         if len(cells) == len(first) or sum(map(is_number, cells)) >= 2:
             raise InputError(f"Line {number} must be all numbers, or a header that names x and y.")
     return header, rows[start:]
-
-
-def limited_rows(content: bytes) -> Rows:
-    text = as_text(content) if len(content) <= MAX_CSV_MEGABYTES * 10**6 else None
-    if (
-        text is None
-        or sum(map(text.count, "\r\n")) > 100_000
-        or sum(map(text.count, ",;\t ")) > MAX_CELLS
-    ):
-        raise InputError(
-            f"CSV may have up to {MAX_CSV_MEGABYTES} MB, 50,000 lines and {MAX_CELLS:,} values; "
-            "use .npz."
-        )
-    return csv_rows(text)
 
 
 def _is_header(cells: list[str]) -> bool:

@@ -1,31 +1,30 @@
 """A calibrated camera: its place, its pixels and its lens."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass, field, replace
+from typing import Self
 
-import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from featcore.base.arrays import Floats
-from featcore.base.errors import InputError
+from featcore.base.errors import InputError, refusing
 from featcore.images.coordinates import project
 from featcore.images.decoding import Size
 from featcore.images.photo import Photo
-
-_UNTIL_EXACT = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-12)
+from featcore.keys.cameras.lenses import FAMILIES
 
 
 @dataclass(frozen=True, eq=False)
 class Camera:
-    """Projects a point X to K · distort(R X + t)."""
+    """Projects a point X to K · lens(R X + t)."""
 
     intrinsics: Floats
     """K. It also holds any turn or resizing of the photo since it was calibrated."""
-    rotation: Floats
-    translation: Floats
+    rotation: Floats = field(default_factory=lambda: np.eye(3))
+    translation: Floats = field(default_factory=lambda: np.zeros(3))
     distortion: tuple[float, ...] = ()
-    """OpenCV's coefficients."""
-    is_fisheye: bool = False
+    lens: str = "pinhole"
+    """One of the `FAMILIES`, whose values the distortion holds. A pinhole's are OpenCV's."""
     size: Size | None = None
     """Of the pixels that K gives, where that is known."""
 
@@ -37,34 +36,45 @@ class Camera:
             np.linalg.det(self.rotation) < 0
         ):
             raise InputError("A camera's R is not a rotation.")
+        if len(self.distortion) not in FAMILIES[self.lens].counts:
+            raise InputError("A camera has the wrong number of distortion terms.")
 
     @property
     def focal_length(self) -> float:
         return float(np.sqrt(abs(np.linalg.det(self.intrinsics[:2, :2]))))
 
-    def rays(self, xy: Floats) -> Floats:
-        """Where the rays through these pixels meet the plane z = 1."""
-        bent = project(np.linalg.inv(self.intrinsics), xy)
-        if not (self.distortion and len(xy)):
-            return bent
-        points, lens = np.nan_to_num(bent)[:, None], np.array(self.distortion)
-        if self.is_fisheye:
-            straight = cv2.fisheye.undistortPoints(points, np.eye(3), lens, criteria=_UNTIL_EXACT)
-        else:
-            straight = cv2.undistortImagePoints(points, np.eye(3), lens, None, _UNTIL_EXACT)
-        return np.where(np.isnan(bent), np.nan, straight.reshape(-1, 2))
+    @property
+    def is_wide(self) -> bool:
+        """Whether it may see past 90°."""
+        return self.lens != "pinhole"
+
+    def bearings(self, xy: Floats) -> Floats:
+        """The unit vectors along which these pixels look: (n, 3)."""
+        flat = project(np.linalg.inv(self.intrinsics), xy) @ np.array([1, 1j])
+        with np.errstate(invalid="ignore"):  # a point may be unknown
+            return FAMILIES[self.lens].unproject(flat, self.distortion)
 
     def pixels(self, rays: Floats) -> Floats:
-        """The reverse of `rays`."""
-        if not (self.distortion and self.size and len(rays)):
-            return project(self.intrinsics, rays)
-        # Far outside the photo the polynomial would turn back into it, so it is continued straight.
-        corners = np.array([[0.0, 0], [1, 0], [0, 1], [1, 1]]) * self.size
-        beyond = (np.hypot(*rays.T) / np.hypot(*self.rays(corners).T).max()).clip(1)[:, None]
-        points = np.column_stack([np.nan_to_num(rays / beyond), np.ones(len(rays))])[:, None]
-        distort: Any = cv2.fisheye.projectPoints if self.is_fisheye else cv2.projectPoints
-        bent = distort(points, np.zeros(3), np.zeros(3), np.eye(3), np.array(self.distortion))[0]
-        return project(self.intrinsics, bent[:, 0] * beyond)
+        """The reverse, for rays of any length. NaN behind a pinhole."""
+        with np.errstate(invalid="ignore"):
+            flat = FAMILIES[self.lens].project(rays, self.distortion)
+        return project(self.intrinsics, np.column_stack([flat.real, flat.imag]))
+
+    def reframed(self, to_pixels: Floats) -> Self:
+        """For other pixels, given the map to those."""
+        return replace(self, intrinsics=to_pixels @ self.intrinsics, size=None)
+
+    def posed(self, matrix: Floats) -> Self:
+        """With the pose [R | t]."""
+        return replace(self, rotation=matrix[:3, :3], translation=matrix[:3, 3])
+
+    def inverse(self) -> Self:
+        """For a pose that was given from the camera to the world."""
+        return self.posed(self.rotation.T @ np.column_stack([np.eye(3), -self.translation]))
+
+    def with_other_axes(self) -> Self:
+        """OpenGL's y points up and its z backwards, where OpenCV's point down and ahead."""
+        return self.posed(np.column_stack([self.rotation, self.translation]) * [[1], [-1], [-1]])
 
     def for_photo(self, photo: Photo) -> Self:
         """For its upright, original pixels. It may have been resized since the calibration."""
@@ -88,13 +98,13 @@ class Camera:
         rotation = other.rotation @ self.rotation.T
         return rotation, other.translation - rotation @ self.translation
 
+    def stands_at(self, other: Self) -> bool:
+        baseline = self.pose_of(other)[1]
+        return bool(np.linalg.norm(baseline) <= 1e-9 * np.linalg.norm(other.translation))
+
     def fundamental_to(self, other: Self) -> Floats:
         """Between pixels without distortion."""
         rotation, baseline = self.pose_of(other)
-        if np.linalg.norm(baseline) <= 1e-9 * np.linalg.norm(other.translation):
-            raise InputError(
-                "The two cameras stand in the same place, so they have no epipolar lines."
-            )
         essential = np.cross(baseline, rotation, axisb=0, axisc=0)
         to_ray, other_to_ray = np.linalg.inv(self.intrinsics), np.linalg.inv(other.intrinsics)
         return np.asarray(other_to_ray.T @ essential @ to_ray)
@@ -102,3 +112,21 @@ class Camera:
 
 type Cameras = tuple[Camera, Camera]
 """A's and B's."""
+
+
+def pinhole(fx: float, fy: float, cx: float, cy: float) -> Floats:
+    return np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]], float)
+
+
+def rotation_of(quaternion: ArrayLike) -> Floats:
+    """With w first."""
+    from scipy.spatial.transform import Rotation  # slow to import
+
+    with refusing("A camera's quaternion must be four numbers, and not zero.", ValueError):
+        return Rotation.from_quat(np.asarray(quaternion, float), scalar_first=True).as_matrix()
+
+
+def quaternion_of(rotation: Floats) -> Floats:
+    from scipy.spatial.transform import Rotation
+
+    return Rotation.from_matrix(rotation).as_quat(scalar_first=True)

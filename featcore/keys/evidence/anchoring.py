@@ -25,6 +25,8 @@ def anchors_on(
         return curves, NO_ANCHORS
     if len(clicked):
         lines = _held_by_clicks(given, near, clicked)
+    elif given.is_exact:
+        lines = given
     else:
         # Exact lines need refining to find their anchors, since they know of no distortion.
         refit = fit_curves(near, a, b) if slack > ROUGH else None

@@ -52,7 +52,7 @@ class Tracker:
         guess = curves.nearest_allowed(xy_a, guess)
         rows = np.flatnonzero(self._is_inside(guess) & (np.linalg.det(stretch) > MIN_AREA))
         xy, stretch = xy_a[rows], stretch[rows]
-        start = self._search(xy, guess[rows], stretch, curves.directions(xy))
+        start = self._search(xy, guess[rows], stretch, curves.directions(xy, guess[rows]))
         guess[rows], correlation = self.refine(xy, start, stretch, steps=2)
         is_found = np.zeros(len(xy_a), bool)
         is_found[rows] = (correlation > MIN_CORRELATION) & self.on_lines(

@@ -1,6 +1,7 @@
 """Epipolar lines, as two lenses bend them."""
 
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 import cv2
 import numpy as np
@@ -15,6 +16,9 @@ from featcore.matching.models import Fundamental
 
 @dataclass(frozen=True, eq=False)
 class Curves:
+    is_exact: ClassVar[bool] = False
+    """Whether its working copy keeps the calibration, and so needs no refining."""
+
     fundamental: Fundamental
     """Between straightened points."""
     lens_a: Lens = field(default_factory=Lens)
@@ -33,7 +37,8 @@ class Curves:
     def errors(self, xy_a: Floats, xy_b: Floats) -> Floats:
         return np.asarray(np.hypot(*(xy_b - self.nearest_allowed(xy_a, xy_b)).T))
 
-    def directions(self, xy_a: Floats) -> Floats:
+    def directions(self, xy_a: Floats, xy_b: Floats | None = None) -> Floats:
+        """Unit vectors along them, near `xy_b` if that makes a difference."""
         return self.fundamental.directions(self.lens_a.straighten(xy_a))
 
     def parallax(self, xy_a: Floats, xy_b: Floats) -> Floats:

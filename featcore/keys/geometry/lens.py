@@ -26,7 +26,7 @@ class Lens:
 
     @classmethod
     def of(cls, camera: Camera, size: Size) -> Self:
-        if not camera.distortion:
+        if not (any(camera.distortion) or camera.is_wide):
             return cls(size)
         lens, xy = cls(size, camera=camera), np.array([[0.2, 0.2], [0.8, 0.8]]) * size
         bent, straight = lens._squared_radii(xy), lens._squared_radii(lens.straighten(xy))
@@ -40,12 +40,14 @@ class Lens:
 
     def straighten(self, xy: Floats) -> Floats:
         if self.camera:
-            return project(self.camera.intrinsics, self.camera.rays(xy))
+            rays = self.camera.bearings(xy)
+            return project(self.camera.intrinsics, rays[:, :2] / rays[:, 2:])
         return self._scaled(xy, 1 / (1 + self.k * self._squared_radii(xy)).clip(0.1))
 
     def bend(self, xy: Floats) -> Floats:
         if self.camera:
-            return self.camera.pixels(project(np.linalg.inv(self.camera.intrinsics), xy))
+            rays = np.column_stack([xy, np.ones(len(xy))]) @ np.linalg.inv(self.camera.intrinsics).T
+            return self.camera.pixels(rays)
         root = np.sqrt((1 - 4 * self.k * self._squared_radii(xy)).clip(0))
         return self._scaled(xy, 2 / (1 + root))
 

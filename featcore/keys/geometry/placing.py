@@ -55,7 +55,7 @@ def check_places(
     line_doubt: Floats | float = 0,
 ) -> tuple[Findings, Floats]:
     """The test that decides each match, and where the match belongs, or NaN."""
-    foot, along = curves.nearest_allowed(xy_a, xy_b), curves.directions(xy_a)
+    foot, along = curves.nearest_allowed(xy_a, xy_b), curves.directions(xy_a, xy_b)
     votes, off_line = anchors.votes(xy_a), np.hypot(*(xy_b - foot).T)
     steps = ((votes.place - foot[:, None]) * along[:, None]).sum(axis=2)
     far = (votes.reach - CLOSE * anchors.pixel[1]).clip(0)

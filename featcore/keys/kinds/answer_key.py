@@ -4,7 +4,7 @@ import json
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -41,6 +41,8 @@ class AnswerKey(ReadOnly, ABC):
     """For an estimated key, what was found on the way."""
     cameras: Cameras | None = None
     """The true ones, if it knows them, by which a pose can be judged."""
+    has_baseline: bool = True
+    """Whether the photos show that the camera moved. If not, the move has no direction."""
     clicked: Anchors = NO_ANCHORS
     """The pairs that the user gave, which are right whatever was fitted to them."""
     support: float = math.inf
@@ -174,9 +176,20 @@ class AnswerKey(ReadOnly, ABC):
 
     def slips(self, seen: Anchors, a: Photo, b: Photo) -> Iterator[Slip[AnswerKey]]:
         """What the user may have meant, if the key misses the matches `seen` in the photos."""
-        yield Slip(
-            "it is inverted, as it seems to lead from B to A", "Invert the key", self.swapped()
-        )
+        yield self.inversion
+
+    @property
+    def inversion(self) -> Slip[AnswerKey]:
+        cause = "it is inverted, as it seems to lead from B to A"
+        return Slip(cause, "Invert the key", self.swapped())
+
+    def conventions(self) -> Iterator[Slip[AnswerKey]]:
+        """The other ways to read what it adds to its cameras."""
+        return iter(())
+
+    def reposed(self, posed: AnswerKey) -> AnswerKey:
+        """With the cameras of a key that has nothing else."""
+        return replace(posed, reason=self.reason)
 
     @classmethod
     def read(cls, given: KeyInput) -> Self | None:

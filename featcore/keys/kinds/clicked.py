@@ -20,7 +20,7 @@ from featcore.matching.fitting import least_squares_fit
 from featcore.matching.models import Fundamental, Homography, Model
 
 MIN_PAIRS = 4
-MAX_PAIRS = 24
+MAX_PAIRS, MAX_LISTED = 24, 50_000
 MIN_FOR_LINES = 10
 STEADY = 0.002  # of a photo's side: how near to its mark a hand clicks
 MIN_SLACK = 2.0  # px: a few clicks fit their own lines better than those fit the photos
@@ -85,6 +85,8 @@ def key_from_list(given: KeyInput) -> AnswerKey | None:
             return None
     if rows.ndim != 2 or rows.shape[1] != 4 or len(rows) < MIN_PAIRS or _is_transform(rows):
         return None
+    if len(rows) > MAX_LISTED:
+        raise InputError(f"A key may have up to {MAX_LISTED:,} pairs. Are these your matches?")
     xy_a, xy_b = np.hsplit(rows.astype(float), 2)
     for side, xy, photo in (("A", xy_a, given.a), ("B", xy_b, given.b)):
         if (bad := np.flatnonzero(~((xy >= -1) & (xy <= photo.original_size)).all(axis=1))).size:

@@ -10,6 +10,8 @@ from typing import Self
 import numpy as np
 
 from featcore.base.arrays import Floats, Integers, Mask
+from featcore.base.limits import check_array
+from featcore.images.decoding import Size
 from featcore.images.photo import Photo
 from featcore.keys.geometry.anchors import Anchors
 from featcore.keys.kinds.answer_key import AnswerKey
@@ -19,6 +21,7 @@ from featcore.matching.matches import Matches
 RADIUS = 4.0  # px, of a keypoint of scale 1
 _SQUARE = np.mgrid[-5:6, -5:6].reshape(2, -1).T / 5
 _DISC = _SQUARE[np.hypot(*_SQUARE.T) <= 1]
+BAND = 2**19  # pixels that are moved at once
 GAPS = "Gaps in the map are unjudged."
 
 
@@ -26,6 +29,7 @@ GAPS = "Gaps in the map are unjudged."
 class DenseKey(AnswerKey):
     values: Floats
     """One entry for each pixel of A. Non-finite is unknown."""
+    size_b: Size
 
     @property
     def file_name(self) -> str:
@@ -54,16 +58,25 @@ class DenseKey(AnswerKey):
     @cached_property
     def _swapped(self) -> Self:
         """Where two pixels of A land on one of B, the faster is nearer, and hides the other."""
-        row, column = np.nonzero(np.isfinite(np.atleast_3d(self.values)).all(axis=2))
-        values = self.values[row, column]
-        step = self.motion(values)
-        x, y = np.rint(column + step[:, 0]), np.rint(row + step[:, 1])
-        height, width = self.values.shape[:2]
-        seen = np.flatnonzero((x >= 0) & (x < width) & (y >= 0) & (y < height))
-        seen = seen[np.argsort(np.hypot(*step[seen].T))]
-        reverse = np.full_like(self.values, np.nan)
-        reverse[y[seen].astype(int), x[seen].astype(int)] = -values[seen]
-        return replace(self, values=reverse)
+        (width, height), rows = self.size_b, max(BAND // self.values.shape[1], 1)
+        check_array((height, width, *self.values.shape[2:]))
+        reverse = np.full((height, width, *self.values.shape[2:]), np.nan, np.float32)
+        for top in range(0, len(self.values), rows):
+            band = self.values[top : top + rows]
+            row, column = np.nonzero(np.isfinite(np.atleast_3d(band)).all(axis=2))
+            step = self.motion(values := band[row, column])
+            x, y = np.rint(column + step[:, 0]), np.rint(top + row + step[:, 1])
+            speed = np.hypot(*step.T)
+            seen = np.flatnonzero((x >= 0) & (x < width) & (y >= 0) & (y < height))
+            seen = seen[np.argsort(speed[seen])]
+            y, x = y[seen].astype(int), x[seen].astype(int)
+            shows = ~(np.hypot(*self.motion(reverse[y, x]).T) > speed[seen])
+            reverse[y[shows], x[shows]] = -values[seen[shows]]
+        self.fill_cracks(reverse)
+        return replace(self, values=reverse, size_b=(self.values.shape[1], len(self.values)))
+
+    def fill_cracks(self, reverse: Floats) -> None:
+        """In the map from B to A. Photos of one scale leave none."""
 
     def slips(self, seen: Anchors, a: Photo, b: Photo) -> Iterator[Slip[AnswerKey]]:
         yield from super().slips(seen, a, b)

@@ -1,103 +1,111 @@
 """The dense key for calibrated photos with a depth map."""
 
 import io
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
-from PIL import Image
 
-from featcore.base.archives import HDF5, Hdf5
-from featcore.base.arrays import Array, Floats, Integers, Mask, ReadOnly
-from featcore.base.errors import InputError, refusing
-from featcore.images.coordinates import project
+from featcore.base.arrays import Floats, Integers, Mask
+from featcore.base.errors import InputError
+from featcore.base.runner import Runner
+from featcore.images.coordinates import spots_across
 from featcore.images.decoding import Size, fit_within
 from featcore.images.photo import Photo, resizing
-from featcore.keys.cameras.camera import Camera, Cameras
+from featcore.keys.cameras.camera import Cameras
 from featcore.keys.geometry.anchors import Anchors
+from featcore.keys.geometry.turns import shows_baseline
 from featcore.keys.kinds.answer_key import AnswerKey
 from featcore.keys.kinds.dense import GAPS, follow_another_surface
 from featcore.keys.kinds.slips import Slip
-from featcore.keys.reading.formats import decode_key
+from featcore.keys.reading.depth_maps import DepthMap
 from featcore.matching.matches import Matches
 
 HIDDEN = 0.9  # a point is hidden in B if B's own depth there is under this much of the point's
-MAX_PIXELS = 25_000_000
 SPLAT_SIDE = 800
-_COLMAP_HEADER = re.compile(rb"(\d{1,5})&(\d{1,5})&1&")
-
-
-@dataclass(frozen=True, eq=False)
-class DepthMap(ReadOnly):
-    values: Floats
-    """Along the camera's axis, in the unit of its translation. NaN is unknown."""
-    from_photo: Floats
-    """From original pixels to the map's, as a 3×3 matrix."""
-
-    def cells(self, xy: Floats) -> tuple[Mask, Integers, Integers]:
-        """Which points fall on the map, and their rows and columns."""
-        cell = np.rint(project(self.from_photo, xy))
-        is_inside = ((cell >= 0) & (cell < self.values.shape[::-1])).all(axis=1)
-        column, row = cell[is_inside].astype(int).T
-        return np.asarray(is_inside), row, column
-
-    def at(self, xy: Floats) -> Floats:
-        is_inside, row, column = self.cells(xy)
-        depth = np.full(len(xy), np.nan)
-        depth[is_inside] = self.values[row, column]
-        return depth
-
-    def scaled(self, factor: float) -> Self:
-        return replace(self, values=self.values * factor)
 
 
 @dataclass(frozen=True, eq=False)
 class DepthKey(AnswerKey):
     kind, file_name = "depth", "flow.npy"
 
-    depth_a: DepthMap
+    depth_a: DepthMap | None
     depth_b: DepthMap | None
     sizes: tuple[Size, Size]
 
     @classmethod
-    def of(cls, cameras: Cameras, a: Photo, b: Photo, depths: list[DepthMap | None]) -> Self:
-        if not (depths[0] or depths[1]):
+    def of(cls, cameras: Cameras, a: Photo, b: Photo, *depths: DepthMap | None) -> Self:
+        if not any(depths):
             raise InputError(f"There is no depth map for {a.name}, nor for {b.name}.")
-        if not depths[0]:
-            return cls.of(cameras[::-1], b, a, depths[::-1]).swapped()
         sizes, reason = (a.original_size, b.original_size), f"Depth and calibrated cameras. {GAPS}"
         return cls(depths[0], depths[1], sizes, cameras=cameras, reason=reason)
 
     def locate(self, xy_a: Floats) -> Floats:
-        xy_b, depth = self._seen_from_b(xy_a)
-        is_hidden = self.depth_b.at(xy_b) < HIDDEN * depth if self.depth_b else np.isnan(depth)
-        return np.where(is_hidden[:, None], np.nan, xy_b)
+        xy_b, distance = self._seen_from_b(xy_a)
+        if self.depth_b:
+            xy_b[self.depth_b.distances(self._cameras[1], xy_b) < HIDDEN * distance] = np.nan
+        return xy_b
 
     def excuses(self, matches: Matches, rows: Integers, tolerance: float) -> Mask:
         return follow_another_surface(self, matches, rows, tolerance)
 
+    def prepared(
+        self, a: Photo, b: Photo, line_only: bool = False, run: Runner | None = None
+    ) -> Self:
+        spots = spots_across(a.original_size, 30)
+        seen = Anchors(spots, self.locate(spots), (1, 1 / b.shrinking[0, 0]))
+        return replace(self, has_baseline=shows_baseline(self._cameras, seen))
+
     def swapped(self) -> Self:
-        depth_b, cameras = self.depth_b or self._splatted, self._cameras[::-1]
-        return replace(
-            self, depth_a=depth_b, depth_b=self.depth_a, sizes=self.sizes[::-1], cameras=cameras
-        )
+        return self._swapped
+
+    @cached_property
+    def _swapped(self) -> Self:
+        turned = replace(self, sizes=self.sizes[::-1], cameras=self._cameras[::-1])
+        return replace(turned, depth_a=self.depth_b, depth_b=self.depth_a)
+
+    def reposed(self, posed: AnswerKey) -> Self:
+        return replace(self, cameras=posed.cameras)
+
+    def conventions(self) -> Iterator[Slip[DepthKey]]:
+        cause = "its depths are taken along each pixel's ray, not along the camera's axis"
+        yield Slip(cause, "Read it along the ray", self._with_maps(is_along_ray=True))
 
     def slips(self, seen: Anchors, a: Photo, b: Photo) -> Iterator[Slip[AnswerKey]]:
         """The depth may be in another unit than the cameras. The matches tell their own."""
-        (first, second), depth = self._cameras, self.depth_a.at(seen.xy_a)
+        readings = [(None, self), *((each, each.mended) for each in self.conventions())]
+        found = [(key._log_units(seen), first, key) for first, key in readings]
+        if all(len(logs) for logs, _, _ in found):
+            # Read in the right way, the matches agree best on it.
+            logs, first, key = min(found, key=lambda each: np.ptp(np.percentile(each[0], (20, 80))))
+            factor = float(np.exp(np.median(logs)))
+            mended = key._with_maps(factor)
+            yield Slip(
+                f"its depths are multiplied by {factor:.4g}", "Rescale the depth", mended
+            ).after(first)
+
+    def _log_units(self, seen: Anchors) -> Floats:
+        if not self.depth_a:
+            return self.swapped()._log_units(seen.swapped())
+        first, second = self._cameras
         rotation, baseline = first.pose_of(second)
-        ray_b = _lifted(second, seen.xy_b)
-        turned = np.cross(ray_b, _lifted(first, seen.xy_a) @ rotation.T)
-        moved = np.cross(ray_b, baseline)
-        factors = -(turned * moved).sum(axis=1) / (turned**2).sum(axis=1) / depth
-        if (known := factors[factors > 0]).size:
-            factor = float(np.median(known))
-            depth_b = self.depth_b and self.depth_b.scaled(factor)
-            mended = replace(self, depth_a=self.depth_a.scaled(factor), depth_b=depth_b)
-            yield Slip(f"its depths are multiplied by {factor:.4g}", "Rescale the depth", mended)
+        ray_b = second.bearings(seen.xy_b)
+        turned = np.cross(ray_b, first.bearings(seen.xy_a) @ rotation.T)
+        distances = -(turned * np.cross(ray_b, baseline)).sum(axis=1) / (turned**2).sum(axis=1)
+        factors = distances / self.depth_a.distances(first, seen.xy_a)
+        return np.asarray(np.log(factors[factors > 0]))
+
+    def _with_maps(self, factor: float = 1, is_along_ray: bool = False) -> Self:
+        depth_a, depth_b = (
+            each
+            and replace(
+                each, unit=each.unit * factor, is_along_ray=each.is_along_ray or is_along_ray
+            )
+            for each in (self.depth_a, self.depth_b)
+        )
+        return replace(self, depth_a=depth_a, depth_b=depth_b)
 
     def write(self) -> bytes:
         """As the flow that it amounts to."""
@@ -115,54 +123,22 @@ class DepthKey(AnswerKey):
         return self.cameras
 
     def _seen_from_b(self, xy_a: Floats) -> tuple[Floats, Floats]:
-        """Where each point lands in B, and its depth there."""
+        """Where each point lands in B, and how far it is from B's camera."""
         first, second = self._cameras
         rotation, baseline = first.pose_of(second)
-        points = (_lifted(first, xy_a) * self.depth_a.at(xy_a)[:, None]) @ rotation.T + baseline
-        depth = np.where(points[:, 2] > 0, points[:, 2], np.nan)
-        return second.pixels(points[:, :2] / depth[:, None]), depth
+        distances = (self.depth_a or self._splatted).distances(first, xy_a)
+        points = (first.bearings(xy_a) * distances[:, None]) @ rotation.T + baseline
+        return second.pixels(points), np.linalg.norm(points, axis=1)
 
     @cached_property
     def _splatted(self) -> DepthMap:
-        """B's depth as far as A's tells it. Of the points on one cell, the nearest shows."""
-        steps = (np.linspace(0, side - 1, min(side, SPLAT_SIDE)) for side in self.sizes[0])
-        xy_b, depth = self._seen_from_b(np.stack(np.meshgrid(*steps), axis=2).reshape(-1, 2))
-        width, height = fit_within(self.sizes[1], min(max(self.sizes[0]), SPLAT_SIDE) * 3 // 4)
+        """A's depth as far as B's tells it. Of the points on one cell, the nearest shows."""
+        steps = (np.linspace(0, side - 1, min(side, SPLAT_SIDE)) for side in self.sizes[1])
+        xy_b = np.stack(np.meshgrid(*steps), axis=2).reshape(-1, 2)
+        xy_a, distance = self.swapped()._seen_from_b(xy_b)
+        width, height = fit_within(self.sizes[0], min(max(self.sizes[1]), SPLAT_SIDE) * 3 // 4)
         values = np.full((height, width), np.nan, np.float32)
-        splatted = DepthMap(values, resizing(self.sizes[1], (width, height)))
-        is_inside, row, column = splatted.cells(xy_b)
-        np.fmin.at(values, (row, column), depth[is_inside].astype(np.float32))
+        splatted = DepthMap(values, resizing(self.sizes[0], (width, height)), is_along_ray=True)
+        is_inside, row, column = splatted.cells(xy_a)
+        np.fmin.at(values, (row, column), distance[is_inside].astype(np.float32))
         return splatted
-
-
-def read_depth(content: bytes, photo: Photo) -> DepthMap:
-    """Of any resolution. Whole numbers are millimetres, as depth cameras save them."""
-    values = _numbers(content, photo)
-    if values is None or values.ndim != 2 or values.dtype == np.uint8 or not values.size:
-        raise InputError("A depth map is .npy, PFM, .h5, COLMAP's .bin, or a PNG of 16 bits.")
-    size = values.shape[1], values.shape[0]
-    if (to_map := photo.frame_like(size, slack=0.01)) is not None:  # networks round their sizes
-        depth = values.astype(np.float32) / (1 if values.dtype.kind == "f" else 1000)
-        return DepthMap(np.where(np.isfinite(depth) & (depth > 0), depth, np.nan), to_map)
-    raise InputError(
-        "The depth map is {} × {}, which is not the shape of {}, {} × {}.".format(
-            *size, photo.name, *photo.original_size
-        )
-    )
-
-
-def _numbers(content: bytes, photo: Photo) -> Array | None:
-    with refusing("The depth map is damaged, or far too large."):
-        if header := _COLMAP_HEADER.match(content):
-            values = np.frombuffer(content[header.end() :], "<f4")
-            return values.reshape(int(header[2]), int(header[1]))
-        if content.startswith(b"\x89PNG"):
-            with Image.open(io.BytesIO(content), formats=["PNG"]) as picture:
-                return np.asarray(picture) if picture.width * picture.height <= MAX_PIXELS else None
-    if content.startswith(HDF5):
-        return Hdf5(content).arrays().get("depth")
-    return decode_key(content, photo, photo).array
-
-
-def _lifted(camera: Camera, xy: Floats) -> Floats:
-    return np.column_stack([camera.rays(xy), np.ones(len(xy))])

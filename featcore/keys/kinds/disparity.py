@@ -33,13 +33,12 @@ class DisparityKey(DenseKey):
         from scipy.stats import siegelslopes  # slow to import
 
         yield from super().slips(seen, a, b)
-        with np.errstate(divide="ignore", over="ignore"):
-            inverse = replace(self, values=1 / np.where(self.values > 0, self.values, np.nan))
-        nearness, shift = inverse.values_at(seen.xy_a), seen.xy_a[:, 0] - seen.xy_b[:, 0]
-        known = np.isfinite(nearness)
-        if len(np.unique(nearness[known])) > 2:
-            slope, offset = siegelslopes(shift[known], nearness[known].astype(float))
-            mended = replace(self, values=(slope * inverse.values + offset).astype(np.float32))
+        depth, shift = self.values_at(seen.xy_a), seen.xy_a[:, 0] - seen.xy_b[:, 0]
+        if len(np.unique(depth[known := np.isfinite(depth) & (depth > 0)])) > 2:
+            slope, offset = np.float32(siegelslopes(shift[known], 1 / depth[known].astype(float)))
+            values = np.where(self.values > 0, self.values, np.nan)
+            values = np.add(np.divide(slope, values, out=values), offset, out=values)
+            mended = replace(self, values=values)
             yield Slip("it is taken for depth, not disparity", "Read it as depth", mended)
 
     @classmethod
@@ -50,10 +49,11 @@ class DisparityKey(DenseKey):
             return None
         given.check_size(values.shape)
         if not given.is_picture:
-            return cls(values.astype(np.float32), reason=GAPS)
-        unscaled = cls(np.where(values, values, np.nan).astype(np.float32))
+            return cls(values.astype(np.float32), given.b.original_size, reason=GAPS)
+        unscaled = cls(np.where(values, values, np.float32(np.nan)), given.b.original_size)
         scale = KITTI_SCALE if values.dtype == np.uint16 else unscaled._scale(given.a, given.b)
-        return cls(unscaled.values / scale, reason=f"It holds disparity × {scale}. {GAPS}")
+        reason = f"It holds disparity × {scale}. {GAPS}"
+        return replace(unscaled, values=unscaled.values / scale, reason=reason)
 
     def _scale(self, a: Photo, b: Photo) -> int:
         """An 8-bit file does not say its scale, but the photos do."""

@@ -12,17 +12,16 @@ from featcore.base.arrays import Floats, Integers, Mask
 from featcore.base.errors import InputError, refusing
 from featcore.base.runner import Runner
 from featcore.images.photo import Photo
-from featcore.keys.cameras.camera import Cameras
-from featcore.keys.cameras.lists import lists_cameras
-from featcore.keys.cameras.rig import Rig
 from featcore.keys.evidence.anchoring import anchors_on
 from featcore.keys.evidence.scene import Scene, small_features
 from featcore.keys.geometry.anchors import NO_ANCHORS, Anchors
+from featcore.keys.geometry.circles import curves_between
 from featcore.keys.geometry.curves import Curves
 from featcore.keys.geometry.findings import Findings, Outcome
 from featcore.keys.geometry.lens import Lens
 from featcore.keys.geometry.leverage import line_doubt
 from featcore.keys.geometry.placing import check_places, place
+from featcore.keys.geometry.turns import shows_baseline
 from featcore.keys.kinds.answer_key import THIN, AnswerKey
 from featcore.keys.kinds.slips import Slip, matrix_slips
 from featcore.keys.reading.formats import KeyInput
@@ -158,15 +157,22 @@ class EpipolarKey(AnswerKey):
     def prepared(
         self, a: Photo, b: Photo, line_only: bool = False, run: Runner | None = None
     ) -> Self:
-        if self.anchors is not None or line_only:
+        if self.anchors is not None or (line_only and not self.cameras):
             return replace(self, line_only=line_only, support=math.inf)  # its anchors are final
+        features_a, features_b = small_features(run, a, b)
+        scene = Scene.matching(features_a, features_b)
+        if line_only:
+            return replace(self._with_baseline(scene), line_only=True)
         lenses = Lens(a.original_size), Lens(b.original_size)
         curves = self.curves if self.cameras else Curves(self.curves.fundamental, *lenses)
-        features_a, features_b = small_features(run, a, b)
         small = features_a.photo, features_b.photo
         clicked = self.clicked.in_working(*small).in_originals(*small)
         key = replace(self, curves=curves, anchors=clicked, line_only=False, support=0)
-        return key.anchored(Scene.matching(features_a, features_b))
+        return key.anchored(scene)
+
+    def _with_baseline(self, scene: Scene) -> Self:
+        seen = scene.in_originals(scene.trusted)
+        return replace(self, has_baseline=not self.cameras or shows_baseline(self.cameras, seen))
 
     def anchored(self, scene: Scene) -> Self:
         curves, found = anchors_on(self.curves, scene, self.slack, self.clicked)
@@ -176,7 +182,7 @@ class EpipolarKey(AnswerKey):
         if curves is not self.curves and REFINED not in reason:
             reason = f"{reason} {REFINED}"
         return replace(
-            self,
+            self._with_baseline(scene),
             curves=curves,
             anchors=anchors,
             is_fitted=self.is_fitted or curves is not self.curves,
@@ -185,10 +191,11 @@ class EpipolarKey(AnswerKey):
         )
 
     def slips(self, seen: Anchors, a: Photo, b: Photo) -> Iterator[Slip[AnswerKey]]:
-        yield from super().slips(seen, a, b)
-        for slip in matrix_slips(self.geometry, seen, a, b):
-            mended = EpipolarKey(_straight(slip.mended.matrix), reason=self.reason)
-            yield Slip(slip.cause, slip.action, mended)
+        yield (inversion := self.inversion)
+        for first, model in ((None, self.geometry), (inversion, self.geometry.swapped())):
+            for slip in matrix_slips(model, seen, a, b):
+                lines = _straight(model.in_frames(*slip.mended).matrix)
+                yield slip.giving(EpipolarKey(lines, reason=self.reason)).after(first)
 
     def swapped(self) -> Self:
         anchors = None if self.anchors is None else self.anchors.swapped()
@@ -198,28 +205,18 @@ class EpipolarKey(AnswerKey):
         return replace(key, cameras=cameras, clicked=self.clicked.swapped())
 
     @classmethod
-    def from_cameras(cls, cameras: Cameras, a: Photo, b: Photo) -> Self:
-        cameras = cameras[0].for_photo(a), cameras[1].for_photo(b)
-        reason = (
-            f"Epipolar lines of calibrated cameras, {cameras[0].angle_to(cameras[1]):.1f}° apart."
-        )
-        return cls(Curves.between(cameras, a, b), cameras=cameras, reason=reason)
-
-    @classmethod
     def read(cls, given: KeyInput) -> Self | None:
-        """A saved key with curves, cameras, or a matrix that is named F or looks like one."""
+        """A saved key with curves, or a matrix that is named F or looks like one."""
         if "curves" in (saved := given.saved):
             with refusing(DAMAGED):
                 anchors, exceptions = map(saved_anchors, (saved["anchors"], saved["exceptions"]))
                 curves, cameras = saved_curves(saved["curves"]), None
                 if "cameras" in saved:
                     cameras = saved_cameras(saved["cameras"])
-                    curves = Curves.between(cameras, given.a, given.b)
+                    curves = curves_between(cameras, given.a, given.b)
                 key = cls(curves, anchors, exceptions, cameras=cameras, **saved_origin(saved))
+                key = replace(key, has_baseline=bool(saved.get("has_baseline", True)))
                 return replace(key, is_fitted=bool(saved.get("is_fitted")))
-        if lists_cameras(given.text):
-            cameras = Rig().add(given.text).between(given.a.path, given.b.path)
-            return cls.from_cameras(cameras, given.a, given.b)
         name, matrix = given.table
         if name in FUNDAMENTAL_NAMES or (
             name not in HOMOGRAPHY_NAMES and _looks_fundamental(matrix)
@@ -232,7 +229,8 @@ class EpipolarKey(AnswerKey):
             return super().write()
         parts = {"anchors": self.anchors, "exceptions": self.exceptions, "clicked": self.clicked}
         cameras = {"cameras": list(map(vars, self.cameras))} if self.cameras else {}
-        summary = self.summary() | cameras | {"is_fitted": self.is_fitted}
+        summary = self.summary() | cameras
+        summary |= {"is_fitted": self.is_fitted, "has_baseline": self.has_baseline}
         return write_saved(summary, curves=self.curves, **parts)
 
     def summary(self) -> dict[str, Any]:

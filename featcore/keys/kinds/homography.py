@@ -79,16 +79,21 @@ class HomographyKey(AnswerKey):
         return replace(self, a_to_b=matrix, exceptions=exceptions, clicked=clicked)
 
     def slips(self, seen: Anchors, a: Photo, b: Photo) -> Iterator[Slip[AnswerKey]]:
-        yield from super().slips(seen, a, b)
-        transposed = replace(self, a_to_b=normalise_homography(self.a_to_b.T), clicked=NO_ANCHORS)
+        yield (inversion := self.inversion)
+        transposed = self.with_matrix(normalise_homography(self.a_to_b.T))
         yield Slip("it is transposed", "Transpose the key", transposed)
         yield Slip("it is transposed and inverted", "Transpose and invert", transposed.swapped())
-        for slip in matrix_slips(self.geometry, seen, a, b):
-            mended = replace(self, a_to_b=slip.mended.matrix, clicked=NO_ANCHORS)
-            yield Slip(slip.cause, slip.action, mended)
+        for first, model in ((None, self.geometry), (inversion, self.geometry.swapped())):
+            for slip in matrix_slips(model, seen, a, b):
+                yield slip.giving(self.with_matrix(model.in_frames(*slip.mended).matrix)).after(
+                    first
+                )
+
+    def with_matrix(self, a_to_b: Floats) -> HomographyKey:
+        return replace(self, a_to_b=a_to_b, clicked=NO_ANCHORS)
 
     @classmethod
-    def read(cls, given: KeyInput) -> Self:
+    def read(cls, given: KeyInput) -> Self | None:
         """Any matrix that no other kind has claimed."""
         if given.saved:
             with refusing(DAMAGED):

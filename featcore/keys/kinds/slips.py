@@ -2,15 +2,23 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from featcore.base.arrays import Floats
+from featcore.base.arrays import Array, Floats
 from featcore.images.photo import Photo
 from featcore.keys.geometry.anchors import Anchors
 from featcore.matching.models import Model
 
 ROWS_AND_COLUMNS = "rows and columns are exchanged", "Exchange x and y"
+RESIZINGS = 2 ** np.arange(-4, 4.01, 1 / 8)
+DIVISIONS = 2 ** np.arange(-14, -4, 1 / 8)  # up to a large photo's width
+HOPELESS = 0.06  # of a photo's side: more than the half step to the right factor explains
+ROUND_COST = 1.1, 0.05  # times, plus px: a round size that fits nearly as well is the one meant
+
+type Frames = tuple[Floats, Floats]
+"""The maps from A's pixels, and from B's, to the coordinates that a thing was made in."""
 
 
 @dataclass(frozen=True)
@@ -21,42 +29,85 @@ class Slip[Thing]:
     """For a button."""
     mended: Thing
 
+    def giving[Other](self, mended: Other) -> Slip[Other]:
+        return Slip(self.cause, self.action, mended)
 
-def frame_slips[Thing](
-    a: Photo, b: Photo, reframed: Callable[[Floats, Floats], Thing], cost: Callable[[Thing], float]
-) -> Iterator[Slip[Thing]]:
-    """Slips of coordinates. `reframed` is given the maps from A's and B's pixels to the thing's."""
+    def after(self, first: Slip[object] | None) -> Slip[Thing]:
+        """Named together with a slip that was mended before it."""
+        if first is None:
+            return self
+        return Slip(f"{first.cause}, and {self.cause}", "Mend both", self.mended)
+
+
+def frame_slips(a: Photo, b: Photo, cost: Callable[[Frames], float]) -> Iterator[Slip[Frames]]:
+    """Slips of coordinates, the simplest first. `cost` is in pixels."""
     exchange = np.eye(3)[[1, 0, 2]]
-    yield Slip(*ROWS_AND_COLUMNS, reframed(exchange, exchange))
+    yield Slip(*ROWS_AND_COLUMNS, (exchange, exchange))
+    sizes = np.array([a.original_size, b.original_size], float)
     for low in (0, -1):
-        maps = (_resizing((1 - low) / np.array(each.original_size), low + 0.5) for each in (a, b))
         cause = f"its coordinates are taken to run from {low} to 1"
-        yield Slip(cause, "Convert to pixels", reframed(next(maps), next(maps)))
-    for which, powers in {"both photos": (1, 1), "photo A": (1, 0), "photo B": (0, 1)}.items():
+        yield Slip(cause, "Convert to pixels", _resizings((1 - low) / sizes, low + 0.5))
 
-        def resized(octaves: float, powers: tuple[int, int] = powers) -> Thing:
-            from_a, from_b = (_resizing(np.full(2, 2.0 ** (octaves * each))) for each in powers)
-            return reframed(from_a, from_b)
+    longer = sizes.max(axis=1, keepdims=True)
+    times = "{0:.3g} times the present size, or uncropped"
+    to_size = "the photos resized to {1:.0f} × {2:.0f}"
+    # Words, the scales of A and B at a factor of 1, and which of those follow the factor.
+    families = [
+        (f"both photos at {times}", np.ones((2, 2)), (1, 1)),
+        ("the photos resized to a longer side of {3:.0f}", longer[0] / longer * [1, 1], (1, 1)),
+        (to_size, longer[0] * [1, 3 / 4] / sizes, (1, 1)),
+        (to_size, longer[0] / sizes, (1, 1)),
+        (f"photo A at {times}", np.ones((2, 2)), (1, 0)),
+        (f"photo B at {times}", np.ones((2, 2)), (0, 1)),
+    ]
+    for words, scales, powers in families:
+        resized = partial(_resized, scales, np.array(powers)[:, None])
+        if factor := _best_factor(RESIZINGS, resized, cost, longer[0, 0]):
+            made = words.format(factor, *(factor * scales[0] * sizes[0]), factor * longer[0, 0])
+            yield Slip(f"it was made with {made}", "Rescale it", resized(factor))
+    if factor := _best_factor(DIVISIONS, _divided, cost, longer[0, 0]):
+        cause = f"its coordinates are multiplied by {1 / factor:.4g}"
+        yield Slip(cause, "Convert to pixels", _divided(factor))
 
-        octaves = _lowest(lambda each: cost(resized(each)))
-        cause = f"it was made with {which} at {2**octaves:.3g} times the present size, or uncropped"
-        yield Slip(cause, "Rescale it", resized(octaves))
+
+def _resized(scales: Floats, powers: Array, factor: float) -> Frames:
+    return _resizings(scales * factor**powers)
 
 
-def _resizing(scale: Floats, shift: float = 0.0) -> Floats:
-    (sx, sy), (x, y) = scale, (scale - 1) / 2 + shift
-    return np.array([[sx, 0, x], [0, sy, y], [0, 0, 1]])
+def _divided(factor: float) -> Frames:
+    return np.diag([factor, factor, 1]), np.diag([factor, factor, 1])
 
 
-def _lowest(cost: Callable[[float], float]) -> float:
-    from scipy.optimize import minimize_scalar  # slow to import
+def _resizings(scales: Floats, shift: float = 0.0) -> Frames:
+    maps = np.tile(np.eye(3), (2, 1, 1))
+    maps[:, [0, 1], [0, 1]], maps[:, :2, 2] = scales, (scales - 1) / 2 + shift
+    return maps[0], maps[1]
 
-    rough = min(np.arange(-32, 33) / 8, key=cost)
-    return float(minimize_scalar(cost, bounds=(rough - 1 / 8, rough + 1 / 8), method="bounded").x)
+
+def _best_factor(
+    factors: Floats,
+    frames: Callable[[float], Frames],
+    cost_of: Callable[[Frames], float],
+    side: float,
+) -> float | None:
+    """On ever finer grids, since the cost has steps. `side` is the length that it scales."""
+
+    def cost(factor: float) -> float:
+        return cost_of(frames(factor))
+
+    best = min(factors, key=cost)
+    if cost(best) > HOPELESS * side:
+        return None
+    for step in 2.0 ** -np.arange(5, 12, 2):
+        best = min(best * 2 ** (step * np.arange(-4, 5)), key=cost)
+    limit = ROUND_COST[0] * cost(best) + ROUND_COST[1]
+    rounded = float(f"{best:.1g}"), *(max(round(best * side / n), 1) * n / side for n in (32, 8))
+    return float(next((each for each in rounded if cost(each) <= limit), best))
 
 
-def matrix_slips(model: Model, seen: Anchors, a: Photo, b: Photo) -> Iterator[Slip[Model]]:
-    def cost(each: Model) -> float:
-        return float(np.median(np.nan_to_num(each.errors(seen.xy_a, seen.xy_b), nan=1e9)))
+def matrix_slips(model: Model, seen: Anchors, a: Photo, b: Photo) -> Iterator[Slip[Frames]]:
+    def cost(frames: Frames) -> float:
+        errors = model.in_frames(*frames).errors(seen.xy_a, seen.xy_b)
+        return float(np.median(np.nan_to_num(errors, nan=1e9)))
 
-    return frame_slips(a, b, model.in_frames, cost)
+    return frame_slips(a, b, cost)

@@ -17,14 +17,13 @@ from featcore.base.arrays import Array, Floats
 from featcore.base.delimited import as_text
 from featcore.base.errors import InputError, refusing
 from featcore.base.files import read_array
+from featcore.base.limits import check_array
 from featcore.images.photo import Photo
-from featcore.keys.cameras.lists import lists_cameras
 from featcore.keys.reading.matlab import read_matlab
 from featcore.keys.reading.matrices import choose_matrix, read_matrix, squared
 from featcore.keys.reading.saved import read_saved
 
 MAX_TEXT_BYTES = 200_000
-MAX_CAMERAS_BYTES = 10_000_000
 _PFM_HEADER = re.compile(rb"Pf\s+(\d{1,6})\s+(\d{1,6})\s+(-?)[\d.e+-]+\r?\s")
 _UNKNOWN_FLOW = 1e9
 
@@ -52,11 +51,10 @@ class KeyInput:
 
     def check_size(self, shape: tuple[int, ...]) -> None:
         if shape[1::-1] != self.a.original_size:
-            raise InputError(
-                "A disparity or flow map must be as large as photo A, {} × {}, not {} × {}.".format(
-                    *self.a.original_size, *shape[1::-1]
-                )
-            )
+            sizes = "{} × {}, not {} × {}.".format(*self.a.original_size, *shape[1::-1])
+            is_other = shape[1::-1] == self.b.original_size
+            hint = " It has the other photo's size: does it lead the other way?" * is_other
+            raise InputError(f"A disparity or flow map must be as large as photo A, {sizes}{hint}")
 
 
 def decode_key(content: bytes, a: Photo, b: Photo) -> KeyInput:
@@ -66,8 +64,7 @@ def decode_key(content: bytes, a: Photo, b: Photo) -> KeyInput:
             return read(content, blank)
     if saved := read_saved(content):
         return replace(blank, saved=saved)
-    limit = MAX_CAMERAS_BYTES if lists_cameras(as_text(content[:10_000])) else MAX_TEXT_BYTES
-    text = as_text(content) if len(content) <= limit else "\0"
+    text = as_text(content) if len(content) <= MAX_TEXT_BYTES else "\0"
     if not text.strip():
         raise InputError("It is empty.")
     if "\0" in text:
@@ -97,6 +94,7 @@ def _flo(content: bytes, blank: KeyInput) -> KeyInput:
 
 
 def _floats(content: bytes, order: str, shape: tuple[int, ...]) -> Array:
+    check_array(shape)
     if len(content) < 4 * math.prod(shape):
         raise InputError("It is cut short.")
     return np.frombuffer(content, f"{order}f4", math.prod(shape)).reshape(shape)
@@ -105,8 +103,9 @@ def _floats(content: bytes, order: str, shape: tuple[int, ...]) -> Array:
 def _picture(content: bytes, blank: KeyInput) -> KeyInput:
     """Disparity in grey, or KITTI's flow in three channels of 16 bits."""
     with refusing("The picture is damaged, or far too large."):
-        size = Image.open(io.BytesIO(content), formats=["PNG", "PPM"]).size
-    blank.check_size(size[::-1])
+        header = Image.open(io.BytesIO(content), formats=["PNG", "PPM"])
+    blank.check_size(header.size[::-1])
+    check_array((*header.size, min(len(header.getbands()), 2)))
     pixels = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
     if pixels is None:
         raise InputError("The picture is damaged or cut short.")
@@ -115,12 +114,13 @@ def _picture(content: bytes, blank: KeyInput) -> KeyInput:
         return replace(blank, array=bands[..., 0], is_picture=True)
     if bands.dtype != np.uint16 or bands[..., 0].max() > 1:
         raise InputError("It is a picture in colour, not a disparity map or KITTI's flow.")
-    flow = (bands[..., :0:-1].astype(np.float32) - 2**15) / 64  # OpenCV reads known, v, u
-    return replace(blank, array=np.where(bands[..., :1], flow, np.nan))
+    flow = bands[..., :0:-1] / np.float32(64) - 2**9  # OpenCV reads known, v, u
+    flow[bands[..., 0] == 0] = np.nan
+    return replace(blank, array=flow)
 
 
 def _mat(content: bytes, blank: KeyInput) -> KeyInput:
-    arrays = {name.lower(): values for name, values in read_matlab(content).items()}
+    arrays = dict(read_matlab(content))
     if all(name in arrays for name in ("x1", "y1", "x2", "y2")):  # MATLAB counts pixels from 1
         columns = [arrays[name].ravel() - 1.0 for name in ("x1", "y1", "x2", "y2")]
         if len({len(each) for each in columns}) > 1:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from featcore.base.arrays import Floats
-from featcore.base.delimited import as_text
+from featcore.base.delimited import decode
 from featcore.base.errors import InputError, refusing
 from featcore.keys.cameras.camera import Camera, Cameras
 from featcore.keys.geometry.anchors import NO_ANCHORS, Anchors
@@ -35,7 +35,7 @@ def write_saved(summary: dict[str, Any], **parts: Anchors | Curves) -> bytes:
 
 def read_saved(content: bytes) -> dict[str, Any] | None:
     """None for any other file."""
-    if len(content) > MAX_BYTES or '"featcore_key"' not in (text := as_text(content)):
+    if len(content) > MAX_BYTES or '"featcore_key"' not in (text := decode(content)):
         return None
     with refusing(DAMAGED):
         saved: dict[str, Any] = json.loads(text)
@@ -68,12 +68,11 @@ def saved_curves(saved: dict[str, Any]) -> Curves:
 def saved_cameras(saved: list[dict[str, Any]]) -> Cameras:
     def camera(each: dict[str, Any]) -> Camera:
         intrinsics, rotation = (_numbers(each[n]).reshape(3, 3) for n in ("intrinsics", "rotation"))
-        lens = tuple(_numbers(each["distortion"]).tolist())
-        if len(lens) not in ((4,) if each["is_fisheye"] else (0, 4, 8)):
-            raise ValueError("no lens")
+        terms = tuple(_numbers(each["distortion"]).tolist())
+        lens = each.get("lens") or ("fisheye" if each["is_fisheye"] else "pinhole")
         size = each["size"] and (int(each["size"][0]), int(each["size"][1]))
         translation = _numbers(each["translation"]).reshape(3)
-        return Camera(intrinsics, rotation, translation, lens, bool(each["is_fisheye"]), size)
+        return Camera(intrinsics, rotation, translation, terms, lens, size)
 
     a, b = map(camera, saved)
     return a, b

@@ -12,9 +12,11 @@ from featcore.lab.live.view import Chart, View, render
 from featcore.plots.lines import count_lines, pen_for, quality_by_time, rate_lines
 
 
-def benchmark_view(report: Report, goal: Goal, axis: str | None, is_sweep: bool) -> View:
-    """`axis` is the one that all the sequences share, if any."""
-    labels = {method.name: method.label for method in report.plan.methods}
+def benchmark_view(report: Report, goal: Goal, can_open: bool = True) -> View:
+    """`can_open` is for a page that leads from a row to the lab."""
+    axes = {each.axis for each in report.sequences}
+    axis = axes.pop() if len(axes) == 1 else None
+    labels = {method.name: method.label for method in (*report.plan.methods, *report.plan.own)}
     overall = report.overall(goal)
     by_pen = {
         pen_for([*labels.values()], labels[each["method"]], each["score"]): each for each in overall
@@ -38,7 +40,7 @@ def benchmark_view(report: Report, goal: Goal, axis: str | None, is_sweep: bool)
             charts[title] = Chart(rate_lines(PIXELS, accuracies, "Tolerance (px)", title))
 
     names, answer = list(charts), report.recommendation(goal.target)
-    known = labels | {"sift": "SIFT"}
+    known = labels | {report.plan.textbook.name: report.plan.textbook.label}
     rivals = {
         pen_for([*known.values()], known[each["method"]], each["score"]): each
         for each in (answer["rivals"] if answer else ())
@@ -54,9 +56,12 @@ def benchmark_view(report: Report, goal: Goal, axis: str | None, is_sweep: bool)
         answer=answer,
         rivals=rivals,
         text=text,
-        breaks={pen: breaking_point(own) for pen, own in pairs.items()} if is_sweep else None,
+        breaks={pen: breaking_point(own) for pen, own in pairs.items()}
+        if report.is_sweep
+        else None,
         labels=labels,
         names=names,
+        can_open=can_open,
     )
     return View(html, charts=charts)
 

@@ -1,4 +1,4 @@
-"""The matching lab as one HTML file, which needs no server and no network."""
+"""The matching lab, or a benchmark's report, as one HTML file that needs no server or network."""
 
 import base64
 import html
@@ -6,9 +6,11 @@ import json
 import re
 from pathlib import PurePosixPath
 
-from featcore.evaluation.analysis.advice import Advice, advise
+from featcore.evaluation.analysis.advice import Advice, Goal
+from featcore.evaluation.benchmark.report import Report
 from featcore.evaluation.results import Result
 from featcore.lab.live import files
+from featcore.lab.live.benchmark import benchmark_view
 from featcore.lab.live.matching import auc_panel, matching_view
 from featcore.lab.live.view import jpeg_url, render, to_json
 from featcore.plots.overlays import dimmed
@@ -25,15 +27,23 @@ def offline_lab(result: Result, advice: Advice, credit: str = "") -> str:
         "urls": [jpeg_url(dimmed(photo)) for photo in (evaluation.pair.a, evaluation.pair.b)],
         "threshold": result.threshold,
     }
+    return _page("offline.html", content, evaluation=evaluation, credit=credit)
+
+
+def offline_report(report: Report) -> str:
+    view = benchmark_view(report, Goal(), can_open=False)
+    return _page("offline_page.html", {"view": view, "urls": []})
+
+
+def _page(template: str, content: dict[str, object], **values: object) -> str:
     modules = {
         name: _module_url(name)
         for name in files.FILES
         if name.endswith(".js") and name != files.PLOTLY
     }
     return render(
-        "offline.html",
-        evaluation=evaluation,
-        credit=credit,
+        template,
+        **values,
         style=files.text("view.css"),
         plotly=re.sub(r"<(?=/script|!--)", r"\\x3c", files.text(files.PLOTLY), flags=re.IGNORECASE),
         import_map=json.dumps({"imports": modules}),
@@ -55,10 +65,10 @@ def _module_url(name: str) -> str:
     return f"data:text/javascript;base64,{base64.b64encode(source.encode()).decode()}"
 
 
-def notebook_frame(result: Result) -> str:
+def notebook_frame(page: str) -> str:
     """In a frame of its own, so that the notebook's styles and scripts leave it alone."""
-    page = html.escape(offline_lab(result, advise(result)))
     return (
         '<div><iframe title="featcore" sandbox="allow-scripts" '
-        f'style="width: 100%; height: 760px; border: 0" srcdoc="{page}"></iframe></div>'
+        f'style="width: 100%; height: 760px; border: 0" srcdoc="{html.escape(page)}">'
+        "</iframe></div>"
     )

@@ -11,7 +11,7 @@ import streamlit as st
 
 from featcore.base.allocator import reuse_freed_memory
 from featcore.evaluation.request import Request, prepare
-from featcore.keys.mismatches import MismatchError
+from featcore.keys.checking.fit import MismatchError
 from featcore.lab.live.files import PLOTLY
 from featcore.lab.ui import exercises
 from featcore.lab.ui.benchmark import runs

@@ -1,50 +1,92 @@
 """The arrays in which matchers give their matches, checked and brought to one form."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from featcore.base.arrays import Array, Floats, Integers
 from featcore.base.errors import InputError
 from featcore.features.precomputed.arrays import without_batch
-from featcore.features.precomputed.files import SIDE_NAMES
+from featcore.features.precomputed.files import SIDE_NAMES, as_numbers
 from featcore.matching.given.points import GivenMatches
 
 MAX_POINTS = 50_000
-POINT_NAMES = [
-    (stem + a, stem + b)
-    for stem in ("keypoints", "mkpts", "kpts", "points", "pts")
-    for a, b in (*SIDE_NAMES[:3], ("a", "b"))
+
+type Offered = Mapping[str, Callable[[], Array]]
+"""The arrays that may be the matches’ merit, by name, read when called."""
+
+
+def _both(*stems: str, end: str = "") -> list[tuple[str, str]]:
+    sides = (*SIDE_NAMES[:3], ("a", "b"))
+    return [(stem + a + end, stem + b + end) for stem in stems for a, b in sides]
+
+
+KEYPOINT_NAMES = _both("keypoints", "kpts", "all_kpts", "points", "pts")
+MATCHED_NAMES = [
+    *_both("mkpts", end="_f"),
+    *_both("mkpts", "m_kpts", "matched_kpts", "mkeypoints", "matched_keypoints"),
+    *_both("mkpts", end="_c"),
 ]
+TABLE_NAMES = ("matches", "warp", "arr_0")
 INDEX_NAMES = ("matches0", "matches", "matches01")
 # In order of preference. A distance is better the lower it is.
 MERIT_NAMES = {
     **dict.fromkeys(("confidence", "confidences", "conf", "mconf", "certainty"), "confidence"),
     **dict.fromkeys(("matching_scores0", "match_confidence"), "confidence"),
     **dict.fromkeys(("distance", "distances", "dist", "dists", "cost"), "distance"),
-    **dict.fromkeys(("scores", "score"), "confidence"),
+    **dict.fromkeys(("matching_scores", "matching_score", "match_scores"), "confidence"),
+    **dict.fromkeys(("mscores0", "mscores", "scores", "score", "similarity"), "confidence"),
+    **dict.fromkeys(("ratio", "ratios"), "distance"),
 }
 
 
-def from_named(names: Collection[str], get: Callable[[str], Array]) -> GivenMatches:
+def from_named(arrays: Mapping[str, Any], without: Collection[str] = ()) -> GivenMatches:
     """Point pairs, as LoFTR and RoMa give them, or keypoints with indices, as LightGlue does."""
-    sides = next((each for each in POINT_NAMES if all(name in names for name in each)), None)
-    if sides is None:
-        raise InputError(
-            "It must hold keypoints0 and keypoints1, row for row or with matches0, but holds: "
-            f"{', '.join(names)[:120] or 'nothing'}."
-        )
-    xy_a, xy_b = (_points(get(name), name) for name in sides)
+    names = [name for name in arrays if name not in without]
+
+    def get(name: str) -> Array:
+        return as_numbers(arrays[name])
+
+    def among(pairs: list[tuple[str, str]]) -> tuple[str, str] | None:
+        return next((each for each in pairs if set(each) <= set(names)), None)
+
     indices = next((name for name in INDEX_NAMES if name in names), None)
-    rows = _rows(get(indices), indices, len(xy_a), len(xy_b)) if indices else _paired(xy_a, xy_b)
+    offered = {name: partial(get, name) for name in MERIT_NAMES if name in names}
+    keypoints, matched = among(KEYPOINT_NAMES), among(MATCHED_NAMES)
+    # Wrappers of several matchers save all keypoints beside the matched ones.
+    if sides := (keypoints if indices else None) or matched or keypoints:
+        xy_a, xy_b = (_points(get(name), name) for name in sides)
+        if indices and (sides == keypoints or len(xy_a) != len(xy_b)):
+            rows = _rows(get(indices), indices, len(xy_a), len(xy_b))
+        elif not (matched or offered) and any(name.startswith("descriptors") for name in names):
+            raise InputError("It holds descriptors, and no matches. Give it as features.")
+        else:
+            rows = _paired(xy_a, xy_b)
+        return _with_merit(xy_a, xy_b, rows, offered)
+    if table := next((name for name in (*TABLE_NAMES, *names[:1]) if name in names), None):
+        values = without_batch(get(table))
+        if values.shape[-1:] in ((4,), (5,)):
+            return from_table(values, offered)
+    raise InputError(
+        "It must hold keypoints0 and keypoints1, row for row or with matches0, but holds: "
+        f"{', '.join(names)[:120] or 'nothing'}."
+    )
+
+
+def _with_merit(xy_a: Floats, xy_b: Floats, rows: Integers, offered: Offered) -> GivenMatches:
+    """It has a value for each row, or for each that has a partner."""
     exists = (rows >= 0).all(axis=1)
-    offered = [name for name in MERIT_NAMES if name in names]
     if not offered:
         return GivenMatches(xy_a, xy_b, rows[exists], np.ones(exists.sum()))
-    name = next((each for each in offered if get(each).size == len(rows)), offered[0])
-    if len(merit := get(name).astype(float).ravel()) != len(rows):
-        raise InputError(f"{name} has {len(merit)} values, for {len(rows)} matches.")
-    if not (np.abs(merit := merit[exists]) < 1e15).all():
+    sizes = {name: get().size for name, get in offered.items()}
+    name = next((each for each in sizes if sizes[each] in (len(rows), exists.sum())), None)
+    if name is None:
+        name, size = next(iter(sizes.items()))
+        raise InputError(f"{name} has {size} values, for {len(rows)} matches.")
+    merit = offered[name]().astype(float).ravel()  # bytes would wrap around when negated
+    if not (np.abs(merit := merit[exists] if len(merit) == len(rows) else merit) < 1e15).all():
         raise InputError(f"{name} contains NaN or infinity.")
     if MERIT_NAMES[name] == "distance" and (merit < 0).any():
         raise InputError(f"{name} has values below 0, which no distance can.")
@@ -52,22 +94,27 @@ def from_named(names: Collection[str], get: Callable[[str], Array]) -> GivenMatc
 
 
 def from_columns(columns: Sequence[Array]) -> GivenMatches:
-    """The points of A, those of B, and perhaps their confidence."""
+    """The points of A, those of B, and perhaps their confidence. RoMa joins the first two."""
+    if len(columns) == 2 and columns[0].shape[-1:] == (4,) and columns[0].ndim > columns[1].ndim:
+        return from_named({"matches": columns[0], "confidence": columns[1]})
     if len(columns) not in (2, 3):
         raise InputError(
             "Matches must be (points_a, points_b) or (points_a, points_b, confidence)."
         )
-    named = dict(zip(("keypoints0", "keypoints1", "confidence"), columns, strict=False))
-    return from_named(named, named.__getitem__)
+    return from_named(dict(zip(("keypoints0", "keypoints1", "confidence"), columns, strict=False)))
 
 
-def from_table(table: Array) -> GivenMatches:
+def from_table(table: Array, offered: Offered | None = None) -> GivenMatches:
+    table = without_batch(table)
     if table.ndim != 2 or table.shape[1] not in (4, 5):
+        hint = " Of a dense warp, save the matches that RoMa's sample() draws." * (table.ndim > 2)
         raise InputError(
             "A table of matches has the columns x_a, y_a, x_b, y_b and perhaps confidence, "
-            f"but this one has the shape {table.shape}."
+            f"but this one has the shape {table.shape}.{hint}"
         )
-    return from_columns([table[:, :2], table[:, 2:4], *table[:, 4:].T])
+    xy_a, xy_b = _points(table[:, :2], "The table"), _points(table[:, 2:4], "The table")
+    fifth = {"confidence": lambda: table[:, 4]} if table.shape[1] == 5 else {}
+    return _with_merit(xy_a, xy_b, _paired(xy_a, xy_b), offered or fifth)
 
 
 def _points(array: Array, name: str) -> Floats:

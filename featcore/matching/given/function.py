@@ -24,4 +24,4 @@ class FunctionMethod(Method):
             given = load_matches(self.function(a.rgb.copy(), b.rgb.copy()))
         if given.score == "distance":  # known only now, when the score has been chosen
             given = replace(given, merit=-given.merit, score="confidence")
-        return given.as_matches(a, b)
+        return given.in_pixels([a.size, b.size]).as_matches(a, b)

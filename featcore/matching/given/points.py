@@ -1,6 +1,7 @@
 """The points that a user brings for two photos, and how they make matches."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -10,8 +11,10 @@ from featcore.base.arrays import Array, Floats, Integers
 from featcore.features.extractor import Budget
 from featcore.features.keypoints import Features, Keypoints
 from featcore.features.precomputed.arrays import own_keypoints
-from featcore.images.coordinates import project
-from featcore.images.photo import Photo
+from featcore.images.coordinates import project, translation
+from featcore.images.decoding import Size
+from featcore.images.photo import Photo, resizing
+from featcore.matching.given.frames import matched_size
 from featcore.matching.matcher import NearestNeighbourMatcher
 from featcore.matching.matches import Matches
 from featcore.matching.neighbours import NONE
@@ -31,9 +34,30 @@ class Given(ABC):
     def moved(self, to_a: Floats, to_b: Floats) -> Self:
         return replace(self, xy_a=project(to_a, self.xy_a), xy_b=project(to_b, self.xy_b))
 
-    def upright(self, a: Photo, b: Photo) -> Self:
-        sides = zip((a, b), self.ignores_exif, strict=True)
-        return self.moved(*(np.linalg.inv(p.to_stored) if turn else np.eye(3) for p, turn in sides))
+    @property
+    def is_normalised(self) -> bool:
+        """From −1 to 1 across each photo, as RoMa's are. No pixels look so."""
+        every = np.vstack([self.xy_a, self.xy_b])
+        return bool(len(every)) and every.min() < -0.1 and np.abs(every).max() < 1.1
+
+    def in_pixels(self, sizes: Sequence[Size], stated: str = "") -> Self:
+        """Of photos of these sizes. `stated` spells the size at which they were matched."""
+        if self.is_normalised:
+            return self.moved(
+                *(resizing((2, 2), size) @ translation(np.full(2, 0.5)) for size in sizes)
+            )
+        made = [matched_size(stated, *each) for each in enumerate(sizes)] if stated else sizes
+        return self.moved(*map(resizing, made, sizes, strict=True))
+
+    def upright(self, a: Photo, b: Photo, stated: str = "") -> Self:
+        """In original pixels."""
+        sides = list(zip((a, b), self.ignores_exif, strict=True))
+        sized = self.in_pixels(
+            [p.stored_size if turn else p.original_size for p, turn in sides], stated
+        )
+        return sized.moved(
+            *(np.linalg.inv(p.to_stored) if turn else np.eye(3) for p, turn in sides)
+        )
 
     def match(self, a: Photo, b: Photo, distinct: bool = False) -> Matches:
         """For points in original pixels."""
@@ -68,6 +92,12 @@ class GivenMatches(Given):
 
     def swapped(self) -> Self:
         return replace(super().swapped(), rows=self.rows[:, ::-1])
+
+    def reversed(self) -> Self:
+        """With the worst taken for the best. The values stay the file's own where they can."""
+        if (self.merit < 0).any():
+            return replace(self, merit=-self.merit)
+        return replace(self, score="distance" if self.score == "confidence" else "confidence")
 
     def as_matches(self, a: Photo, b: Photo, distinct: bool = False) -> Matches:
         """A keypoint of A with several matches gets a row for each."""

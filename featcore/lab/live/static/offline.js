@@ -11,11 +11,11 @@ let view;
 function show(threshold) {
   view?.destroy();
   view = new View(document.querySelector("main"), content.view, { ...options, threshold, onRelease() {} });
-  view.showPanel(content.panel);
+  if (content.panel) view.showPanel(content.panel);
 }
 
-document.querySelector("#projector").onchange = ({ target }) => {
+document.querySelector("#projector")?.addEventListener("change", ({ target }) => {
   setProjector(target.checked);
   show(view.slider.value);
-};
+});
 show(content.threshold);

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from featcore.base.errors import InputError
-from featcore.base.files import entry_for
+from featcore.base.names import Names
 from featcore.evaluation.benchmark.report import Summary
 from featcore.evaluation.benchmark.sets import (
     SWEEPS,
@@ -27,7 +27,7 @@ from featcore.samples.table import SAMPLES
 
 YOURS = "Yours"
 _PLAIN = {"swap": False, "key": "auto"}
-SET_SUFFIXES = (".txt", ".bin", ".csv", ".ini")
+SET_SUFFIXES = (".txt", ".bin", ".csv", ".ini", ".json", ".yaml", ".yml")
 
 
 read_rig = stages.cached(Rig.read)
@@ -116,13 +116,16 @@ def _own_sequence(names: dict[View, str]) -> Sequence:
     uploads, choice, views = session.uploads(), session.choices()["pairs"], list(names)
     rig = read_rig(uploads.opened(uploads.set_files))
     if choice != "listed":
-        if sum(view.camera_in(rig) is not None for view in views) < 2:
+        if sum(rig.camera_of(view.path) is not None for view in views) < 2:
             return photo_sequence(YOURS, views, choice)
         return posed_sequence(YOURS, views, rig, choice)
-    named, lines = {name: view for view, name in names.items()}, []
-    for number, each in enumerate(rig.pairs, 1):
-        if (a := entry_for(each.a, named)) and (b := entry_for(each.b, named)):
-            lines.append((number, named[a], named[b], each.cameras))
+    listed = Names(name for each in rig.pairs for name in (each.a, each.b))
+    named = {listed.find(name): view for view, name in names.items()}
+    lines = [
+        (number, named[each.a], named[each.b], each.cameras)
+        for number, each in enumerate(rig.pairs, 1)
+        if each.a in named and each.b in named
+    ]
     if not lines:
         raise InputError(
             "Add a list that names two of these photos on each line, or choose other pairs."

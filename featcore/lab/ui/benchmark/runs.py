@@ -9,11 +9,13 @@ import streamlit as st
 from featcore.base.errors import InputError
 from featcore.evaluation.analysis.advice import Goal
 from featcore.evaluation.benchmark import running
+from featcore.evaluation.benchmark.agreeing import with_cameras_checked
 from featcore.evaluation.benchmark.measuring import Plan
 from featcore.evaluation.benchmark.report import Report
-from featcore.evaluation.benchmark.sets import ANGLE, Sequence, usual_aim
+from featcore.evaluation.benchmark.sets import ANGLE, usual_aim
 from featcore.evaluation.own_methods import OWN_METHODS
 from featcore.features.precomputed.arrays import MAX_NUMBERS
+from featcore.keys.checking.fit import MismatchError
 from featcore.lab.live.benchmark import benchmark_view
 from featcore.lab.live.view import View
 from featcore.lab.ui.benchmark import pairs
@@ -23,6 +25,7 @@ from featcore.lab.ui.state import session, stages
 from featcore.lab.ui.state.catalogue import FROM_SET, KEY_SOURCES, PAIR_SOURCES, method_label
 from featcore.lab.ui.state.choices import Choices
 from featcore.lab.ui.state.uploads import ForPair
+from featcore.lab.ui.widgets.mismatches import ask
 from featcore.matching.methods import choose_methods
 from featcore.samples.table import SAMPLES
 
@@ -45,7 +48,6 @@ _DECIDING = (
 class Run:
     """It lives in the session, so that a rerun of the page takes it up where it was."""
 
-    sequences: list[Sequence]
     report: Report
     chosen: Choices
     """Those that it was started with."""
@@ -95,7 +97,8 @@ def describe() -> str:
     )
 
 
-def start() -> Run:
+def start(mismatch: str) -> None:
+    """Cameras that are in another convention start no run, and leave a question."""
     chosen, methods = session.choices(), tuple(map(session.method_named, _methods()))
     if not (methods and chosen["scores"]):
         raise InputError("Choose at least one method and one score.")
@@ -106,11 +109,26 @@ def start() -> Run:
         )
     # Other keys than a set's cameras are the samples' own, or were checked on the Photos page.
     aim = usual_aim(sequences) if chosen["purpose"] == "auto" else chosen["purpose"]
-    mismatch = "refuse" if any(each.axis == ANGLE for each in sequences) else "ignore"
+    mismatch = mismatch if any(each.axis == ANGLE for each in sequences) else "ignore"
     plan = Plan(methods, chosen["scores"], chosen.settings, None, MAX_NUMBERS, mismatch, aim)
     plan = replace(plan, networks=networks())
-    sequences = [in_turn(running.with_cameras_checked)(each, plan) for each in sequences]
-    return Run(sequences, Report(plan), deepcopy(chosen), question(), describe())
+    try:
+        sequences = [in_turn(with_cameras_checked)(each, plan) for each in sequences]
+    except MismatchError as error:
+        st.session_state.doubted_set = error, question()
+    else:
+        st.session_state.pop("doubted_set", None)
+        st.session_state.run = Run(
+            Report(plan, sequences), deepcopy(chosen), question(), describe()
+        )
+
+
+def ask_about_cameras() -> None:
+    if choice := st.session_state.pop("set_mismatch", None):
+        start(choice)
+    error, asked = st.session_state.get("doubted_set", (None, None))
+    if error and asked == question():
+        ask(error, lambda choice: st.session_state.update(set_mismatch=choice))
 
 
 @stages.cached
@@ -121,28 +139,31 @@ def samples_run() -> Run:
     report = Report(Plan(methods, chosen["scores"], chosen.settings, mismatch="ignore"))
     for outcome in in_turn(list)(running.run(sequences, report.plan, jobs=1)):
         report.add(outcome)
-    return Run([], report, chosen)
+    return Run(report, chosen)
 
 
 def view(run: Run, goal: Goal) -> View:
     """Of a finished run."""
-    axes, is_sweep = {each.axis for each in run.sequences}, run.chosen["set"] == "sweep"
-    axis = axes.pop() if len(axes) == 1 else None
-    made = run.views.get(goal) or in_turn(benchmark_view)(run.report, goal, axis, is_sweep)
+    made = run.views.get(goal) or in_turn(benchmark_view)(run.report, goal)
     run.views = {goal: made}
     return made
 
 
 def finish(run: Run) -> None:
     """An interrupted run of the page leaves off after its last whole pair."""
-    bar, total = st.empty(), running.count_pairs(run.sequences)
+    bar, total = st.empty(), running.count_pairs(run.report.sequences)
     with in_turn.changed_to("long"), run.lock:  # the page's last run may still hold the lock
-        outcomes = running.run(run.sequences, run.report.plan, jobs=1, start=run.done)
+        outcomes = running.run(run.report.sequences, run.report.plan, jobs=1, start=run.done)
         while run.done < total:
             bar.progress(run.done / total, f"{run.done} of {total} pairs")
             run.report.add(in_turn(next)(outcomes))
             run.done += 1
     bar.empty()
+
+
+def database(run: Run, goal: Goal) -> bytes:
+    with in_turn.changed_to("long"):
+        return in_turn(run.report.colmap_database)(goal.target, jobs=1)
 
 
 def open_row(run: Run, row: int) -> None:
@@ -154,7 +175,8 @@ def open_row(run: Run, row: int) -> None:
     session.choices().adopt(opened)
     if opened["sample"] == FROM_SET and "pose_error" in summary:
         files = tuple(session.uploads().set_files)
-        session.uploads().for_pair["set key"] = ForPair(session.ids(), files, "ignore")
+        mismatch = "mend" if run.report.plan.mismatch == "mend" else "ignore"
+        session.uploads().for_pair["set key"] = ForPair(session.ids(), files, mismatch)
         session.choices()["key"] = "file"
     st.switch_page("pages/matching.py")
 

@@ -154,6 +154,9 @@ def _own_methods() -> tuple[OwnMethod, ...]:
             swap=own.is_reversed != own.is_swapped(ids()),
             mismatch=own.mismatch,
             metric=choices()["metric"],
+            matched_size=",".join(
+                own.matched_size.split(",")[:: -1 if own.is_swapped(ids()) else 1]
+            ),
         )
         for kind, own in found
         if own and uploads().lost.isdisjoint(each.id for each in own.files)
@@ -256,4 +259,5 @@ def code(key: AnswerKey) -> Snippet:
     chosen, given = choices(), given_key()
     own = [] if chosen["sample"] in SAMPLES else photo_files()
     is_overruled = given is not None and given.mismatch == "ignore"
-    return snippet(chosen, method_named(chosen["method"]), key, own, is_overruled, regions())
+    found = snippet(chosen, method_named(chosen["method"]), key, own, is_overruled, regions())
+    return replace(found, is_for_windows="Windows" in st.context.headers.get("User-Agent", ""))

@@ -8,7 +8,7 @@ import base64
 import re
 import zlib
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +19,7 @@ from featcore.evaluation.own_methods import OWN_METHODS
 from featcore.images.photo import Photo
 from featcore.keys.kinds.clicked import MAX_PAIRS
 from featcore.lab.ui.server.cache import buffers_in
+from featcore.matching.given.frames import spelled
 
 MAX_SET = 12
 MAX_FILES = 4
@@ -71,6 +72,7 @@ class ForPair:
     """Whether the visitor says that B's part comes first."""
     clicks: tuple[float, ...] = ()
     """Rows of (xa, ya, xb, yb). A region's corner is in one photo, and `NOWHERE` in the other."""
+    matched_size: str = ""
 
     def fits(self, ids: Ids) -> bool:
         return sorted(self.ids) == sorted(ids)
@@ -186,7 +188,8 @@ class Uploads:
             a, b = map(str, each["ids"])
             clicks = np.nan_to_num(np.array(each["clicks"], float)).reshape(-1, 4)[:MAX_PAIRS]
             files, mismatch = tuple(map(file, each["files"][:MAX_FILES])), str(each["mismatch"])
-            return ForPair((a, b), files, mismatch, bool(each["is_reversed"]), tuple(clicks.flat))
+            own = ForPair((a, b), files, mismatch, bool(each["is_reversed"]), tuple(clicks.flat))
+            return replace(own, matched_size=spelled(str(each.get("matched_size", ""))))
 
         first, second = (each and file(each) for each in saved["photos"])
         self.photos, self.photo_set = [first, second], list(map(file, saved["photo_set"][:MAX_SET]))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from featcore.keys.mismatches import MismatchError
+from featcore.keys.checking.fit import MismatchError
 from featcore.lab.ui.state import session
 from featcore.lab.ui.state.uploads import File, ForPair
 from featcore.lab.ui.widgets.text import plain
@@ -29,7 +29,7 @@ def ask_about_key() -> None:
         try:
             session.check_key(own)
         except MismatchError as error:
-            _ask(error, lambda choice: _adopt(replace(own, mismatch=choice)))
+            ask(error, lambda choice: _adopt(replace(own, mismatch=choice)))
         else:  # it fits inside a region that has been drawn since
             _adopt(own)
             st.rerun()
@@ -37,10 +37,10 @@ def ask_about_key() -> None:
 
 def ask_about_own_method(error: MismatchError) -> None:
     for_pair, role = session.uploads().for_pair, st.session_state.own_role
-    _ask(error, lambda choice: for_pair.update({role: replace(for_pair[role], mismatch=choice)}))
+    ask(error, lambda choice: for_pair.update({role: replace(for_pair[role], mismatch=choice)}))
 
 
-def _ask(error: MismatchError, settle: Callable[[str], None]) -> None:
+def ask(error: MismatchError, settle: Callable[[str], None]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.warning(plain(error.finding))
         if error.slip:

@@ -17,6 +17,7 @@ from featcore.lab.ui.widgets import uploaders
 from featcore.lab.ui.widgets.controls import control
 from featcore.lab.ui.widgets.live import download
 from featcore.lab.ui.widgets.text import plain
+from featcore.matching.given.frames import spelled
 from featcore.samples import downloads
 from featcore.samples.table import SAMPLES
 
@@ -71,7 +72,7 @@ def own_features() -> None:
         control("metric")
         formats = (
             "`.npz` with keypoints0 and keypoints1, and perhaps matches0 and a confidence; CSV "
-            "with the columns x_a, y_a, x_b, y_b and perhaps confidence; or hloc's two `.h5` files."
+            "with the columns x_a, y_a, x_b, y_b and perhaps confidence; or hloc's `.h5` files."
         )
         _own_method("Matched points", OwnMatches, formats)
 
@@ -85,10 +86,26 @@ def _own_method(label: str, kind: type[OwnMethod], formats: str) -> None:
     with suppress(InputError):  # the page itself says what is wrong
         method = session.method_named(kind.name)
         st.caption(plain(f"{method.note} {method.warning}"))
+    key = f"matched-size-{role}"
+    st.session_state[key] = for_pair[role].matched_size
+    st.text_input(
+        "Matched at this size",
+        key=key,
+        placeholder="The photos’ own",
+        help="If they were found on resized copies: 640x480, or a longer side such as 1024.",
+        on_change=uploaders.attempt,
+        args=(key, partial(_take_size, role, key)),
+    )
+    uploaders.show_refusal(key)
     if st.button(f"Swap A’s {role} and B’s"):
         own = for_pair[role]
         for_pair[role] = replace(own, is_reversed=not own.is_reversed, mismatch="refuse")
         st.rerun()
+
+
+def _take_size(role: str, key: str) -> None:
+    for_pair, size = session.uploads().for_pair, spelled(st.session_state[key])
+    for_pair[role] = replace(for_pair[role], matched_size=size, mismatch="refuse")
 
 
 def single_photos() -> None:
@@ -107,7 +124,8 @@ def answer_key() -> None:
     if source == "file":
         formats = (
             "A matrix, point pairs, a disparity or flow map, or a saved key. Or cameras: a list, "
-            "or the files of a COLMAP model, and with them any depth maps named after the photos."
+            "transforms.json, a trajectory with its intrinsics, or the files of a COLMAP model; "
+            "and with them any depth maps named after the photos."
         )
         uploaders.uploader(
             "key", "Key file", uploaders.take_key, accept_multiple_files=True, help=formats

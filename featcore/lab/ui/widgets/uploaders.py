@@ -145,8 +145,8 @@ def take_pasted_key(text: str) -> None:
 
 def take_own(kind: type[OwnMethod], files: list[UploadedFile]) -> None:
     chosen, uploads, photos = session.choices(), session.uploads(), session.photos()
-    if len(files) > 2:
-        raise InputError(f"Choose one or two files, not {len(files)}.")
+    if len(files) > 3:
+        raise InputError(f"Choose one or two files, or hloc's three, not {len(files)}.")
     # Browsers hand files over in any order. One named after photo A is A's; else the first by name.
     stem_a, stem_b = (Path(photo.name).stem.casefold() for photo in photos)
 

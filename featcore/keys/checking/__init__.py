@@ -1,0 +1,1 @@
+"""Holding a key, and a user’s points, against the photos."""
