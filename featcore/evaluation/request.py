@@ -14,9 +14,10 @@ from featcore.evaluation.witnesses import networks, with_witnesses
 from featcore.images.masks import MaskSource, masked
 from featcore.images.photo import Photo, PhotoSource, load_photo
 from featcore.keys.checking.audit import audited
-from featcore.keys.checking.mismatches import CHOICES, checked_key, in_convention
+from featcore.keys.checking.mismatches import CHOICES, checked_key, mended_alike
 from featcore.keys.estimation.estimate import estimate_key
 from featcore.keys.kinds.answer_key import AnswerKey
+from featcore.keys.kinds.slips import Slip
 from featcore.keys.pairs import Pair
 from featcore.keys.sources import KeySource, given_key, is_estimated
 from featcore.matching.method import Method
@@ -37,8 +38,8 @@ class Request:
     settings: Settings = field(default_factory=Settings)
     depth: FilePath | None = None
     invert_key: bool = False
-    convention: str = ""
-    """The way to read the key's cameras, where a set's other pairs have shown one."""
+    slip: Slip[None] | None = None
+    """To mend in the key, where a set's other pairs have shown it."""
     witnesses: tuple[Method, ...] = field(default_factory=networks)
     """The methods that are asked, after the `own`, where SIFT's evidence for a key is thin."""
 
@@ -81,7 +82,7 @@ def prepare(run: Runner, request: Request, wanted: Method | None = None) -> Prep
         key = asked(run(estimate_key, a, b, shape, run=run), shape)
     else:
         key = run(given_key, request.key, a, b, request.depth, request.invert_key)
-        key = run(in_convention, key, request.convention, a, b) if request.convention else key
+        key = run(mended_alike, key, request.slip, a, b) if request.slip else key
         key = run(checked_key, key, in_a, in_b, request.mismatch, run=run, at_hand=at_hand)
     key = asked(run(_ready, key, a, b, settings.line_only, run=run))
     key = run(audited, key, a, b) if key.exists else key

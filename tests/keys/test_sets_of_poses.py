@@ -151,9 +151,17 @@ def test_intrinsics_for_another_size_are_mended_and_keep_the_pose(photos, clean,
     assert match_pair(*pair, key=key, mismatch="mend").pose.worse == pytest.approx(
         clean[2, 2], abs=0.02
     )
+    np.testing.assert_allclose(outcome(tmp_path, line_only=True, mismatch="mend"), clean, atol=0.02)
     (tmp_path / "calibration.txt").unlink()
     with pytest.raises(InputError, match="needs its intrinsics"):
         match_pair(*pair, key=key)
+
+
+def test_cameras_that_are_wrong_in_no_usual_way_give_no_mean(photos, tmp_path):
+    options = write("COLMAP", TO_CAMERA[[2, 0, 3, 1]], photos, tmp_path)
+    for mismatch in ("refuse", "mend"):
+        with pytest.raises(InputError, match="in no one usual way"):
+            benchmark(tmp_path, **options, mismatch=mismatch)
 
 
 def test_a_trajectory_follows_photos_that_count_from_1(photos, tmp_path):

@@ -4,8 +4,6 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
-import numpy as np
-
 from featcore.base.errors import InputError
 from featcore.base.runner import Memo, Runner
 from featcore.evaluation.benchmark.measuring import Plan
@@ -13,23 +11,26 @@ from featcore.evaluation.benchmark.running import request_for
 from featcore.evaluation.benchmark.sets import Case, Sequence, posed_case
 from featcore.evaluation.own_methods import OwnMatches, OwnMethod
 from featcore.evaluation.request import prepare
-from featcore.images.photo import load_photo
+from featcore.images.photo import Photo, load_photo
 from featcore.images.warps import Warp
 from featcore.keys.checking.conventions import Conventions, reread
-from featcore.keys.checking.fit import GOOD_FIT, MIN_MATCHES, fit
-from featcore.keys.checking.mismatches import in_convention, seen_in
+from featcore.keys.checking.fit import GOOD_FIT, MIN_MATCHES, MismatchError, fit
+from featcore.keys.checking.mismatches import held_against, seen_in
+from featcore.keys.geometry.anchors import Anchors
+from featcore.keys.kinds.answer_key import AnswerKey
+from featcore.keys.kinds.slips import Slip
 from featcore.keys.sources import given_key
 
 MAX_ANGLE = 40  # degrees: further apart, SIFT finds little, and repeats could mislead
 PROBES = (0.5, 1, 0.75, 0.25, 0.9, 0)  # places among the nearer pairs, by angle, in the order tried
 MERIT_PROBES = 3
 
+type Probe = tuple[AnswerKey, Anchors, Photo, Photo]
+"""A pair's key, the matches seen in its photos, and those."""
+
 
 def with_cameras_checked(sequence: Sequence, plan: Plan) -> Sequence:
-    """Raises `MismatchError` if they are in another convention, unless the plan is to mend that.
-
-    If they contradict the photos otherwise, each pair is left to check its own.
-    """
+    """Raises `MismatchError` if they contradict the photos, unless the plan is to mend that."""
     posed = sorted((case for case in sequence.cases if case.cameras), key=lambda case: case.step)
     if not posed or plan.mismatch == "ignore":
         return sequence
@@ -47,17 +48,42 @@ def with_cameras_checked(sequence: Sequence, plan: Plan) -> Sequence:
                 heard.append((key, seen, a, b))
         if conventions.are_ruled_out:
             break
-    cause = slip.cause if (slip := conventions.slip(plan.mismatch)) else ""
-    fits = [fit(in_convention(key, cause, a, b), seen, b) for key, seen, a, b in heard]
-    is_vouched_for = 2 * np.less(fits, GOOD_FIT).sum() <= len(fits)
+    if not (slip := conventions.slip(plan.mismatch) or _other_slip(heard, plan.mismatch)):
+        return sequence
 
-    def settled(case: Case) -> Case:
+    def mended(case: Case) -> Case:
         if not case.cameras:
             return case
-        step = posed_case(case.a, case.b, reread(case.cameras, cause)).step
-        return replace(case, step=step, convention=cause, is_vouched_for=bool(is_vouched_for))
+        step = posed_case(case.a, case.b, reread(slip.cause, case.cameras)).step
+        return replace(case, step=step, slip=slip)
 
-    return replace(sequence, cases=tuple(map(settled, sequence.cases)))
+    return replace(sequence, cases=tuple(map(mended, sequence.cases)))
+
+
+def _other_slip(heard: list[Probe], mismatch: str) -> Slip[None] | None:
+    """One that all the pairs bear out, such as the unit of depth. A few odd pairs may have none."""
+    refused = 0
+    for probe in heard:
+        try:
+            held_against(*probe, "refuse")
+        except MismatchError as error:
+            refused += 1
+            if (
+                (slip := error.slip)
+                and slip.again
+                and all(
+                    fit(slip.again(key, a, b), seen, b) >= GOOD_FIT for key, seen, a, b in heard
+                )
+            ):
+                if mismatch != "mend":
+                    raise
+                return slip.giving(None)
+    if 2 * refused > len(heard):
+        raise MismatchError(
+            f"The answer key contradicts the photos on {refused} of the {len(heard)} pairs that "
+            "were tried, in no one usual way. Were the photos cropped or renamed since?"
+        )
+    return None
 
 
 def with_scores_agreed(own: OwnMethod, sequences: list[Sequence], plan: Plan) -> OwnMethod:

@@ -103,13 +103,13 @@ def _views(case: Case | None) -> tuple[View, ...]:
 def request_for(run: Runner, case: Case, plan: Plan) -> Request:
     a, b, key, masks = case.a.source, case.b.source, case.key, (plan.mask, plan.mask)
     assert not isinstance(a, Warp)
-    mismatch = "ignore" if case.is_vouched_for or isinstance(b, Warp) else plan.mismatch
+    mismatch = "ignore" if case.cameras or isinstance(b, Warp) else plan.mismatch
     if isinstance(b, Warp):
         warped = warped_pair(run(load_photo, a, plan.settings.max_size), b)
         b, key, masks = warped.b, warped.key, (plan.mask, None)
     request = Request(a, b, key, mismatch, masks, plan.own, plan.settings, plan.depth)
     witnesses = (*own_code(plan.methods), *plan.networks)
-    return replace(request, convention=case.convention, witnesses=witnesses)
+    return replace(request, slip=case.slip, witnesses=witnesses)
 
 
 @fork_safe

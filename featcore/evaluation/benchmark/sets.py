@@ -14,6 +14,7 @@ from featcore.keys.cameras.camera import Camera, Cameras
 from featcore.keys.cameras.rig import Rig
 from featcore.keys.kinds.answer_key import AnswerKey
 from featcore.keys.kinds.posed import key_from_cameras
+from featcore.keys.kinds.slips import Slip
 from featcore.keys.sources import KeySource
 
 PAIR_CHOICES = {
@@ -62,10 +63,8 @@ class Case:
     step: float
     """Its place along the sequence's axis."""
     cameras: Cameras | None = None
-    """As they were read."""
-    convention: str = ""
-    is_vouched_for: bool = False
-    """Whether its cameras are checked on easier pairs. Here, repeats could mislead a check."""
+    """As they were read. They are checked for the whole set: here, repeats could mislead."""
+    slip: Slip[None] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +104,7 @@ def numbered_sequence(
 def posed_case(a: View, b: View, cameras: Cameras) -> Case:
     check_apart((a.path, b.path), cameras)
     angle = round(cameras[0].angle_to(cameras[1]), 1)
-    return Case(a, b, partial(key_from_cameras, cameras), angle, cameras, is_vouched_for=True)
+    return Case(a, b, partial(key_from_cameras, cameras), angle, cameras)
 
 
 def posed_sequence(name: str, views: list[View], rig: Rig, choice: str) -> Sequence:

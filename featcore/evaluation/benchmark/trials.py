@@ -164,7 +164,7 @@ class _Precision(_Counts):
         """Short of the target, below 0 by the shortfall. A handful of matches prove nothing."""
         correct, precision = measures[..., 0].sum(axis=0), _precision(measures)
         shortfall = np.where(correct >= MIN_CORRECT, precision, 0) - target
-        return np.where(shortfall >= 0, correct / len(measures), shortfall)
+        return np.asarray(np.where(shortfall >= 0, correct / len(measures), shortfall))
 
     def words(self, measures: Array) -> str:
         correct = measures[:, 0].mean()
@@ -182,7 +182,7 @@ class _F1(_Counts):
         return np.asarray(2 * measures[..., 0].sum(axis=0) / measures.sum(axis=(0, -1)).clip(1))
 
     def badness(self, measures: Array) -> Floats:
-        return np.negative(self.quality(measures[None]))
+        return -self.quality(measures[None])
 
     def words(self, measures: Array) -> str:
         return f"an F1 of {self.quality(measures):.3f}"

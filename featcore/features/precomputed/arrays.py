@@ -56,8 +56,9 @@ def _is_by_columns(rows: Array) -> bool:
     """Whether it is (D, N). A square one is, if its columns and not its rows are of one length."""
     if rows.shape[0] != rows.shape[1]:
         return True
-    columns, across = (np.linalg.norm(rows.astype(float), axis=axis) for axis in (0, 1))
-    return bool(10 * columns.std() < across.std())
+    with np.errstate(all="ignore"):  # NaN and infinity are refused next
+        columns, across = (np.linalg.norm(rows.astype(float), axis=axis) for axis in (0, 1))
+        return bool(10 * columns.std() < across.std())
 
 
 def check_inside(xy: Floats, side: str, photo: Photo, slack: float = 0.0) -> None:

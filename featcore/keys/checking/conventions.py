@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from featcore.keys.checking.fit import MIN_MATCHES, TOLERANCE, mended_or_refused
 from featcore.keys.geometry.anchors import Anchors
 from featcore.keys.kinds.answer_key import AnswerKey
 from featcore.keys.kinds.posed import key_from_cameras
-from featcore.keys.kinds.slips import Slip, matrix_slips
+from featcore.keys.kinds.slips import Frames, Slip, matrix_slips
 
 MOST = 80  # percentile of the misses: a wrong convention may be right at the photo's centre
 EXACT = 1.0  # px, within which no other convention could do clearly better
@@ -45,7 +47,7 @@ POSES: list[Slip[tuple[Step, ...]]] = [
 ]
 
 
-def reread(cameras: Cameras, cause: str) -> Cameras:
+def reread(cause: str, cameras: Cameras) -> Cameras:
     """In the convention that this cause names, if it is one of `POSES`."""
     one, other = cameras
     for step in (step for slip in POSES if slip.cause == cause for step in slip.mended):
@@ -55,19 +57,31 @@ def reread(cameras: Cameras, cause: str) -> Cameras:
 
 def conventions_of(key: AnswerKey, a: Photo, b: Photo) -> Iterator[Slip[AnswerKey]]:
     yield from key.conventions()
-    if key.cameras:
-        for slip in POSES:
-            yield slip.giving(key.reposed(key_from_cameras(reread(key.cameras, slip.cause), a, b)))
+    for slip in POSES if key.cameras else ():
+        yield _of_cameras(slip, partial(reread, slip.cause), key, a, b)
 
 
 def calibration_slips(
     key: AnswerKey, seen: Anchors, a: Photo, b: Photo
 ) -> Iterator[Slip[AnswerKey]]:
     """Most lists of cameras do not say for what size of photo their intrinsics are."""
-    if key.cameras and key.geometry:
-        for slip in matrix_slips(key.geometry, seen, a, b):
-            one, other = map(Camera.reframed, key.cameras, np.linalg.inv(slip.mended), strict=True)
-            yield slip.giving(key.reposed(key_from_cameras((one, other), a, b)))
+    for slip in matrix_slips(key.geometry, seen, a, b) if key.cameras and key.geometry else ():
+        yield _of_cameras(slip, partial(_reframed, slip.mended), key, a, b)
+
+
+def _reframed(frames: Frames, cameras: Cameras) -> Cameras:
+    one, other = map(Camera.reframed, cameras, np.linalg.inv(frames), strict=True)
+    return one, other
+
+
+def _of_cameras(
+    slip: Slip[Any], change: Callable[[Cameras], Cameras], key: AnswerKey, a: Photo, b: Photo
+) -> Slip[AnswerKey]:
+    def again(key: AnswerKey, a: Photo, b: Photo) -> AnswerKey:
+        assert key.cameras
+        return key.reposed(key_from_cameras(change(key.cameras), a, b))
+
+    return Slip(slip.cause, slip.action, again(key, a, b), again)
 
 
 class Conventions:

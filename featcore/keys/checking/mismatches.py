@@ -6,21 +6,16 @@ would be nonsense, so none is given: the usual slips are tried, and the one that
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import chain
 
 from featcore.base.runner import Runner
 from featcore.images.photo import Photo
-from featcore.keys.checking.conventions import (
-    EXACT,
-    MOST,
-    Conventions,
-    calibration_slips,
-    conventions_of,
-)
+from featcore.keys.checking.conventions import EXACT, MOST, Conventions, calibration_slips
 from featcore.keys.checking.fit import (
     GOOD_FIT,
     MAX_MATCHES,
     MIN_FIT,
+    TIGHT,
+    TOLERANCE,
     MismatchError,
     best_slip,
     confident,
@@ -42,10 +37,10 @@ def seen_in(a: Photo, b: Photo, run: Runner) -> Anchors:
     return confident_matches(*whole, run).thinned(MAX_MATCHES)
 
 
-def in_convention(key: AnswerKey, cause: str, a: Photo, b: Photo) -> AnswerKey:
-    """Read in the way that `Conventions` found, if it found one."""
-    slips = conventions_of(key, a, b) if cause else ()
-    return next((_mended(each) for each in slips if each.cause == cause), key)
+def mended_alike(key: AnswerKey, slip: Slip[None], a: Photo, b: Photo) -> AnswerKey:
+    """Of a slip that was found in the cameras or the depth, perhaps on other pairs."""
+    assert slip.again
+    return _mended(slip.giving(slip.again(key, a, b)))
 
 
 def checked_key(
@@ -64,16 +59,25 @@ def checked_key(
     if key.cameras and not fit(key, ready, b, EXACT) > fitting * MOST / 100 >= GOOD_FIT:
         (conventions := Conventions()).hear(key, seen_in(a, b, run), a, b)
         if convention := conventions.slip(mismatch):
-            return in_convention(key, convention.cause, a, b)
-    if fitting >= GOOD_FIT or not (own := fit(key, seen := seen_in(a, b, run), b)) < GOOD_FIT:
+            return mended_alike(key, convention, a, b)
+    return key if fitting >= GOOD_FIT else held_against(key, seen_in(a, b, run), a, b, mismatch)
+
+
+def held_against(key: AnswerKey, seen: Anchors, a: Photo, b: Photo, mismatch: str) -> AnswerKey:
+    """As it is if it fits the matches `seen`, or else mended or refused."""
+
+    def fit_of(each: AnswerKey, tolerance: float = TOLERANCE) -> float:
+        return fit(each, seen, b, tolerance)
+
+    if not (own := fit_of(key)) < GOOD_FIT:
         return key
-    finding = f"The answer key contradicts the photos: it fits {own:.0%} of {len(seen)} "
-    finding += "confident matches."
-    slips = chain(calibration_slips(key, seen, a, b), key.slips(seen, a, b))
-    if best := best_slip(slips, lambda each, limit: fit(each, seen, b, limit), own):
-        return _mended(
-            mended_or_refused(best[0], f"{finding} It would fit {best[1]:.0%}", mismatch)
-        )
+    finding = "The answer key contradicts the photos: it fits "
+    finding += f"{own:.0%} of {len(seen)} confident matches."
+    # A free scale can bring wrong lines within a few pixels, but true cameras are nearer.
+    best = best_slip(calibration_slips(key, seen, a, b), fit_of, own, TIGHT)
+    if best := best or best_slip(key.slips(seen, a, b), fit_of, own):
+        slip, fitting = best
+        return _mended(mended_or_refused(slip, f"{finding} It would fit {fitting:.0%}", mismatch))
     if own < MIN_FIT:
         raise MismatchError(f"{finding} Were the photos cropped since, or is it another pair's?")
     return key

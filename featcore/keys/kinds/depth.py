@@ -1,6 +1,7 @@
 """The dense key for calibrated photos with a depth map."""
 
 import io
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -71,7 +72,7 @@ class DepthKey(AnswerKey):
 
     def conventions(self) -> Iterator[Slip[DepthKey]]:
         cause = "its depths are taken along each pixel's ray, not along the camera's axis"
-        yield Slip(cause, "Read it along the ray", self._with_maps(is_along_ray=True))
+        yield self._reading(cause, "Read it along the ray", 1, is_along_ray=True)
 
     def slips(self, seen: Anchors, a: Photo, b: Photo) -> Iterator[Slip[AnswerKey]]:
         """The depth may be in another unit than the cameras. The matches tell their own."""
@@ -79,12 +80,12 @@ class DepthKey(AnswerKey):
         found = [(key._log_units(seen), first, key) for first, key in readings]
         if all(len(logs) for logs, _, _ in found):
             # Read in the right way, the matches agree best on it.
-            logs, first, key = min(found, key=lambda each: np.ptp(np.percentile(each[0], (20, 80))))
+            logs, first, _ = min(found, key=lambda each: np.ptp(np.percentile(each[0], (20, 80))))
             factor = float(np.exp(np.median(logs)))
-            mended = key._with_maps(factor)
-            yield Slip(
-                f"its depths are multiplied by {factor:.4g}", "Rescale the depth", mended
-            ).after(first)
+            if math.isclose(factor, rounded := float(f"{factor:.1g}"), rel_tol=0.005):
+                factor = rounded
+            cause = f"its depths are multiplied by {factor:.4g}"
+            yield self._reading(cause, "Rescale the depth", factor, bool(first)).after(first)
 
     def _log_units(self, seen: Anchors) -> Floats:
         if not self.depth_a:
@@ -97,15 +98,15 @@ class DepthKey(AnswerKey):
         factors = distances / self.depth_a.distances(first, seen.xy_a)
         return np.asarray(np.log(factors[factors > 0]))
 
-    def _with_maps(self, factor: float = 1, is_along_ray: bool = False) -> Self:
-        depth_a, depth_b = (
-            each
-            and replace(
-                each, unit=each.unit * factor, is_along_ray=each.is_along_ray or is_along_ray
-            )
-            for each in (self.depth_a, self.depth_b)
-        )
-        return replace(self, depth_a=depth_a, depth_b=depth_b)
+    def _reading(self, cause: str, action: str, unit: float, is_along_ray: bool) -> Slip[DepthKey]:
+        def reread(depth: DepthMap | None) -> DepthMap | None:
+            is_ray = is_along_ray or bool(depth and depth.is_along_ray)
+            return depth and replace(depth, unit=depth.unit * unit, is_along_ray=is_ray)
+
+        def again(key: DepthKey, *_: Photo) -> DepthKey:
+            return replace(key, depth_a=reread(key.depth_a), depth_b=reread(key.depth_b))
+
+        return Slip(cause, action, again(self), again)
 
     def write(self) -> bytes:
         """As the flow that it amounts to."""

@@ -191,6 +191,8 @@ class EpipolarKey(AnswerKey):
         )
 
     def slips(self, seen: Anchors, a: Photo, b: Photo) -> Iterator[Slip[AnswerKey]]:
+        if self.cameras:  # whose own slips keep the pose
+            return
         yield (inversion := self.inversion)
         for first, model in ((None, self.geometry), (inversion, self.geometry.swapped())):
             for slip in matrix_slips(model, seen, a, b):

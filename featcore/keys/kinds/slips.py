@@ -1,8 +1,9 @@
 """The usual ways in which a key, or a user's keypoints, come to miss the photos."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -28,15 +29,17 @@ class Slip[Thing]:
     action: str
     """For a button."""
     mended: Thing
+    again: Callable[..., Any] | None = field(default=None, compare=False)
+    """Given another pair's key and its photos, it mends that key in the same way."""
 
     def giving[Other](self, mended: Other) -> Slip[Other]:
-        return Slip(self.cause, self.action, mended)
+        return Slip(self.cause, self.action, mended, self.again)
 
     def after(self, first: Slip[object] | None) -> Slip[Thing]:
         """Named together with a slip that was mended before it."""
         if first is None:
             return self
-        return Slip(f"{first.cause}, and {self.cause}", "Mend both", self.mended)
+        return replace(self, cause=f"{first.cause}, and {self.cause}", action="Mend both")
 
 
 def frame_slips(a: Photo, b: Photo, cost: Callable[[Frames], float]) -> Iterator[Slip[Frames]]:
