@@ -1,4 +1,7 @@
-"""The command's peak memory and time on files at the limits: `python -m benchmarks.large_files`."""
+"""The command's peak memory on files at the limits, and how a benchmark grows with hloc's files.
+
+python -m benchmarks.large_files
+"""
 
 import json
 import subprocess
@@ -15,7 +18,8 @@ import numpy as np
 from PIL import Image
 from scipy.io import savemat
 
-from featcore import load_sample
+from featcore import benchmark, load_sample
+from featcore.base.arrays import Array
 
 type Case = tuple[str, list[str]]
 
@@ -76,11 +80,30 @@ def cases(random: np.random.Generator) -> Iterator[Case]:
     yield "their disparity, at half its scale", ["--key", "d.npy", "--mismatch=mend", "--why"]
 
 
+def hloc_seconds(pairs: int, scene: Array) -> float:
+    """Of a benchmark on small photos, so that the files' share shows."""
+    folder, xy = Path(f"hloc {pairs}"), np.random.default_rng(0).uniform(10, 110, (500, 2))
+    folder.mkdir()
+    with h5py.File(folder / "f.h5", "w") as features, h5py.File(folder / "m.h5", "w") as matches:
+        for n in range(1, pairs + 2):
+            cv2.imwrite(str(folder / f"{n}.png"), scene[:120, n % 9 : 160 + n % 9])
+            features[f"{n}.png/keypoints"] = xy - (n % 9, 0)
+            if n > 1:
+                np.savetxt(folder / f"H_1_{n}", [[1, 0, 1 - n % 9], [0, 1, 0]])
+                matches[f"1.png/{n}.png/matches0"] = np.arange(len(xy))
+    start = time.perf_counter()
+    report = benchmark(folder, matches=[folder / "m.h5", folder / "f.h5"])
+    assert report.overall()[0]["precision"] == 1
+    return time.perf_counter() - start
+
+
 def main() -> None:
     scene = load_sample("motorcycle").a.pixels[:400, :, ::-1]
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for photo, left in (("0", 0), ("1", 24)):
             cv2.imwrite(f"{photo}.png", scene[:, left : left + 600])
+        _, few, many = (hloc_seconds(pairs, scene) for pairs in (10, 100, 1000))
+        print(f"hloc: 100 pairs take {few:.1f} s, and 1,000 take {many / few:.1f} times that")
         for name, options in cases(np.random.default_rng(0)):
             command = [
                 sys.executable,

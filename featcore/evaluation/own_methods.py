@@ -4,9 +4,9 @@ from abc import abstractmethod
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
-from featcore.base.archives import HDF5_SUFFIXES
 from featcore.base.errors import InputError
 from featcore.base.files import as_files
+from featcore.base.hdf5 import HDF5_SUFFIXES
 from featcore.base.runner import Runner
 from featcore.features.extractor import Budget
 from featcore.features.metrics import for_metric, metric_of

@@ -103,6 +103,10 @@ SOUND = {
         ),
     ),
     "COLMAP's depth": (depth, b"8&6&1&" + np.ones(48, "<f4").tobytes()),
+    "HDF5": (
+        depth,
+        hdf5(lambda file: file.create_dataset("d", data=np.ones((6, 8)), compression=4)),
+    ),
     "depth picture": (depth, png(np.ones((6, 8), np.uint16))),
     "matches as CSV": (matches, b"x0;y0;x1;y1;ratio\n1,5;2;3;4;0,5\n5;6;7;8;0,25\n"),
     "matches as npz": (matches, npz(keypoints0=XY, keypoints1=XY, matches0=np.arange(6))),
@@ -141,7 +145,7 @@ def test_any_damage_gives_a_result_or_a_refusal(name):
     read, sound = SOUND[name]
     assert read(sound) is not None
 
-    @settings(max_examples=60)
+    @settings(max_examples=6 if name == "HDF5" else 60)  # each damaged one starts a process anew
     @given(st.lists(EDITS, min_size=1, max_size=4))
     def damaged(edits):
         content = bytearray(sound)
@@ -165,6 +169,14 @@ def zeros(megabytes):
 def overfull_chunk(file):
     array = file.create_dataset("depth", (6, 8), "f4", chunks=(6, 8), compression="gzip")
     array.id.write_direct_chunk((0, 0), zeros(50))
+
+
+def endless_heap():
+    """Its list of free blocks leads back to itself, which HDF5 follows until memory runs out."""
+    content = bytearray(declared())
+    _, free, start = struct.unpack_from("<3Q", content, content.index(b"HEAP") + 8)
+    struct.pack_into("<Q", content, start + free, free)
+    return bytes(content)
 
 
 def lying_zip():
@@ -192,6 +204,7 @@ def overfull_mat():
             lambda: npy(np.ones((3, 3))).replace(b"(3, 3), }" + b" " * 9, b"(9999999, 9999), }"),
             "values",
         ),
+        (depth, endless_heap, "damaged"),
         (key(), overfull_mat, "100 MB"),
         (matches, lying_zip, "damaged"),
         (matches, lambda: b"PK" + b"PK\x01\x02" * 30_000, "arrays"),
@@ -202,7 +215,7 @@ def overfull_mat():
 def test_a_small_file_that_would_grow_large_is_refused(read, make, cause):
     content = make()
     with (
-        within(220 if make is overfull_mat else 120 if cause == "values" else 30),
+        within(120 if cause == "values" else 30),
         pytest.raises(InputError, match=cause),
     ):
         read(content)

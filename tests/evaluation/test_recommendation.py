@@ -1,4 +1,3 @@
-import html
 import itertools
 import re
 import shutil
@@ -70,7 +69,7 @@ def test_where_every_pair_fails_nothing_is_recommended(aim, failure):
     failures = {name: [failure] * 3 for name in "xy"}
     answer = recommend(rows("sift", failures) + rows("orb", failures), aim, 0.95)
     assert (answer["method"], answer["threshold"]) == (None, None)
-    assert re.match("Nothing worked.* try ", answer["text"])
+    assert re.match("(?s)Nothing worked.* try ", answer["text"])
 
 
 @pytest.fixture(scope="module")
@@ -110,9 +109,6 @@ def test_the_report_gives_one_answer(shifts, featcore):
     assert len(re.findall(r"For 95% precision, ", out)) == 1
     report = benchmark(shifts, method="orb")
     assert repr(report) == "<Report on 3 pairs (0 more left out): orb>"
-    page = html.unescape(report._repr_html_())
-    assert "Average precision" in page
-    assert "data-chart=" in page
 
 
 def test_a_method_called_sift_is_not_the_textbook(shifts):

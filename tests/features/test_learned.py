@@ -156,7 +156,7 @@ def test_where_sift_fails_a_network_gives_every_method_one_key(data):
 @pytest.mark.slow
 def test_weights_are_fetched_on_request(home, mirror, planar, featcore, monkeypatch):
     shutil.copy(weights.folder() / "aliked-n16rot.pth", mirror[0])
-    (mirror[0] / "xfeat.pt").write_text("<html>Please log in</html>")
+    shutil.copy(weights.folder() / "aliked-n16.pth", mirror[0] / "xfeat.pt")  # sound, but another
     monkeypatch.setenv("FEATCORE_MIRROR", mirror[1])
     monkeypatch.setenv("FEATCORE_WEIGHTS", str(home / "mine"))
     assert (

@@ -164,6 +164,24 @@ def test_cameras_that_are_wrong_in_no_usual_way_give_no_mean(photos, tmp_path):
             benchmark(tmp_path, **options, mismatch=mismatch)
 
 
+def test_the_data_sets_own_layouts_are_found(photos, tmp_path):
+    kitti, tum = tmp_path / "kitti/sequences/00", tmp_path / "tum"
+    write("KITTI", TO_WORLD, photos, kitti)
+    (tmp_path / "kitti/poses").mkdir()
+    poses = (kitti / "poses.txt").rename(tmp_path / "kitti/poses/00.txt")
+    write("TUM", TO_WORLD, photos, tum)
+    named = [
+        (each.stem, each.rename(tum / f"rgb/{letter}.png"))
+        for letter, each in zip("abcd", sorted(tum.glob("rgb/*")), strict=True)
+    ]
+    (tum / "rgb.txt").write_text("".join(f"{time} rgb/{each.name}\n" for time, each in named))
+    for folder, key in ((kitti, None), (kitti / "image_2", poses), (tum, None)):
+        (walk,) = find_sequences(folder, key=key)
+        np.testing.assert_allclose(
+            walk.cases[-1].cameras[1].translation, TO_CAMERA[3, :3, 3], atol=1e-4
+        )
+
+
 def test_a_trajectory_follows_photos_that_count_from_1(photos, tmp_path):
     write("KITTI", TO_WORLD, photos, tmp_path)
     for number in (3, 2, 1, 0):

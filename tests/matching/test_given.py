@@ -14,6 +14,7 @@ from PIL import Image
 from sklearn.metrics import average_precision_score
 
 from featcore import InputError, advise, benchmark, match_pair
+from featcore.base import hdf5
 from featcore.evaluation.export.text import matches_csv
 
 
@@ -301,11 +302,13 @@ def test_a_set_of_distances_counts_a_missing_pair_and_lists_its_files_once(
         for name in ("1.png/3.png", "1.png/4.png"):
             file[f"{name}/keypoints0"], file[f"{name}/keypoints1"] = given[:2]
             file[f"{name}/distance"] = 1 - given[2]
-    visit, visits = h5py.h5o.visit, []
-    monkeypatch.setattr(h5py.h5o, "visit", lambda *a, **k: visits.append(1) or visit(*a, **k))
+    ask, asked = hdf5.isolated, []
+    monkeypatch.setattr(
+        hdf5, "isolated", lambda *a, **k: asked.append(a[1].__name__) or ask(*a, **k)
+    )
     report = benchmark(tmp_path, matches=tmp_path / "m.h5")
     assert [(e["score"], e["pairs"], e["correct"]) for e in report.overall()] == [
         ("distance", 3, 100)
     ]
     assert "fail on 1 of 3 pairs" in report.notes()[0]
-    assert len(visits) == 1
+    assert asked.count("_list") == 1

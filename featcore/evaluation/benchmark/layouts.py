@@ -95,7 +95,9 @@ def _listing(folder: Path) -> list[Path]:
 
 
 def _photo_folder(folder: Path) -> Path:
-    return next(filter(Path.is_dir, map(folder.joinpath, PHOTO_FOLDERS)), folder)
+    """Beside no cameras, a folder such as `rgb` is one sequence among others."""
+    inner = next(filter(Path.is_dir, map(folder.joinpath, PHOTO_FOLDERS)), folder)
+    return inner if inner.name == PHOTO_FOLDERS[0] or camera_files(folder) else folder
 
 
 def _rig_of(folder: Path) -> Rig:

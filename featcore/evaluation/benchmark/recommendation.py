@@ -71,9 +71,7 @@ def recommend(rows: Iterable[Row], aim: str, target: float) -> dict[str, Any] | 
         "rivals": [table.summary(table.best(everyone, each), everyone) for each in table.trials],
     }
     if not any(table.aim.works(each).any() for each in table.trials.values()):
-        text = (
-            f"Nothing worked: no method or threshold gave {table.aim.success} on any pair. {TO_TRY}"
-        )
+        text = f"Nothing worked: no method or threshold gave {table.aim.success} on any pair.\n{TO_TRY}"
         nothing = dict.fromkeys((*Choice._fields, "is_better"))
         return answer | nothing | {"held_out": [], "rivals": [], "text": text}
 
@@ -83,9 +81,9 @@ def recommend(rows: Iterable[Row], aim: str, target: float) -> dict[str, Any] | 
     goal = f"{100 * target:g}% precision" if aim == "precision" else table.aim.noun
     worst = ", ".join(f"{each['pair']} ({each['text']})" for each in answer["worst"])
     text = (
-        f"For {goal}, {lead} {best}. It gives {words(table.measures(best))}, in "
-        f"{1000 * answer['seconds']:.0f} ms a pair (SIFT: {1000 * table.seconds[sift]:.0f} ms). "
-        f"{worst and f'It does worst on {worst}. '}{verdict}"
+        f"For {goal}, {lead} {best}.\nIt gives {words(table.measures(best))}, in "
+        f"{1000 * answer['seconds']:.0f} ms a pair (SIFT: {1000 * table.seconds[sift]:.0f} ms)."
+        f"{worst and f' It does worst on {worst}.'}\n{verdict}"
     )
     return answer | {"is_better": is_better, "text": text}
 

@@ -152,7 +152,7 @@ def _matched(
     run = plan.runner(Memo(ChainMap(*held)))
     request = request_for(run, case, plan)
     if not (plan.settings.overlap_only or (method in plan.own and plan.mismatch == "mend")):
-        request = replace(request, key="none", depth=None)
+        request = replace(request, key="none", depth=None, slip=None)
     with suppress(InputError):
         prepared = prepare(run, request)
         return evaluate(run, prepared.pair, prepared.ready(method), plan.settings).at(

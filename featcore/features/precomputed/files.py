@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from featcore.base.archives import Group, Npz
+from featcore.base.archives import Npz
 from featcore.base.arrays import Array
 from featcore.base.delimited import Rows, as_text, csv_rows, is_number, read_columns
 from featcore.base.errors import InputError, prefaced
 from featcore.base.files import FilePath, Upload
+from featcore.base.hdf5 import Group
 from featcore.base.names import Folder, check_apart
 from featcore.features.precomputed.hloc import Hloc, opened
 

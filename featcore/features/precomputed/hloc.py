@@ -8,8 +8,9 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import Any
 
-from featcore.base.archives import Group, Hdf5, contents_of
+from featcore.base.archives import contents_of
 from featcore.base.errors import InputError
+from featcore.base.hdf5 import Group, Hdf5
 from featcore.base.names import PHOTO_SUFFIX, Names, check_apart
 
 # Older files join a pair's names by an underscore, which the names may hold too.

@@ -120,11 +120,8 @@ def camera_files(path: Path) -> list[File]:
             return colmap.model_among(path.parent.glob("*")) or [path]
         return _with_intrinsics(path, path.parent, path.stem) if _is_trajectory(path) else [path]
     models = (colmap.model_among((path / each).glob("*")) for each in colmap.PLACES)
-    if (
-        found := next(filter(None, models), None)
-        or _find(path, LISTS[:1])[:1]
-        or _find(path, LISTS)
-    ):
+    lists = _find(path, LISTS[:1])[:1] or [*filter(holds_cameras, _find(path, LISTS))]
+    if found := next(filter(None, models), lists):
         return found
     name = path.resolve().name
     poses = next(filter(_is_trajectory, _find(path, TRAJECTORIES, name)), None)

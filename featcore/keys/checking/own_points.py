@@ -50,7 +50,7 @@ _CONTRADICTION = (
     "Your keypoints contradict the photos: the answer key fits {:.0%} of {} confident matches."
 )
 _SWAP: Slip[Mending] = Slip(
-    "A's file and B's change places", "Swap the files", methodcaller("swapped")
+    "A's points and B's change places", "Swap the files", methodcaller("swapped")
 )
 
 
@@ -72,7 +72,9 @@ def frame_slip(found: Matches, key: AnswerKey, mismatch: str) -> Slip[Mending] |
             slips = _slips(key, seen.thinned(PROMISING), every, a, b)
             best = best_slip(slips, partial(fit_of, seen), own, tolerance)
             if best and fit_of(sample, best[0].mended, tolerance) > 2 * fits[-1]:
-                finding = f"{_CONTRADICTION.format(own, len(seen))} It would fit {best[1]:.0%}"
+                finding = (
+                    f"{_CONTRADICTION.format(own, len(seen))} Your file would fit {best[1]:.0%}"
+                )
                 return mended_or_refused(best[0], finding, mismatch)
         if tolerance == TOLERANCE and _are_of_another_view(key, groups, b):
             finding = _CONTRADICTION.format(fits[0], len(groups[0]))

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from featcore.base.archives import HDF5_SUFFIXES, Hdf5, unpack
+from featcore.base.archives import unpack
 from featcore.base.arrays import Array, Floats, Integers, Mask, ReadOnly
 from featcore.base.errors import InputError, prefaced, refusing
 from featcore.base.files import File, Upload
+from featcore.base.hdf5 import HDF5_SUFFIXES, Hdf5
 from featcore.base.limits import check_array
 from featcore.images.coordinates import project
 from featcore.images.photo import Photo

@@ -120,7 +120,7 @@ def _picture(content: bytes, blank: KeyInput) -> KeyInput:
 
 
 def _mat(content: bytes, blank: KeyInput) -> KeyInput:
-    arrays = dict(read_matlab(content))
+    arrays = read_matlab(content)
     if all(name in arrays for name in ("x1", "y1", "x2", "y2")):  # MATLAB counts pixels from 1
         columns = [arrays[name].ravel() - 1.0 for name in ("x1", "y1", "x2", "y2")]
         if len({len(each) for each in columns}) > 1:

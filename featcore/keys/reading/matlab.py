@@ -1,32 +1,24 @@
-"""MATLAB's `.mat` files. Run as a script, it turns one on stdin into `.npz` on stdout."""
+"""MATLAB's `.mat` files."""
 
 import io
 import struct
-import subprocess
-import sys
 import zlib
-from subprocess import DEVNULL
 from typing import Any
 
-import numpy as np
-
-from featcore.base.archives import Npz
-from featcore.base.errors import InputError, refusing
+from featcore.base.arrays import Array
+from featcore.base.errors import InputError
+from featcore.base.isolation import isolated
 from featcore.base.limits import MAX_BYTES, check_parts, check_unpacked
 
-SECONDS = 20
+_NUMERIC = ("double", "single", "int", "uint")
 _HEADER_BYTES, _COMPRESSED = 128, 15
 
 
-def read_matlab(content: bytes) -> Npz:
-    """Its arrays of real numbers. In another process, since a damaged file can crash SciPy."""
+def read_matlab(content: bytes) -> dict[str, Array]:
+    """Its arrays of real numbers, by names in lower case."""
     if content.startswith(b"MATLAB 7.3"):
         raise InputError("It is in MATLAB's format 7.3. Save it with the option -v7.")
-    command = [sys.executable, "-P", "-m", __name__]
-    with refusing("The MATLAB file is damaged, or too large."):
-        _check_size(content)
-        arrays = subprocess.check_output(command, input=content, stderr=DEVNULL, timeout=SECONDS)
-    return Npz("", arrays)
+    return isolated("The MATLAB file is damaged, or too large.", _read, content)
 
 
 def _check_size(content: bytes) -> None:
@@ -41,20 +33,11 @@ def _check_size(content: bytes) -> None:
         check_parts(count := count + 1, "variables")
 
 
-def _convert() -> None:
+def _read(content: bytes) -> dict[str, Array]:
     from scipy.io import loadmat, whosmat
 
-    file: Any = io.BytesIO(sys.stdin.buffer.read())
+    _check_size(content)
+    file: Any = io.BytesIO(content)
     names = [name for name, _, kind in whosmat(file) if kind.startswith(_NUMERIC)]
     found = loadmat(file, variable_names=names) if names else {}
-    arrays: dict[str, Any] = {
-        name: found[name] for name in names if found[name].dtype.kind in "uif"
-    }
-    np.savez(result := io.BytesIO(), **arrays)
-    sys.stdout.buffer.write(result.getvalue())
-
-
-_NUMERIC = ("double", "single", "int", "uint")
-
-if __name__ == "__main__":
-    _convert()
+    return {name.lower(): found[name] for name in names if found[name].dtype.kind in "uif"}
