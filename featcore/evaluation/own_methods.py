@@ -14,7 +14,7 @@ from featcore.features.precomputed.arrays import check_inside, checked
 from featcore.features.precomputed.files import load_features
 from featcore.features.precomputed.hloc import opened
 from featcore.images.photo import Photo
-from featcore.keys.checking.own_points import frame_slip, merit_slip
+from featcore.keys.checking.own_points import EDGE, frame_slip, merit_slip
 from featcore.keys.pairs import Pair
 from featcore.matching.given.files import load_matches
 from featcore.matching.given.frames import SizeSource, spelled
@@ -114,7 +114,7 @@ class OwnFeatures(OwnMethod):
 @dataclass(frozen=True, kw_only=True)
 class OwnMatches(OwnMethod):
     keyword = "matches"
-    slack = 0.02  # a dense matcher may put a point just beyond the edge
+    slack = EDGE - 1
 
     label: str = "Your matches"
     name: str = "matches"

@@ -85,6 +85,13 @@ def test_a_small_frame_does_not_pass_between_photos_that_hardly_differ(scene, na
         match_pair(scene, scene[:, 7:], key=key, matches=given)
 
 
+def test_a_stretch_that_leaves_many_matches_nearly_right_is_noticed(motorcycle):
+    sizes = [motorcycle.a.original_size] * 2
+    given = DENSE["stretched"](*dense_matches(motorcycle.key.locate, *sizes), *sizes)
+    with pytest.raises(InputError, match="640 × 480"):
+        match_pair(motorcycle.a, motorcycle.b, key=motorcycle.key, matches=given)
+
+
 def test_specks_are_no_pixels_even_without_a_key(planar, saved):
     with pytest.raises(InputError, match="top left corner"):
         match_pair(*planar[:2], key="none", matches=saved["thousandths"])

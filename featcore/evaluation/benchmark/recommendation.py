@@ -71,7 +71,7 @@ def recommend(rows: Iterable[Row], aim: str, target: float) -> dict[str, Any] | 
         "rivals": [table.summary(table.best(everyone, each), everyone) for each in table.trials],
     }
     if not any(table.aim.works(each).any() for each in table.trials.values()):
-        text = f"Nothing worked: no method or threshold gave {table.aim.success} on any pair.\n{TO_TRY}"
+        text = f"Nothing worked: no setting gave {table.aim.success} on any pair.\n{TO_TRY}"
         nothing = dict.fromkeys((*Choice._fields, "is_better"))
         return answer | nothing | {"held_out": [], "rivals": [], "text": text}
 

@@ -129,7 +129,7 @@ class Report:
         return next(([case.a.path, case.b.path] for case in cases), ["a.jpg", "b.jpg"])
 
     def notes(self) -> list[str]:
-        """What the means leave out, what was mended, and where a method was judged by its own evidence."""
+        """What the means leave out, what was mended, and where a method judged itself."""
         rows, notes = [row for row in self._rows if row.is_textbook], []
         if unrated := sum(not row.is_rated for row in rows):
             notes.append(
@@ -137,10 +137,8 @@ class Report:
                 "rates, so the means of verdicts leave them out. Depth maps, clicked points or a "
                 "learned matcher would help."
             )
-        slips = {
-            (s.name, case.slip.cause): None for s in self.sequences for case in s.cases if case.slip
-        }
-        notes += (f"Mended in the key of {name}: {cause}." for name, cause in slips)
+        slips = ((s.name, c.slip.cause) for s in self.sequences for c in s.cases if c.slip)
+        notes += ("Mended in the key of {}: {}.".format(*each) for each in dict.fromkeys(slips))
         methods = *self.plan.methods, *self.plan.own
         for own in self.plan.own:
             ran = (each for each in self.pairs if each["method"] == own.name)

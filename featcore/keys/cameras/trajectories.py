@@ -55,7 +55,7 @@ class Trajectory:
         elif is_trajectory(text[:100_000]):
             self.poses = _read_poses(text)
         elif frames := _FRAME.findall(text):
-            self.times = {name: float(time) for time, name, _ in frames}
+            self.times = {name: float(time) for time, name in frames}
             self._timed = Names(self.times)
         elif len(text) < 100_000 and (lens := _from_intrinsics(text)):
             self.lenses = {"0": lens}

@@ -69,14 +69,15 @@ def in_originals(found: Matches) -> Anchors:
 
 
 def misses(key: AnswerKey, seen: Anchors, b: Photo) -> Floats:
-    """In working pixels, beyond its own uncertainty: from the place, or else from the line."""
+    """In working pixels: from the place where the key knows it, and else from the line."""
     from_place = np.hypot(*(key.locate(seen.xy_a) - seen.xy_b).T)
     errors = np.where(np.isnan(from_place), key.errors(seen.xy_a, seen.xy_b), from_place)
-    return np.asarray((errors - key.uncertainty).clip(0) * b.shrinking[0, 0])
+    return np.asarray(errors * b.shrinking[0, 0])
 
 
 def fit(key: AnswerKey, seen: Anchors, b: Photo, tolerance: float = TOLERANCE) -> float:
     """The fraction of the matches that fit, among those it covers. NaN if those are too few."""
     errors = misses(key, seen, b) if len(seen) >= MIN_MATCHES else np.empty(0)
     errors = errors[~np.isnan(errors)]
-    return float(np.mean(errors <= tolerance)) if len(errors) >= MIN_MATCHES else math.nan
+    limit = tolerance + key.uncertainty * b.shrinking[0, 0]
+    return float(np.mean(errors <= limit)) if len(errors) >= MIN_MATCHES else math.nan

@@ -39,9 +39,12 @@ PROMISING = 100  # matches, or the best tenth of more than 1,000, or the best qu
 NEIGHBOURS = 16
 LUCK = 0.03  # of matches at random lie on their epipolar line
 LEAST_REACH, MOST_REACH = 1 / 16, 1.1  # of a photo, from its corner to the farthest point
-FILLED = 0.8  # likewise: points that reach so far both ways are in no much smaller frame
+FILLED = 0.95  # likewise: points that reach so far both ways are in no smaller frame
+EDGE = 1.02  # likewise: a dense matcher may put a point just beyond the photo
+CORNER = 0.55  # likewise: where both photos' points end there, smaller copies were matched
 SPECK = 1 / 50  # likewise: these are no pixels
-BACKWARDS, DEVIATIONS = 0.35, 4  # an AUC, and how far that must be from luck
+BACKWARDS = 0.25  # a rank correlation. Large blobs, which are distinctive and rough, give less
+DEVIATIONS = 4  # from luck
 
 type Mending = Callable[[Any], Any]
 """Takes two photos' points that can be `swapped` and `moved`, and returns them mended."""
@@ -76,9 +79,12 @@ def frame_slip(found: Matches, key: AnswerKey, mismatch: str) -> Slip[Mending] |
                     f"{_CONTRADICTION.format(own, len(seen))} Your file would fit {best[1]:.0%}"
                 )
                 return mended_or_refused(best[0], finding, mismatch)
-        if tolerance == TOLERANCE and _are_of_another_view(key, groups, b):
+        if tolerance == TOLERANCE and _are_of_another_view(key, groups, a, b):
             finding = _CONTRADICTION.format(fits[0], len(groups[0]))
-            raise MismatchError(f"{finding} Are they from other photos, or cropped ones?")
+            raise MismatchError(
+                f"{finding} Are they from other photos, or cropped ones? If they are from resized "
+                "copies, state the matched size."
+            )
     if reach.max() < SPECK:
         raise MismatchError(
             "Your keypoints contradict the photos: all lie within a few pixels of the top left "
@@ -95,16 +101,9 @@ def merit_slip(found: Matches, key: AnswerKey, mismatch: str) -> Slip[Mending] |
     rows = rows[:: len(rows) // MAX_SAMPLE + 1]
     if len(rows) < 2 * MIN_MATCHES:
         return None
-    errors, doubt = (
-        misses(key, in_originals(found)[rows], found.b.photo),
-        ratio_or_rank(found)[rows],
-    )
-    right, wrong = np.sort(doubt[errors <= TOLERANCE]), doubt[errors > TOLERANCE]
-    if min(len(right), len(wrong)) < MIN_MATCHES:
-        return None
-    ahead = right.searchsorted(wrong, "left") + right.searchsorted(wrong, "right")
-    auc = ahead.mean() / 2 / len(right)
-    if auc > min(BACKWARDS, 0.5 - DEVIATIONS * math.sqrt((1 / len(right) + 1 / len(wrong)) / 12)):
+    errors = misses(key, in_originals(found)[rows], found.b.photo)
+    is_known = ~np.isnan(errors)
+    if not _runs_backwards(ratio_or_rank(found)[rows][is_known], errors[is_known]):
         return None
     better = "higher" if found.confidence is None else "lower"
     slip: Slip[Mending] = Slip(
@@ -112,9 +111,22 @@ def merit_slip(found: Matches, key: AnswerKey, mismatch: str) -> Slip[Mending] |
     )
     finding = (
         f"Your {'distance' if found.confidence is None else 'confidence'} runs backwards: it ranks "
-        f"a wrong match above a right one {1 - auc:.0%} of the time. It would sort them"
+        "the worse matches first. It would rank them rightly"
     )
     return mended_or_refused(slip, finding, mismatch)
+
+
+def _runs_backwards(doubt: Floats, errors: Floats) -> bool:
+    """Whether the surer matches are the wrong ones, or where few are wrong, the rougher."""
+    if len(errors) < MIN_MATCHES or not np.ptp(doubt):
+        return False
+    doubt_ranks, error_ranks = (np.sort(each).searchsorted(each) for each in (doubt, errors))
+    luck, wrong = DEVIATIONS / math.sqrt(len(errors)), np.mean(is_wrong := errors > TOLERANCE)
+    most = math.sqrt(3 * wrong * (1 - wrong))  # the correlation of a perfect sorting
+    return any(
+        np.ptp(badness) and np.corrcoef(doubt_ranks, badness)[0, 1] < -max(luck, least)
+        for badness, least in ((1 * is_wrong, BACKWARDS * most), (error_ranks, BACKWARDS))
+    )
 
 
 def _promising(every: Anchors, sample: Anchors, doubt: Floats) -> list[Anchors]:
@@ -150,16 +162,18 @@ def _slips(
     key: AnswerKey, seen: Anchors, every: Anchors, a: Photo, b: Photo
 ) -> Iterator[Slip[Mending]]:
     yield _SWAP
+    corners = Anchors(
+        *(np.array([xy.min(axis=0), xy.max(axis=0)]) for xy in (every.xy_a, every.xy_b))
+    )
     for first in (None, _SWAP):
         prepare: Mending = first.mended if first else _unchanged
-        bounds = np.array([[xy.min(axis=0), xy.max(axis=0)] for xy in (every.xy_a, every.xy_b)])
-        cost = partial(_cost, key, prepare(seen), prepare(Anchors(*bounds)), a, b)
-        for slip in frame_slips(a, b, cost):
+        for slip in frame_slips(a, b, partial(_cost, key, prepare(seen), prepare(corners), a, b)):
 
             def mend(points: Any, frames: Frames = slip.mended, prepare: Mending = prepare) -> Any:
                 return prepare(points).moved(*np.linalg.inv(frames))
 
-            yield slip.giving(mend).after(first)
+            if _reach(mend(corners), a, b).max() <= EDGE:
+                yield slip.giving(mend).after(first)
 
 
 def _cost(
@@ -169,13 +183,15 @@ def _cost(
     to_photos = np.linalg.inv(frames)
     before, after = (_reach(each, a, b) for each in (bounds, bounds.moved(*to_photos)))
     is_shrunk = before.max() <= 1 and (after < before).any()
-    if is_shrunk or not LEAST_REACH <= after.max() <= MOST_REACH:
+    is_same = np.allclose(after, before, rtol=1 - FILLED)  # which would only trim a rough key
+    if is_shrunk or is_same or not LEAST_REACH <= after.max() <= MOST_REACH:
         return math.inf
-    return float(np.median(np.nan_to_num(misses(key, seen.moved(*to_photos), b), nan=1e4)))
+    errors = np.nan_to_num(misses(key, seen.moved(*to_photos), b), nan=1e4)
+    return float(np.median(errors) / after.max())
 
 
-def _are_of_another_view(key: AnswerKey, groups: list[Anchors], b: Photo) -> bool:
-    """They agree with each other, and miss the key. On a hard pair, so may a matcher's best few."""
+def _are_of_another_view(key: AnswerKey, groups: list[Anchors], a: Photo, b: Photo) -> bool:
+    """They miss the key, and agree with each other. On a hard pair, so may a matcher's best few."""
 
     def agree(seen: Anchors) -> bool:
         return bool(seen.are_seconded().sum() >= max(MIN_MATCHES, len(seen) / 2))
@@ -183,4 +199,6 @@ def _are_of_another_view(key: AnswerKey, groups: list[Anchors], b: Photo) -> boo
     fitting = fit(key, groups[-1], b)
     if fitting < MIN_FIT and agree(groups[-1]):
         return True
+    if _reach(groups[-1], a, b).max() < CORNER:
+        return _beyond_luck(key, b, groups[-1], _unchanged, TOLERANCE) < MIN_FIT
     return fitting < LUCK and not key.is_thin and agree(groups[0])

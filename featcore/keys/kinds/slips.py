@@ -1,5 +1,6 @@
 """The usual ways in which a key, or a user's keypoints, come to miss the photos."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -16,7 +17,9 @@ ROWS_AND_COLUMNS = "rows and columns are exchanged", "Exchange x and y"
 RESIZINGS = 2 ** np.arange(-4, 4.01, 1 / 8)
 DIVISIONS = 2 ** np.arange(-14, -4, 1 / 8)  # up to a large photo's width
 HOPELESS = 0.06  # of a photo's side: more than the half step to the right factor explains
-ROUND_COST = 1.1, 0.05  # times, plus px: a round size that fits nearly as well is the one meant
+USUAL_FACTORS = (1 / 1000, 1 / 100, 1 / 8, 1 / 4, 1 / 3, 1 / 2, 3 / 4, 2, 3, 4)
+USUAL_SIDES = (256, 320, 480, 512, 560, 640, 800, 832, 840, 864, 960, 1024, 1200, 1280, 1600, 2048)
+USUAL_COST = 0.05  # px, beyond twice the best
 
 type Frames = tuple[Floats, Floats]
 """The maps from A's pixels, and from B's, to the coordinates that a thing was made in."""
@@ -98,14 +101,18 @@ def _best_factor(
     def cost(factor: float) -> float:
         return cost_of(frames(factor))
 
-    best = min(factors, key=cost)
+    usual = np.append(USUAL_FACTORS, np.divide(USUAL_SIDES, side))
+    likeliest = min(
+        usual[(factors[0] <= usual) & (usual <= factors[-1])], key=cost, default=factors[0]
+    )
+    best = min((likeliest, *factors), key=cost)
     if cost(best) > HOPELESS * side:
         return None
     for step in 2.0 ** -np.arange(5, 12, 2):
         best = min(best * 2 ** (step * np.arange(-4, 5)), key=cost)
-    limit = ROUND_COST[0] * cost(best) + ROUND_COST[1]
-    rounded = float(f"{best:.1g}"), *(max(round(best * side / n), 1) * n / side for n in (32, 8))
-    return float(next((each for each in rounded if cost(each) <= limit), best))
+    # Where the photos hardly tell the size, a usual one is likelier than the one that fits best.
+    is_usual = abs(math.log2(likeliest / best)) < 1 / 2
+    return float(likeliest if is_usual and cost(likeliest) <= 2 * cost(best) + USUAL_COST else best)
 
 
 def matrix_slips(model: Model, seen: Anchors, a: Photo, b: Photo) -> Iterator[Slip[Frames]]:
