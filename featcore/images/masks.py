@@ -13,7 +13,7 @@ from PIL import ExifTags, Image, ImageOps
 from featcore.base.arrays import Array, Floats, Mask
 from featcore.base.errors import InputError, refusing
 from featcore.base.names import PHOTO_SUFFIXES, Folder
-from featcore.images.decoding import open_picture
+from featcore.images.decoding import fit_within, open_picture
 from featcore.images.photo import Photo, PhotoSource
 
 type MaskSource = PhotoSource | None
@@ -34,13 +34,13 @@ def masked(photo: Photo, source: MaskSource) -> Photo:
         return photo
     if isinstance(source, str) and _POLYGON.fullmatch(source.strip()):
         return replace(photo, mask=_inside(photo, _corners(source)))
-    with refusing(
-        f"The mask {source if isinstance(source, str | Path) else ''} is no readable picture."
-    ):
-        is_open = _open_pixels(*_layers(source, photo))
+    name = f" {source}" if isinstance(source, str | Path) else ""
+    with refusing(f"The mask{name} is no readable picture."):
+        is_open = _open_pixels(*_split(_sampled(source, photo)))
     if not is_open.any():
         raise InputError("The mask is all black, which leaves no place for keypoints.")
-    return replace(photo, mask=is_open)
+    mask = cv2.resize(is_open.astype(np.uint8), photo.size, interpolation=cv2.INTER_NEAREST_EXACT)
+    return replace(photo, mask=mask > 0)
 
 
 def check_folder(source: MaskSource, paths: Iterable[str]) -> None:
@@ -51,25 +51,27 @@ def check_folder(source: MaskSource, paths: Iterable[str]) -> None:
             raise InputError(f"{folder.name} holds no mask that is named after one of the photos.")
 
 
-def _layers(source: PhotoSource, photo: Photo) -> tuple[Array, Mask | None]:
-    """Its brightest band, and where it is opaque, at each pixel of the working copy."""
+def _sampled(source: PhotoSource, photo: Photo) -> Array:
+    """Its own values, never blended, on no more pixels than the working copy has."""
     if isinstance(source, str | os.PathLike):
         with Path(source).open("rb") as file:
-            return _layers(open_picture(file, Path(source).name), photo)
+            return _sampled(open_picture(file, Path(source).name), photo)
     if isinstance(source, Image.Image):
         is_turned = source.getexif().get(ExifTags.Base.Orientation) in range(5, 9)
         _check_shape(source.size[::-1] if is_turned else source.size, photo)
-        size = photo.size[::-1] if is_turned else photo.size
-        small = source.resize(size, Image.Resampling.NEAREST)
+        small = source.resize(fit_within(source.size, max(photo.size)), Image.Resampling.NEAREST)
         small.info["exif"] = source.getexif().tobytes()
-        return _split(_as_array(ImageOps.exif_transpose(small)))
+        small = ImageOps.exif_transpose(small)
+        if source.format == "JPEG":  # whose black is seldom 0
+            return np.asarray((grey := np.asarray(small.convert("L"))) > grey.max() / 2)
+        return _as_array(small)
     array = np.atleast_3d(source.pixels if isinstance(source, Photo) else source)
     _check_shape(array.shape[1::-1], photo)
     rows, columns = (
-        ((np.arange(count) + 0.5) * side / count).astype(int)
+        ((np.arange(min(count, side)) + 0.5) * side / min(count, side)).astype(int)
         for count, side in zip(photo.size[::-1], array.shape, strict=False)
     )
-    return _split(array[rows][:, columns])
+    return np.asarray(array[rows][:, columns])
 
 
 def _check_shape(size: Sequence[int], photo: Photo) -> None:
@@ -94,6 +96,7 @@ def _as_array(picture: Image.Image) -> Array:
 
 
 def _split(array: Array) -> tuple[Array, Mask | None]:
+    """Its brightest band, and where it is opaque."""
     bands = np.abs(np.nan_to_num(np.atleast_3d(array).astype(np.float32)))
     if bands.shape[2] not in (2, 4):
         return bands.max(axis=2), None
@@ -111,7 +114,7 @@ def _open_pixels(values: Array, is_opaque: Mask | None) -> Mask:
             )
         is_drawn = np.isin(shown, (0, shown.max())).mean() > 1 - SOFT  # or else a photo, cut out
         return np.asarray(is_opaque & ((values > 0) | (not is_drawn)))
-    # Labels lie in even patches. Dark values that do not are a soft edge, or JPEG's noise.
+    # Labels lie in even patches. Dark values that do not are a soft edge, or noise.
     is_dark = (values > 0) & (values <= values.max() / 2)
     is_even = ((values == np.roll(values, 1, 0)) & (values == np.roll(values, 1, 1)))[is_dark]
     if not is_dark.any() or is_even.mean() < 1 - SOFT:

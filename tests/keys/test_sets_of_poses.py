@@ -233,6 +233,15 @@ def test_a_list_of_pairs_is_read_as_people_type_it(tmp_path, text):
     assert names == [("1.png", "2.png"), ("3.png", "4.png")]
 
 
+def test_point_pairs_with_four_more_columns_are_no_trajectory(planar):
+    rows = [[x, y, x + 5, y, 0, 0, 0, 1] for x, y in ((9, 9), (300, 9), (300, 200), (9, 200))]
+    text = line("x_a y_a x_b y_b p q r s") + "".join(map(line, rows))
+    assert (
+        match_pair(*planar[:2], key=[Upload("k", text.encode())], mismatch="ignore").key.kind
+        == "homography"
+    )
+
+
 def test_photos_that_are_named_like_headings_are_no_header():
     for text, first in ((b"img1 img2\nimg1 img3", "img1"), (b"b a", "b"), (b"b a\na c", "b")):
         assert Rig.read([Upload("pairs.txt", text)]).pairs[0].a == first

@@ -97,9 +97,8 @@ def _start(rows: list[list[str]]) -> tuple[int, bool]:
 
 def _pair(number: int, cells: list[str], is_reversed: bool) -> ListedPair:
     places = [at for at, cell in enumerate(cells) if _has_suffix(cell)]
-    first, second = (
-        places[:2] if places[1:] else (0, 1)
-    )  # a row's number or a remark may come first
+    # A row's number, or a remark, may come before the names.
+    first, second = places[:2] if places[1:] else (0, 1)
     numbers = list(takewhile(is_number, cells[second + 1 :]))
     is_posed = len(numbers) in (POSE_NUMBERS, POSE_NUMBERS + 2)  # the two are quarter turns
     has_names = len(cells) >= 2 and second == first + 1

@@ -9,7 +9,7 @@ from typing import Self
 
 from featcore.base.delimited import as_text
 from featcore.base.errors import InputError, prefaced
-from featcore.base.files import File, read_bytes
+from featcore.base.files import File, Upload, read_bytes
 from featcore.base.names import Names, check_apart
 from featcore.keys.cameras import colmap
 from featcore.keys.cameras.camera import Camera, Cameras
@@ -110,7 +110,12 @@ def holds_cameras(file: File) -> bool:
 
 
 def with_companions(given: Sequence[File]) -> Sequence[File]:
-    return camera_files(given[0]) if len(given) == 1 and isinstance(given[0], Path) else given
+    match given:
+        case [Path() as path] if path.is_dir() or path.is_file():
+            return camera_files(path)
+        case [file]:  # a pipe can be read only once
+            return [Upload(file.name, read_bytes(file))]
+    return given
 
 
 def camera_files(path: Path) -> list[File]:

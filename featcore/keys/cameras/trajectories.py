@@ -7,7 +7,14 @@ from pathlib import Path, PurePath
 import numpy as np
 
 from featcore.base.arrays import Floats
-from featcore.base.delimited import Rows, is_number, read_columns, split_cells, to_floats
+from featcore.base.delimited import (
+    Rows,
+    is_number,
+    pair_columns,
+    read_columns,
+    split_cells,
+    to_floats,
+)
 from featcore.base.errors import InputError
 from featcore.base.names import PHOTO_SUFFIX, Names
 from featcore.keys.cameras.camera import Camera, pinhole, rotation_of
@@ -27,6 +34,8 @@ _FRAME = re.compile(rf"^(\d+\.?\d*) +(\S+{PHOTO_SUFFIX.pattern})\s*$", re.MULTIL
 def is_trajectory(start: str) -> bool:
     if set(TUM_NAMES) <= set(re.findall(r"\w+", start[:1000].lower())):
         return True
+    if any(map(pair_columns, split_cells(start.splitlines()[:10]))):
+        return False
     lengths = [len(cells) for _, cells in _rows(start)[:2]]
     return len(lengths) == 2 and lengths[0] == lengths[1] in (TUM_COLUMNS, *KITTI_COLUMNS)
 

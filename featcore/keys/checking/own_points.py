@@ -43,7 +43,8 @@ FILLED = 0.95  # likewise: points that reach so far both ways are in no smaller 
 EDGE = 1.02  # likewise: a dense matcher may put a point just beyond the photo
 CORNER = 0.55  # likewise: where both photos' points end there, smaller copies were matched
 SPECK = 1 / 50  # likewise: these are no pixels
-BACKWARDS = 0.25  # a rank correlation. Large blobs, which are distinctive and rough, give less
+BACKWARDS = 0.4  # of a perfect sorting's correlation. On repeated windows, true distances reach 0.3
+FEW_WRONG, ROUGHER = 0.2, 0.25  # of the matches; and a rank correlation with their errors
 DEVIATIONS = 4  # from luck
 
 type Mending = Callable[[Any], Any]
@@ -123,9 +124,10 @@ def _runs_backwards(doubt: Floats, errors: Floats) -> bool:
     doubt_ranks, error_ranks = (np.sort(each).searchsorted(each) for each in (doubt, errors))
     luck, wrong = DEVIATIONS / math.sqrt(len(errors)), np.mean(is_wrong := errors > TOLERANCE)
     most = math.sqrt(3 * wrong * (1 - wrong))  # the correlation of a perfect sorting
+    tests = [(1 * is_wrong, BACKWARDS * most)] + [(error_ranks, ROUGHER)] * int(wrong < FEW_WRONG)
     return any(
         np.ptp(badness) and np.corrcoef(doubt_ranks, badness)[0, 1] < -max(luck, least)
-        for badness, least in ((1 * is_wrong, BACKWARDS * most), (error_ranks, BACKWARDS))
+        for badness, least in tests
     )
 
 
