@@ -109,24 +109,19 @@ class Report:
     def _chosen(self, found: Summary) -> tuple[Method, Settings]:
         plan = self.plan
         method = {m.name: m for m in (plan.textbook, *plan.methods, *plan.own)}[found["method"]]
-        cut = (
-            1 if method == plan.textbook and found["score"] == "ratio" else plan.settings.ratio_cut
-        )
-        return method, replace(
-            plan.settings, score=found["score"], mutual=found["mutual"], ratio_cut=cut
-        )
+        settings = replace(plan.settings, score=found["score"], mutual=found["mutual"])
+        is_textbook = (method, settings.score) == (plan.textbook, "ratio")
+        return method, replace(settings, ratio_cut=1) if is_textbook else settings
 
     def _photos_for(self, method: Method) -> list[str]:
         """Those of the first pair on which it ran."""
-        rows = (
-            each for each in self.pairs if each["method"] == method.name and each["keypoints_a"]
-        )
-        first = next(rows, self.pairs[0])
-        place = first["sequence"], first["a"], first["b"]
-        cases = (
-            c for s in self.sequences for c in s.cases if (s.name, c.a.label, c.b.label) == place
-        )
-        return next(([case.a.path, case.b.path] for case in cases), ["a.jpg", "b.jpg"])
+        rows = (row for row in self.pairs if row["method"] == method.name and row["keypoints_a"])
+        ran = {(row["sequence"], row["a"], row["b"]) for row in rows}
+        for sequence in self.sequences:
+            for case in sequence.cases:
+                if (sequence.name, case.a.label, case.b.label) in ran:
+                    return [case.a.path, case.b.path]
+        return ["a.jpg", "b.jpg"]
 
     def notes(self) -> list[str]:
         """What the means leave out, what was mended, and where a method judged itself."""

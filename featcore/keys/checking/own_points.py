@@ -160,13 +160,15 @@ def _reach(points: Anchors, a: Photo, b: Photo) -> Floats:
     return np.array([np.abs(xy).max(axis=0) / photo.original_size for xy, photo in sides])
 
 
+def _bounds(xy: Floats) -> Floats:
+    return np.array([xy.min(axis=0), xy.max(axis=0)])
+
+
 def _slips(
     key: AnswerKey, seen: Anchors, every: Anchors, a: Photo, b: Photo
 ) -> Iterator[Slip[Mending]]:
     yield _SWAP
-    corners = Anchors(
-        *(np.array([xy.min(axis=0), xy.max(axis=0)]) for xy in (every.xy_a, every.xy_b))
-    )
+    corners = Anchors(_bounds(every.xy_a), _bounds(every.xy_b))
     for first in (None, _SWAP):
         prepare: Mending = first.mended if first else _unchanged
         for slip in frame_slips(a, b, partial(_cost, key, prepare(seen), prepare(corners), a, b)):
