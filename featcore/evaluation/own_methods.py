@@ -1,7 +1,9 @@
 """A user's own features, or matches, as a method, checked against the pair."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, ClassVar, Self
 
 from featcore.base.errors import InputError
@@ -14,6 +16,7 @@ from featcore.features.precomputed.arrays import check_inside, checked
 from featcore.features.precomputed.files import load_features
 from featcore.features.precomputed.hloc import opened
 from featcore.images.photo import Photo
+from featcore.keys.checking.fit import MismatchError
 from featcore.keys.checking.own_points import EDGE, frame_slip, merit_slip
 from featcore.keys.pairs import Pair
 from featcore.matching.given.files import load_matches
@@ -70,6 +73,18 @@ class OwnMethod(Method):
         check_inside(given.xy_a, "A", a, self.slack)
         check_inside(given.xy_b, "B", b, self.slack)
         return replace(method, given=given, arguments=self.keywords)
+
+    def ready(self, run: Runner, pair: Pair) -> Self:
+        """`checked`, as a stage. A refusal is cached too, since looking for its cause is slow."""
+        if isinstance(outcome := run(type(self)._checked_or_refusal, self, pair), OwnMethod):
+            return outcome
+        raise outcome()
+
+    def _checked_or_refusal(self, pair: Pair) -> Self | Callable[[], InputError]:
+        try:
+            return self.checked(pair)
+        except MismatchError as error:
+            return partial(MismatchError, error.finding, error.slip)
 
     @property
     def keywords(self) -> dict[str, object]:

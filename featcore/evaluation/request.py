@@ -86,7 +86,7 @@ def prepare(run: Runner, request: Request, wanted: Method | None = None) -> Prep
         key = run(checked_key, key, in_a, in_b, request.mismatch, run=run, at_hand=at_hand)
     key = asked(run(_ready, key, a, b, settings.line_only, run=run))
     key = run(audited, key, a, b) if key.exists else key
-    own = {one.name: partial(run, one.checked, Pair(a, b, key)) for one in request.own}
+    own = {one.name: partial(one.ready, run, Pair(a, b, key)) for one in request.own}
     return Prepared(Pair(in_a, in_b, key), own)
 
 

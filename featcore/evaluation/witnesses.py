@@ -57,7 +57,7 @@ def with_witnesses(
     # A network takes seconds, whereas the user's own matches are wanted anyway.
     for method in (each for each in methods if key.is_thin or not each.needs):
         with suppress(InputError):  # the method will say so, if it is viewed
-            ready = run(method.checked, pair) if isinstance(method, OwnMethod) else method
+            ready = method.ready(run, pair) if isinstance(method, OwnMethod) else method
             matches = ready.match(run, a, b, Settings().budget(run))
             asked.append(method)
             better = run(heard, key, Witness(method.name, method.label, matches), shape)

@@ -36,6 +36,7 @@ from featcore.matching.scores import ratio_or_rank
 
 MAX_SAMPLE = 2000
 PROMISING = 100  # matches, or the best tenth of more than 1,000, or the best quarter of under 400
+SEARCHED = 40  # matches, by which each of a thousand frames is tried
 NEIGHBOURS = 16
 LUCK = 0.03  # of matches at random lie on their epipolar line
 LEAST_REACH, MOST_REACH = 1 / 16, 1.1  # of a photo, from its corner to the farthest point
@@ -73,7 +74,7 @@ def frame_slip(found: Matches, key: AnswerKey, mismatch: str) -> Slip[Mending] |
         if not key.exists or fits.max() >= GOOD_FIT:
             continue
         for seen, own in zip(groups[:-1] or groups, fits, strict=False):
-            slips = _slips(key, seen.thinned(PROMISING), every, a, b)
+            slips = _slips(key, seen.thinned(SEARCHED), every, a, b)
             best = best_slip(slips, partial(fit_of, seen), own, tolerance)
             if best and fit_of(sample, best[0].mended, tolerance) > 2 * fits[-1]:
                 finding = (
@@ -187,8 +188,9 @@ def _cost(
     to_photos = np.linalg.inv(frames)
     before, after = (_reach(each, a, b) for each in (bounds, bounds.moved(*to_photos)))
     is_shrunk = before.max() <= 1 and (after < before).any()
-    is_same = np.allclose(after, before, rtol=1 - FILLED)  # which would only trim a rough key
-    if is_shrunk or is_same or not LEAST_REACH <= after.max() <= MOST_REACH:
+    if is_shrunk or not LEAST_REACH <= after.max() <= MOST_REACH:
+        return math.inf
+    if np.allclose(after, before, rtol=1 - FILLED):  # which would only trim a rough key
         return math.inf
     errors = np.nan_to_num(misses(key, seen.moved(*to_photos), b), nan=1e4)
     return float(np.median(errors) / after.max())

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -56,11 +56,12 @@ def frame_slips(a: Photo, b: Photo, cost: Callable[[Frames], float]) -> Iterator
 
     longer = sizes.max(axis=1, keepdims=True)
     times = "{0:.3g} times the present size, or uncropped"
+    to_side = "the photos resized to a longer side of {3:.0f}"
     to_size = "the photos resized to {1:.0f} × {2:.0f}"
     # Words, the scales of A and B at a factor of 1, and which of those follow the factor.
     families = [
         (f"both photos at {times}", np.ones((2, 2)), (1, 1)),
-        ("the photos resized to a longer side of {3:.0f}", longer[0] / longer * [1, 1], (1, 1)),
+        *[(to_side, longer[0] / longer * [1, 1], (1, 1))] * bool(np.ptp(longer)),
         (to_size, longer[0] * [1, 3 / 4] / sizes, (1, 1)),
         (to_size, longer[0] / sizes, (1, 1)),
         (f"photo A at {times}", np.ones((2, 2)), (1, 0)),
@@ -98,6 +99,7 @@ def _best_factor(
 ) -> float | None:
     """On ever finer grids, since the cost has steps. `side` is the length that it scales."""
 
+    @cache
     def cost(factor: float) -> float:
         return cost_of(frames(factor))
 
