@@ -200,8 +200,10 @@ BROUGHT = [
             for each in BROUGHT
         ),
         *((pair, options | BROUGHT[0], kind) for pair, options, kind in KINDS[7:]),
-        ("hard", {"matches": "learned.npz"}, "homography"),
-        ("hard with lines", {"matches": "learned.npz"}, "epipolar"),
+        *(
+            pytest.param(pair, {"matches": "learned.npz"}, kind, marks=pytest.mark.slow)
+            for pair, kind in (("hard", "homography"), ("hard with lines", "epipolar"))
+        ),
     ],
     ids=str,
 )
@@ -239,6 +241,7 @@ def test_the_refusal_is_the_same(outcomes, pair, options, cause):
     assert [each for each in others if first not in each] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("pair", "options", "clean", "cause"),
     [

@@ -107,6 +107,7 @@ def test_depth_with_pose_is_a_dense_key(hills, tmp_path):
         match_pair(*photos, key=hills, depth=tmp_path / "cm.npy")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["OPENCV_FISHEYE", "EQUIRECTANGULAR"])
 def test_a_lens_that_sees_behind_itself_is_judged_there_too(tmp_path, name):
     x, y = np.mgrid[:480, :960][::-1] + 0.5 - np.array([480, 240])[:, None, None]

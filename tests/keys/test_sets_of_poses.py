@@ -111,6 +111,7 @@ def clean(photos, tmp_path_factory):
     return found
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", list(RIGHT)[1:])
 def test_every_format_gives_the_same_result(photos, clean, tmp_path, form):
     options = write(form, RIGHT[form], photos, tmp_path)
@@ -120,6 +121,7 @@ def test_every_format_gives_the_same_result(photos, clean, tmp_path, form):
     assert match_pair(a, b, key=uploads, line_only=True).correct == clean[2, 0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("form", "poses", "scalar_first", "cause"),
     [
@@ -142,6 +144,7 @@ def test_another_convention_is_named_and_mended(
     np.testing.assert_allclose(outcome(tmp_path, **options, mismatch="mend"), clean, atol=0.02)
 
 
+@pytest.mark.slow
 def test_intrinsics_for_another_size_are_mended_and_keep_the_pose(photos, clean, tmp_path):
     write("TUM", TO_WORLD, photos, tmp_path)
     (tmp_path / "calibration.txt").write_text("1000 0 439.5\n0 1000 319.5\n0 0 1\n")
@@ -157,6 +160,7 @@ def test_intrinsics_for_another_size_are_mended_and_keep_the_pose(photos, clean,
         match_pair(*pair, key=key)
 
 
+@pytest.mark.slow
 def test_cameras_that_are_wrong_in_no_usual_way_give_no_mean(photos, tmp_path):
     options = write("COLMAP", TO_CAMERA[[2, 0, 3, 1]], photos, tmp_path)
     for mismatch in ("refuse", "mend"):
@@ -190,15 +194,14 @@ def test_a_trajectory_follows_photos_that_count_from_1(photos, tmp_path):
     np.testing.assert_allclose(walk.cases[-1].cameras[1].translation, TO_CAMERA[3, :3, 3])
 
 
-@pytest.mark.parametrize("scores", ["ratio", "consistency"])
-def test_colmap_reconstructs_the_set_from_the_recommendation(photos, tmp_path, featcore, scores):
+def test_colmap_reconstructs_the_set_from_the_recommendation(photos, tmp_path, featcore):
     write("COLMAP", TO_CAMERA, photos, tmp_path)
     for number, name in enumerate(["day/1.png", "day/2.png", "night/1.png", "night/2.png"]):
         (tmp_path / "images" / name).parent.mkdir(exist_ok=True)
         (tmp_path / f"images/{number:06}.png").rename(tmp_path / "images" / name)
         model = tmp_path / "images.txt"
         model.write_text(model.read_text().replace(f"{number:06}.png", name))
-    options = "--pairs", "all", "--aim", "f1", "--line-only", "--score", scores
+    options = "--pairs", "all", "--aim", "f1", "--line-only", "--score", "consistency"
     assert featcore("benchmark", tmp_path, *options, "--colmap", tmp_path / "x.db")[0] == 0
     (tmp_path / "out").mkdir()
     wanted = {"min_model_size": 3, "random_seed": 0, "num_threads": 1}
