@@ -19,6 +19,8 @@ PHOTO_SUFFIX = re.compile(f"(?:{'|'.join(map(re.escape, PHOTO_SUFFIXES))})", re.
 _SUFFIX = re.compile(r"\.[A-Za-z]\w{1,3}$")
 _ROLE = re.compile(r"(\.(geometric|photometric|depth\w*|mask)|_matches)$", re.IGNORECASE)
 _IDLE_FOLDERS = ("", ".", "..", "images")  # which tell no photo from another
+_END = "/"  # follows an entry's outermost folder
+MAX_DEPTH = 8  # parts of a name that are indexed
 
 
 class Names:
@@ -30,12 +32,13 @@ class Names:
 
     def __init__(self, entries: Iterable[str], separator: str = "/") -> None:
         self._separators = re.compile(rf"[/\\{separator}]")
-        self._by_stem: dict[str, list[str]] = defaultdict(list)
+        self._by_start: dict[tuple[str, ...], list[str]] = defaultdict(list)
         self._folders: set[str] = set()
         for entry in dict.fromkeys(entries):
-            stem, *folders = self._parts(entry.casefold())
-            self._by_stem[stem].append(entry)
-            self._folders.update(folders)
+            parts = (*self._parts(entry.casefold())[:MAX_DEPTH], _END)
+            for count in range(1, len(parts) + 1):
+                self._by_start[parts[:count]].append(entry)
+            self._folders.update(parts[1:])
 
     def find(self, path: str) -> str | None:
         """The entry that means the photo at `path`."""
@@ -67,9 +70,14 @@ class Names:
         """With how many parts each shares, and whether it has the suffix too."""
         path = path.casefold()
         ours, own = self._parts(path), len(self._parts(PurePath(path).name))
-        shared = {
-            e: _shared(ours, self._parts(e.casefold())) for e in self._by_stem.get(ours[0], ())
-        }
+        # Those that share the most, and those that name fewer folders: a set may have 1,000 a.jpg.
+        starts = [tuple(ours[:count]) for count in range(len(ours), 0, -1)]
+        keys = [
+            *[each for each in starts if each in self._by_start][:1],
+            *((*each, _END) for each in starts),
+        ]
+        entries = (entry for key in keys for entry in self._by_start.get(key, ()))
+        shared = {entry: _shared(ours, self._parts(entry.casefold())) for entry in entries}
         suffix = PurePath(path).suffix
         return {e: (n, e.casefold().endswith(suffix)) for e, n in shared.items() if n >= own}
 

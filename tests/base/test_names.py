@@ -15,6 +15,7 @@ from tests.scenes import write_model
         (["db/1.jpg"], "/moved/since/1.PNG", "db/1.jpg"),
         (["./images/1"], "/set/images_4/1.png", "./images/1"),
         (["a/images/1.jpg", "b/images/1.jpg"], "/b/images/1.jpg", "b/images/1.jpg"),
+        (["a/rgb/1.jpg", "b/rgb/2.jpg", "1.jpg"], "/b/rgb/1.jpg", "1.jpg"),
         (["1.5.png", "11.png"], "1.png", None),
     ],
 )

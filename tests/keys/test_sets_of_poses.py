@@ -248,3 +248,9 @@ def test_point_pairs_with_four_more_columns_are_no_trajectory(planar):
 def test_photos_that_are_named_like_headings_are_no_header():
     for text, first in ((b"img1 img2\nimg1 img3", "img1"), (b"b a", "b"), (b"b a\na c", "b")):
         assert Rig.read([Upload("pairs.txt", text)]).pairs[0].a == first
+
+
+@pytest.mark.parametrize("text", [b"1.1 0.1 -60\n-0.1 1 5\n0 0 1", b"1 0 -24\n0 1 0\n0 0 1"])
+def test_a_matrix_alone_is_no_file_of_a_set(text):
+    with pytest.raises(InputError, match=r"Cannot use H\.txt"):
+        Rig.read([Upload("H.txt", text)])

@@ -69,6 +69,8 @@ def read_pairs(text: str) -> list[ListedPair]:
     lines = ((number, line.strip(" \t,;`")) for number, line in enumerate(text.splitlines(), 1))
     rows = [(number, _cells(line)) for number, line in lines if line and not line.startswith("#")]
     start, is_reversed = _start([cells for _, cells in rows])
+    if rows and not start and 2 < len(first := rows[0][1]) <= 4 and all(map(is_number, first)):
+        raise InputError("It looks like a matrix, and lists no cameras or pairs.")
     return [_pair(number, cells, is_reversed) for number, cells in rows[start:]]
 
 

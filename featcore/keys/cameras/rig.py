@@ -54,6 +54,9 @@ class Rig:
                 "A trajectory needs its intrinsics: add KITTI's calib.txt, or a calibration.txt "
                 "with the line fx fy cx cy."
             )
+        if rig.trajectory.lenses and not (rig.has_cameras or rig.pairs):
+            names = " and ".join(each.name for each in files)
+            raise InputError(f"Cannot use {names}: intrinsics need a trajectory to go with them.")
         return rig
 
     def _add(self, content: bytes, name: str) -> None:
