@@ -194,14 +194,15 @@ def test_a_trajectory_follows_photos_that_count_from_1(photos, tmp_path):
     np.testing.assert_allclose(walk.cases[-1].cameras[1].translation, TO_CAMERA[3, :3, 3])
 
 
-def test_colmap_reconstructs_the_set_from_the_recommendation(photos, tmp_path, featcore):
+@pytest.mark.parametrize("scores", [pytest.param("ratio", marks=pytest.mark.slow), "consistency"])
+def test_colmap_reconstructs_the_set_from_the_recommendation(photos, tmp_path, featcore, scores):
     write("COLMAP", TO_CAMERA, photos, tmp_path)
     for number, name in enumerate(["day/1.png", "day/2.png", "night/1.png", "night/2.png"]):
         (tmp_path / "images" / name).parent.mkdir(exist_ok=True)
         (tmp_path / f"images/{number:06}.png").rename(tmp_path / "images" / name)
         model = tmp_path / "images.txt"
         model.write_text(model.read_text().replace(f"{number:06}.png", name))
-    options = "--pairs", "all", "--aim", "f1", "--line-only", "--score", "consistency"
+    options = "--pairs", "all", "--aim", "f1", "--line-only", "--score", scores
     assert featcore("benchmark", tmp_path, *options, "--colmap", tmp_path / "x.db")[0] == 0
     (tmp_path / "out").mkdir()
     wanted = {"min_model_size": 3, "random_seed": 0, "num_threads": 1}

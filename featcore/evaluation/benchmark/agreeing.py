@@ -6,10 +6,9 @@ from itertools import islice
 
 from featcore.base.errors import InputError
 from featcore.base.runner import Memo, Runner
-from featcore.base.threads import parallel_map
 from featcore.evaluation.benchmark.measuring import Plan
 from featcore.evaluation.benchmark.running import request_for
-from featcore.evaluation.benchmark.sets import Case, Sequence, View, posed_case
+from featcore.evaluation.benchmark.sets import Case, Sequence, posed_case
 from featcore.evaluation.own_methods import OwnMatches, OwnMethod
 from featcore.evaluation.request import prepare
 from featcore.images.photo import Photo, load_photo
@@ -17,7 +16,6 @@ from featcore.images.warps import Warp
 from featcore.keys.checking.conventions import Conventions, reread
 from featcore.keys.checking.fit import GOOD_FIT, MIN_MATCHES, MismatchError, fit
 from featcore.keys.checking.mismatches import held_against, seen_in
-from featcore.keys.evidence.scene import small_features
 from featcore.keys.geometry.anchors import Anchors
 from featcore.keys.kinds.answer_key import AnswerKey
 from featcore.keys.kinds.slips import Slip
@@ -38,15 +36,12 @@ def with_cameras_checked(sequence: Sequence, plan: Plan) -> Sequence:
         return sequence
     near = posed[: max(sum(case.step <= MAX_ANGLE for case in posed), len(PROBES))]
     conventions, heard, run = Conventions(), [], Runner(Memo())
-
-    def with_features(view: View) -> Photo:
-        assert not isinstance(view.source, Warp)
-        small_features(run, photo := run(load_photo, view.source, plan.settings.max_size))
-        return photo
-
     for case in dict.fromkeys(near[round(share * (len(near) - 1))] for share in PROBES):
         with suppress(InputError):  # that pair will say so
-            a, b = parallel_map(with_features, (case.a, case.b))
+            sources = (
+                each.source for each in (case.a, case.b) if not isinstance(each.source, Warp)
+            )
+            a, b = (run(load_photo, each, plan.settings.max_size) for each in sources)
             key = given_key(case.key, a, b, plan.depth)
             if len(seen := seen_in(a, b, run)) >= MIN_MATCHES:
                 conventions.hear(key, seen, a, b)
