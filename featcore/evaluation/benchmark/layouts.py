@@ -1,29 +1,31 @@
 """Finding the pairs in a folder: public data sets' layouts, reconstructions, or anyone's photos."""
 
 import os
-import re
 from collections import defaultdict
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from itertools import chain
 from pathlib import Path, PurePath
-
-import numpy as np
 
 from featcore.base.delimited import as_text
 from featcore.base.errors import InputError, prefaced
 from featcore.base.files import FilePath, as_files, read_bytes
 from featcore.base.names import PHOTO_SUFFIXES, Folder, natural_order
+from featcore.evaluation.benchmark.numbered import (
+    matrices_among,
+    matrix_number,
+    matrix_sequence,
+    photo_number,
+    series,
+)
 from featcore.evaluation.benchmark.sets import (
     PAIR_CHOICES,
     Sequence,
     View,
     listed_sequence,
-    numbered_sequence,
     photo_sequence,
     posed_sequence,
 )
-from featcore.images.photo import Photo
 from featcore.keys.cameras import colmap
 from featcore.keys.cameras.lists import read_pairs
 from featcore.keys.cameras.rig import (
@@ -36,16 +38,9 @@ from featcore.keys.cameras.rig import (
     camera_files,
     with_companions,
 )
-from featcore.keys.kinds.answer_key import AnswerKey
-from featcore.keys.kinds.homography import HomographyKey, as_homography
-from featcore.keys.reading.formats import decode_key
-from featcore.keys.sources import KeySource
 
 MAX_ANGLE = 50.0
 PHOTO_FOLDERS = ("images", "rgb", "image_0", "image_2")  # COLMAP's and NeRF's, TUM's, KITTI's
-_USUAL_PREFIXES = ("", "img")
-_MATRIX_NAME = re.compile(r"H_?1(?:to|_)(\d+)p?(?:\.\w+)?", re.IGNORECASE)  # H1to2p, H_1_2
-_BACKUPS = (".bak", ".backup", ".old", ".orig", ".tmp", ".swp")
 
 
 def find_sequences(
@@ -76,7 +71,7 @@ def find_sequences(
 
 def is_read(path: Path) -> bool:
     """Whether a benchmark would take this file for a photo or a key."""
-    is_key = _MATRIX_NAME.fullmatch(path.name) or colmap.FILE_NAME.fullmatch(path.name)
+    is_key = matrix_number(path.name) or colmap.FILE_NAME.fullmatch(path.name)
     patterns = (PurePath(each).name for each in (*LISTS, *TRAJECTORIES, *INTRINSICS, FRAMES))
     return bool(is_key or any(map(path.match, patterns)) or is_photo(path))
 
@@ -108,21 +103,9 @@ def _rig_of(folder: Path) -> Rig:
     return Rig.read(camera_files(folder) or (camera_files(whole.parent) if is_inner else []))
 
 
-def _matrices(files: list[Path]) -> dict[int, Path]:
-    """By the number of photo B. The data sets' own have no suffix, and come first."""
-    matrices: dict[int, Path] = {}
-    for path in sorted(files, key=lambda each: bool(each.suffix)):
-        found = _MATRIX_NAME.fullmatch(path.name)
-        if found and not (is_photo(path) or path.suffix.lower() in _BACKUPS):
-            first = matrices.setdefault(int(found[1]), path)
-            if first != path and bool(first.suffix) == bool(path.suffix):
-                raise InputError(f"{first.name} and {path.name} could both be the key. Remove one.")
-    return matrices
-
-
 def _in_folder(folder: Path, choice: str, given: Rig | None) -> Sequence | None:
     files, name = _listing(folder), folder.resolve().name
-    if not given and (matrices := _matrices(files)):
+    if not given and (matrices := matrices_among(files)):
         return _numbered(folder, list(filter(is_photo, files)), matrices, choice)
     place = _photo_folder(folder)
     photos = list(filter(is_photo, _listing(place)))
@@ -139,57 +122,18 @@ def _in_folder(folder: Path, choice: str, given: Rig | None) -> Sequence | None:
     return _ring(name, views, rig) if is_ring else posed_sequence(name, views, rig, choice)
 
 
-def _number(path: Path) -> int | None:
-    found = re.search(r"\d+$", path.stem)
-    return int(found[0]) if found else None
-
-
 def _numbered(folder: Path, photos: list[Path], matrices: dict[int, Path], choice: str) -> Sequence:
     """A missing photo or matrix stays in as a path that cannot be read, so that it is reported."""
-    by_number = _series(photos, {1, *matrices})
-    if 1 not in by_number:
-        raise InputError("It has matrices from photo 1, but no photo numbered 1.")
+    by_number = series(photos, matrices)
     numbers = sorted(by_number.keys() | matrices.keys())
     views = {n: View(n, by_number.get(n, folder / f"photo {n}")) for n in numbers}
     files = {n: matrices.get(n, folder / f"H1to{n}p") for n in numbers}
-
-    def key(a: int, b: int) -> KeySource:
-        return files[b] if a == 1 else partial(_through_first, files[a], files[b])
-
-    return numbered_sequence(folder.resolve().name, views, choice, key)
-
-
-def _through_first(to_a: Path, to_b: Path, a: Photo, b: Photo) -> AnswerKey:
-    first_to_a, first_to_b = (
-        as_homography(decode_key(read_bytes(each), a, b).table[1]) for each in (to_a, to_b)
-    )
-    matrix = as_homography(first_to_b @ np.linalg.inv(first_to_a))
-    return HomographyKey(matrix, reason=f"Composed of {to_a.name} and {to_b.name}.")
-
-
-def _series(photos: list[Path], wanted: set[int]) -> dict[int, Path]:
-    """The photos named alike, as img1 and img2 are, without thumbnails or plots among them."""
-    by_prefix = defaultdict(list)
-    for path in photos:
-        if (number := _number(path)) is not None:
-            by_prefix[path.stem.rstrip("0123456789").casefold()].append((number, path))
-    merits = {
-        prefix: (prefix in _USUAL_PREFIXES and 1 in dict(series), len(wanted & dict(series).keys()))
-        for prefix, series in by_prefix.items()
-    }
-    best = [prefix for prefix in merits if merits[prefix] == max(merits.values())]
-    by_number: dict[int, Path] = {}
-    for number, path in (each for prefix in best for each in by_prefix[prefix]):
-        if (other := by_number.setdefault(number, path)) != path:
-            raise InputError(
-                f"{other.name} and {path.name} could both be photo {number}. Remove one."
-            )
-    return by_number
+    return matrix_sequence(folder.resolve().name, views, files, choice)
 
 
 def _ring(name: str, views: list[View], rig: Rig) -> Sequence:
     """A Middlebury ring goes all round its object, so by default only the near views are taken."""
-    numbered = [replace(each, label=_number(Path(str(each.label))) or each.label) for each in views]
+    numbered = [replace(each, label=photo_number(str(each.label)) or each.label) for each in views]
     ring = posed_sequence(name, numbered, rig, "first")
     near = sorted((case for case in ring.cases if 0 < case.step <= MAX_ANGLE), key=lambda c: c.step)
     if not near:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import cached_property, reduce
 from operator import add
 from typing import Any
 
@@ -35,6 +35,30 @@ NO_SWEEPS = "A sweep's warps are no files, so COLMAP cannot take them."
 type Summary = dict[str, Any]
 
 
+@dataclass(frozen=True)
+class Outline:
+    """What a report tells of its sequences. It can be kept without their photos."""
+
+    axis: str | None
+    """None unless they all have the same."""
+    is_sweep: bool
+    mended: list[str]
+    paths: list[tuple[str, int | str, int | str, str, str]]
+    """For each pair: its sequence, its photos' labels, and their paths."""
+
+    @classmethod
+    def of(cls, sequences: list[Sequence]) -> Outline:
+        axes = {each.axis for each in sequences}
+        cases = [(each.name, case) for each in sequences for case in each.cases]
+        slips = dict.fromkeys((name, case.slip.cause) for name, case in cases if case.slip)
+        return cls(
+            axes.pop() if len(axes) == 1 else None,
+            any(isinstance(case.b.source, Warp) for _, case in cases),
+            [f"Mended in the key of {name}: {cause}." for name, cause in slips],
+            [(name, case.a.label, case.b.label, case.a.path, case.b.path) for name, case in cases],
+        )
+
+
 @dataclass
 class Report:
     """What `benchmark` found. A notebook shows its recommendation, table and charts."""
@@ -57,9 +81,9 @@ class Report:
         methods = ", ".join(each.name for each in (*self.plan.methods, *self.plan.own))
         return f"<Report on {pairs} pairs ({len(self.failures)} more left out): {methods}>"
 
-    @property
-    def is_sweep(self) -> bool:
-        return any(isinstance(case.b.source, Warp) for s in self.sequences for case in s.cases)
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline.of(self.sequences)
 
     def of(self, method: str, score: str) -> list[Summary]:
         return [each for each in self.pairs if (each["method"], each["score"]) == (method, score)]
@@ -88,7 +112,7 @@ class Report:
 
     def colmap_database(self, target: float = Goal.target, jobs: int = CORES) -> bytes:
         """Every pair, matched again as is recommended, as the content of a ``database.db``."""
-        if self.is_sweep:
+        if self.outline.is_sweep:
             raise InputError(NO_SWEEPS)
         if not ((found := self.recommendation(target)) and found["method"]):
             raise InputError("There is no recommended setting to write a COLMAP database with.")
@@ -117,11 +141,8 @@ class Report:
         """Those of the first pair on which it ran."""
         rows = (row for row in self.pairs if row["method"] == method.name and row["keypoints_a"])
         ran = {(row["sequence"], row["a"], row["b"]) for row in rows}
-        for sequence in self.sequences:
-            for case in sequence.cases:
-                if (sequence.name, case.a.label, case.b.label) in ran:
-                    return [case.a.path, case.b.path]
-        return ["a.jpg", "b.jpg"]
+        found = ([*each[3:]] for each in self.outline.paths if each[:3] in ran)
+        return next(found, ["a.jpg", "b.jpg"])
 
     def notes(self) -> list[str]:
         """What the means leave out, what was mended, and where a method judged itself."""
@@ -132,8 +153,7 @@ class Report:
                 "rates, so the means of verdicts leave them out. Depth maps, clicked points or a "
                 "learned matcher would help."
             )
-        slips = ((s.name, c.slip.cause) for s in self.sequences for c in s.cases if c.slip)
-        notes += ("Mended in the key of {}: {}.".format(*each) for each in dict.fromkeys(slips))
+        notes += self.outline.mended
         methods = *self.plan.methods, *self.plan.own
         for own in self.plan.own:
             ran = (each for each in self.pairs if each["method"] == own.name)

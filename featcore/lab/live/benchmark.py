@@ -14,8 +14,7 @@ from featcore.plots.lines import count_lines, pen_for, quality_by_time, rate_lin
 
 def benchmark_view(report: Report, goal: Goal, can_open: bool = True) -> View:
     """`can_open` is for a page that leads from a row to the lab."""
-    axes = {each.axis for each in report.sequences}
-    axis = axes.pop() if len(axes) == 1 else None
+    axis = report.outline.axis
     labels = {method.name: method.label for method in (*report.plan.methods, *report.plan.own)}
     overall = report.overall(goal)
     by_pen = {
@@ -57,7 +56,7 @@ def benchmark_view(report: Report, goal: Goal, can_open: bool = True) -> View:
         rivals=rivals,
         text=text,
         breaks={pen: breaking_point(own) for pen, own in pairs.items()}
-        if report.is_sweep
+        if report.outline.is_sweep
         else None,
         labels=labels,
         names=names,
