@@ -6,11 +6,11 @@ import streamlit as st
 
 from featcore.evaluation.benchmark.text import report_csv
 from featcore.lab.ui.benchmark import runs
-from featcore.lab.ui.benchmark.pairs import take_set
+from featcore.lab.ui.benchmark.uploading import set_uploader
 from featcore.lab.ui.state import session
 from featcore.lab.ui.state.catalogue import PAIR_SOURCES, SETS
-from featcore.lab.ui.widgets import controls, live, sources, uploaders
-from featcore.lab.ui.widgets.text import heading, plain
+from featcore.lab.ui.widgets import controls, live, sources
+from featcore.lab.ui.widgets.text import heading
 
 heading(
     "Benchmark",
@@ -24,8 +24,7 @@ with st.sidebar:
     if choices["set"] == "samples":
         sources.several_samples()
     elif choices["set"] == "uploads":
-        label = "Photos, and any cameras or list of pairs"
-        uploaders.uploader("set", label, take_set, accept_multiple_files=True)
+        set_uploader()
         controls.control("pairs", PAIR_SOURCES.__getitem__)
     else:
         sources.photos()
@@ -34,22 +33,16 @@ with st.sidebar:
     controls.purpose()
     controls.budget()
 
-if st.button("Run the benchmark", type="primary", icon=":material/play_arrow:"):
-    runs.start("refuse")
-runs.ask_about_cameras()
-if "run" in st.session_state:
-    run = st.session_state.run
-    st.caption(plain(run.description))
-    runs.finish(run)
-    if run.asked != runs.question():
-        st.info("The sidebar has changed since these results. Run it again to see the effect.")
-else:
-    st.caption(plain(runs.describe()))
-    st.caption("Until you run it, here are the results of SIFT, RootSIFT and ORB on four samples.")
-    run = runs.samples_run()
+st.button(
+    "Run the benchmark", type="primary", icon=":material/play_arrow:", on_click=runs.ask_to_start
+)
+with st.container():
+    runs.ask_about_keys()
+    runs.start_if_asked()
+    run = runs.shown()
 live.show(runs.view(run, choices.batch_goal), on_action=partial(runs.open_row, run))
 with st.sidebar:
-    live.download("Results as CSV", lambda: report_csv(run.report), "benchmark.csv")
-    if run.chosen["set"] == "uploads":
+    live.download("Results as CSV", lambda: report_csv(run.report()), "benchmark.csv")
+    if run.choices["set"] == "uploads":
         database = partial(runs.database, run, choices.batch_goal)
         live.download("Matches for COLMAP", database, "database.db")

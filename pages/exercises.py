@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from featcore.lab.ui import exercises
+from featcore.lab.ui import detours, exercises
 from featcore.lab.ui.state import session, stages
 from featcore.lab.ui.widgets import live, sources
 from featcore.lab.ui.widgets.text import heading, shown_as_warning
 
-exercises.come_back()
+detours.come_back()
 sheet = exercises.worksheet()
 heading("Exercises", sheet.introduction, is_read=True)
 with st.sidebar:
@@ -17,11 +17,12 @@ with st.sidebar:
 with shown_as_warning():
     pair = session.pair()
     sources.offer_key(pair)
-    number = exercises.choose_task(sheet)
+    answers = exercises.answers_here(sheet)
+    number = exercises.choose_task(sheet, answers)
     question, photos = st.columns([3, 2], gap="medium")
     with photos:
         live.show(stages.photos_view(), (pair.a, pair.b))
     with question, st.container(key="question"), shown_as_warning():
-        exercises.ask(sheet, number)
+        exercises.ask(sheet, number, answers.get(number))
 with st.sidebar:
-    exercises.files()
+    exercises.files(sheet)

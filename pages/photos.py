@@ -27,7 +27,8 @@ if choices["key"] == "clicked":
         lambda _: clicks_panel(pair, session.clicks()),
     )
 elif choices["check"] == "region":
-    live.show(region_view(pair, session.region_corners()), (pair.a, pair.b))
+    view = region_view(pair, session.record().pair.regions)
+    live.show(view, (pair.a, pair.b), is_doubted=mismatches.ask_about_key())
 else:
     if choices["key"] == "file":
         mismatches.ask_about_key()

@@ -126,7 +126,7 @@ def by_app(
 
     st.session_state.clear()
     session.begin()
-    for_pair = session.uploads().for_pair
+    record = session.record()
     uploaders.take_photos(uploads(*(folder / each for each in PHOTOS)), 0)
     if mask:
         corners = np.array(mask.split(","), float).reshape(-1, 2)
@@ -134,16 +134,15 @@ def by_app(
     if key := key_files(folder):
         session.choices()["key"] = "file"
         uploaders.take_key(uploads(*key, *(depth.iterdir() if depth else ())))
-    if "doubted key" in for_pair:
+    if doubt := session.key_doubt():
         if mismatch == "refuse":
-            session.check_key(for_pair["doubted key"])
-        for_pair["key"] = replace(for_pair["doubted key"], mismatch=mismatch)
+            raise doubt
+        record.give("key", replace(session.given_keys()[0], mismatch=mismatch))
     for kind, path in ((OwnFeatures, features), (OwnMatches, matches)):
         if path:
             uploaders.take_own(kind, uploads(path))
-            for_pair[kind.keyword] = replace(
-                for_pair[kind.keyword], mismatch=mismatch, matched_size=matched_size
-            )
+            given = record.pair.given[kind.keyword]
+            record.give(kind.keyword, replace(given, mismatch=mismatch, matched_size=matched_size))
     return session.evaluation().at().summary()
 
 

@@ -7,15 +7,16 @@ from urllib.parse import parse_qsl
 
 import pytest
 import skimage
-import streamlit as st
 
 from featcore import load_photo, match_pair
 from featcore.evaluation.export.text import matches_csv
-from featcore.lab.exercises.answers import answers_csv, read_answers
+from featcore.lab.exercises.answers import Answer, answers_csv, read_answers
+from featcore.lab.exercises.filing import as_of
 from featcore.lab.exercises.worksheets import read_worksheet
-from featcore.lab.ui.state import session
-from featcore.lab.ui.state.links import from_link, to_link
-from featcore.lab.ui.widgets import backup, mounts
+from featcore.lab.ui.state.links import address, from_address
+from featcore.lab.ui.state.record import Given, Record
+from featcore.lab.ui.state.saved import restore, to_text
+from featcore.lab.ui.state.uploads import File, Uploads
 
 FOLDER = Path(__file__).with_name("released")
 
@@ -67,17 +68,20 @@ def test_a_key_with_anchors_and_a_match_csv_with_indices():
     assert all(written[part] == saved[part] for part in ("curves", "anchors", "exceptions"))
 
 
-def test_the_browser_s_record_of_a_tab(monkeypatch):
-    record, sent = (FOLDER / "tab.json").read_text(), []
-    monkeypatch.setattr(mounts, "mount", lambda key, content, adopt: sent.append((content, adopt)))
-    st.session_state.clear()
-    session.begin()
-    backup.send("backup")
-    sent[0][1]({"work": record})
-    backup.send("backup")
-    work = json.loads(json.loads(sent[1][0])["work"])
-    assert {each.pop("matched_size") for each in work["uploads"]["for_pair"].values()} == {""}
-    assert work == json.loads(record)
+def test_the_browser_s_record_of_a_tab():
+    record, uploads, text = Record(), Uploads(), (FOLDER / "tab.json").read_text()
+    assert restore(record, uploads, text) == []
+    record.choices["sample"] = "own"
+    a, b = File("a.jpg", "1-3904355907"), File("Zoë.jpg", "2-3048086446")
+    assert (record.photos, record.photo_set, record.student) == ((a, b), (b, a), "Zoë")
+    assert (record.worksheet.name, record.set_files["cameras"][0].name) == ("w.toml", "pairs.txt")
+    key, features = record.pair.given["key"], record.pair.given["features"]
+    assert (uploads.content(key.files[0]), key.mismatch) == (b"1 0 -8\n0 1 0\n0 0 1", "mend")
+    assert features == Given((File("f.npz", "1-1993550816"),), "ignore", is_reversed=True)
+    assert (record.pair.clicks, record.pair.regions) == ((((1, 2),), ((3, 4),)), (((5, 6),), ()))
+    assert record.answers == [Answer(**each) for each in json.loads(text)["answers"]]
+    assert restore(again := Record(record.choices), Uploads(), to_text(record)) == []
+    assert again == record
 
 
 def test_worksheets_and_answers():
@@ -88,12 +92,16 @@ def test_worksheets_and_answers():
         sheet.tasks[1].content.prompt,
         False,
     )
-    answers = answers_csv(student, [answer])
-    assert answers.splitlines() == (FOLDER / "answers.csv").read_text("utf-8").splitlines()
+    written = answers_csv(student, as_of([answer], sheet)).splitlines()
+    for new, old in zip(
+        written, (FOLDER / "answers.csv").read_text("utf-8").splitlines(), strict=True
+    ):
+        assert new.startswith(f"{old},")
+    assert sheet.tasks[1].content.explanation in written[1]
 
 
 def test_links():
     for link in (FOLDER / "links.txt").read_text().split():
         query = dict(parse_qsl(link))
-        choices, notices = from_link(query)
-        assert (notices, dict(parse_qsl(to_link(choices)))) == ([], query)
+        record, notices = from_address(query)
+        assert (notices, dict(parse_qsl(address(record)))) == ([], query)

@@ -29,6 +29,10 @@ class MismatchError(InputError):
         self.finding, self.slip = finding, slip
         super().__init__(self.advice('mismatch="{}"'))
 
+    def alone(self) -> MismatchError:
+        """To be kept: without its traceback, or the thing that would be mended."""
+        return MismatchError(self.finding, self.slip and self.slip.giving(None))
+
     def advice(self, option: str) -> str:
         """The finding, and what to do. `option` says how the caller spells a choice."""
         mend = f"Add {option.format('mend')} to mend it so, or" if self.slip else "Mend it, or add"

@@ -10,6 +10,7 @@ from featcore.base.delimited import decode, is_number, to_floats
 from featcore.base.errors import InputError, prefaced
 from featcore.evaluation.export.text import as_csv, from_cell
 from featcore.lab.exercises.questions import Question
+from featcore.lab.exercises.worksheets import WRITTEN
 
 FORMAT = 1
 MAX_ANSWERS = 500
@@ -19,6 +20,15 @@ _COLUMNS = (
     *("student", "worksheet", "exercise", "kind", "photos"),
     *("question", "given", "answer", "margin", "mark", "format"),
 )
+_LATER_COLUMNS = "explanation", "id_a", "id_b", "parameters", "link"
+
+type Ids = tuple[str, str]
+"""The digests of photos A and B."""
+
+
+def pair_name(ids: Iterable[str]) -> str:
+    """The same in either order."""
+    return "|".join(sorted(ids))
 
 
 @dataclass(frozen=True)
@@ -34,10 +44,18 @@ class Answer:
     answer: float | str | None
     margin: float = 0.0
     explanation: str = ""
-    identity: str = ""
-    """Of the task and the photos' content. An answers file does not hold it."""
+    ids: Ids | None = None
+    """None in an earlier release's answer, until its photos have been recognised."""
+    parameters: str | None = None
+    """Of a computed exercise. None also where `ids` is."""
     link: str = ""
     """The choices under which the question was asked."""
+    identity: str = ""
+    """What an earlier release's tab has in place of `ids` and `parameters`."""
+
+    def __post_init__(self) -> None:
+        if isinstance(self.answer, float | int) and isinstance(self.given, str):
+            raise InputError("The answer to this question is a number.")
 
     @property
     def is_right(self) -> bool | None:
@@ -58,10 +76,11 @@ def answers_csv(student: str, answers: Iterable[Answer]) -> str:
         (
             *(student, each.worksheet, each.number, each.kind, each.photos),
             *(each.prompt, each.given, each.answer, each.margin, _MARKS[each.is_right], FORMAT),
+            *(each.explanation, *(each.ids or ("", "")), each.parameters, each.link),
         )
         for each in sorted(answers, key=lambda each: (each.worksheet, each.number))
     )
-    return "\ufeff" + as_csv([_COLUMNS, *rows])
+    return "\ufeff" + as_csv([_COLUMNS + _LATER_COLUMNS, *rows])
 
 
 def read_answers(content: bytes) -> tuple[str, list[Answer]]:
@@ -74,7 +93,7 @@ def read_answers(content: bytes) -> tuple[str, list[Answer]]:
         if len(content) > MAX_BYTES or not set(_COLUMNS) <= set(reader.fieldnames or ()):
             raise InputError("This is not a file from “Download my answers”.")
         for cells in filter(lambda cells: any(cells.values()), reader):
-            row = {name: from_cell(cells[name]) for name in _COLUMNS}
+            row = {name: from_cell(cells.get(name, "")) for name in _COLUMNS + _LATER_COLUMNS}
             student, answers = row["student"], [*answers, _answer(row, reader.line_num)]
     except csv.Error as error:
         raise InputError(f"Line {reader.line_num} of the answers file is damaged.") from error
@@ -89,4 +108,7 @@ def _answer(row: dict[str, str], line: int) -> Answer:
         read: Callable[[str], float | str] = read_number if margin else str
         given, answer = read(row["given"]), read(row["answer"]) if row["answer"] else None
     place = row["worksheet"], number, row["kind"], row["photos"]
-    return Answer(*place, row["question"], given, answer, margin)
+    ids = (row["id_a"], row["id_b"]) if row["id_a"] else None
+    parameters = row["parameters"] if ids and row["kind"] != WRITTEN else None
+    marking = answer, margin, row["explanation"]
+    return Answer(*place, row["question"], given, *marking, ids, parameters, row["link"])

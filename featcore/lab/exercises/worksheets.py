@@ -7,6 +7,7 @@ from typing import Any
 
 from featcore.base.delimited import decode
 from featcore.base.errors import InputError, prefaced
+from featcore.base.parameters import spell
 from featcore.lab.exercises import features, matching
 from featcore.lab.exercises.questions import Exercise, Lab, Question
 
@@ -41,6 +42,13 @@ class Task:
     note: str
     content: Exercise | Question
     """Computed from the photos, or written out by the instructor."""
+
+    @property
+    def parameters(self) -> str | None:
+        """None for a written question."""
+        if isinstance(self.content, Question):
+            return None
+        return " ".join(f"{name}={spell(value)}" for name, value in vars(self.content).items())
 
     def pose(self, lab: Lab) -> Question:
         return self.content if isinstance(self.content, Question) else self.content.pose(lab)

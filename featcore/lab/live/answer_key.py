@@ -1,5 +1,7 @@
 """The Photos page's view: an answer key checked by eye, and pairs of points clicked to make one."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from featcore.base.arrays import Floats
@@ -42,10 +44,14 @@ def check_view(pair: Pair, check: str) -> View:
     return View(html, layer=points_layer(sides), marks=marks)
 
 
-def region_view(pair: Pair, corners: list[Floats]) -> View:
+def region_view(pair: Pair, corners: Sequence[Sequence[tuple[float, float]]]) -> View:
     """`corners` holds A's and B's so far, in original pixels."""
     sides = enumerate(zip((pair.a, pair.b), corners, strict=True))
-    rows = [[side, *xy] for side, (photo, own) in sides for xy in photo.to_working(own).tolist()]
+    rows = [
+        [side, *xy]
+        for side, (photo, own) in sides
+        for xy in photo.to_working(np.reshape(own, (-1, 2))).tolist()
+    ]
     layer = {"kind": "outline", "corners": rows, "limit": MAX_PAIRS}
     return View(render("region.html", checks=_checks(pair)), layer=layer)
 

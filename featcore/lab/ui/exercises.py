@@ -3,9 +3,10 @@
 import hashlib
 import logging
 import os
-from operator import attrgetter
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from urllib.parse import parse_qsl
 
 import streamlit as st
 
@@ -16,33 +17,24 @@ from featcore.lab.exercises.answers import (
     MAX_ANSWERS,
     Answer,
     answers_csv,
+    pair_name,
     read_answers,
     read_number,
 )
+from featcore.lab.exercises.filing import as_of, file_answers, new_among
 from featcore.lab.exercises.questions import Exercise, Lab, Question
 from featcore.lab.exercises.worksheets import STANDARD, Task, Worksheet, read_worksheet
+from featcore.lab.ui import detours
 from featcore.lab.ui.server.runtime import UploadedFile
 from featcore.lab.ui.state import session, stages
-from featcore.lab.ui.state.catalogue import warp_choices
-from featcore.lab.ui.state.links import from_link, to_link
+from featcore.lab.ui.state.links import to_link
+from featcore.lab.ui.state.uploads import File
 from featcore.lab.ui.widgets import live, uploaders
 from featcore.lab.ui.widgets.text import plain
+from featcore.samples.table import SAMPLES
 
+MAX_NAME = 80
 MARKS = {True: " ✓", False: " ✗", None: " •"}
-# What a question takes from the visitor's choices. It sets all others itself.
-_ASKED_UNDER = (
-    "sample",
-    "view",
-    "reference",
-    "member",
-    "swap",
-    "key",
-    "warp",
-    "tolerance",
-    "max_",
-    "distinct",
-    "line_only",
-)
 
 _last_good: list[Worksheet] = []
 
@@ -63,45 +55,55 @@ _read = stages.cached(read_worksheet)
 
 
 def worksheet() -> Worksheet:
-    uploads = session.uploads()
-    if (file := uploads.worksheet) and file.id not in uploads.lost:
+    uploads, file = session.uploads(), session.record().worksheet
+    if file and file.id in uploads.lost:
+        st.warning(plain(f"The worksheet {file.name} is no longer in your browser. Add it again."))
+    elif file:
         return _read(uploads.content(file), file.name)
     return hosts_worksheet()
 
 
-def come_back() -> None:
-    """From "See for yourself", whose warp or budget would make other questions."""
-    if (link := st.session_state.pop("left-exercises", None)) is not None:
-        session.choices().adopt(from_link(dict(parse_qsl(link)))[0])
-        st.rerun()
-
-
 def name_field() -> None:
-    if name := st.session_state.pop("loaded-name", ""):
-        st.session_state.student = name[:80]
-    st.text_input("Your name", key="student", max_chars=80, persist_state="session")
+    record = session.record()
+    if st.session_state.get("student") != record.student:
+        st.session_state.student = record.student
+    st.text_input("Your name", key="student", max_chars=MAX_NAME, on_change=_take_name)
 
 
-def files() -> None:
+def _take_name() -> None:
+    session.record().student = st.session_state.student
+
+
+def files(sheet: Worksheet) -> None:
     """After the question, so that an answer given a moment ago is in the file."""
-    answers = session.answers()
+    record = session.record()
     live.download(
-        f"Download my answers ({len(answers)})",
-        lambda: answers_csv(st.session_state.student, answers),
+        f"Download my answers ({len(record.answers)})",
+        lambda: answers_csv(record.student, as_of(record.answers, sheet)),
         "answers.csv",
     )
     with st.expander("Carry on from a file"):
-        uploaders.uploader("answers", "Your answers file", _take_answers)
+        uploaders.uploader("answers", "Your answers file", partial(_take_answers, sheet))
     with st.expander("For instructors"):
         uploaders.uploader("worksheet", "A worksheet (TOML)", _take_worksheet)
+        uploaders.remover("worksheet", [*filter(None, [record.worksheet])], _use_worksheet, None)
         live.download("A worksheet to edit", STANDARD.read_bytes, "worksheet.toml")
 
 
-def choose_task(sheet: Worksheet) -> int:
+def answers_here(sheet: Worksheet) -> dict[int, Answer]:
+    """Those for the photos that are shown, by the exercise's number."""
+    record = session.record()
+    _recognise_photos(sheet)
+    now, pair = as_of(record.answers, sheet), pair_name(record.ids())
+    filed = ((number, now[at]) for at, number in file_answers(record.answers, sheet).items())
+    return {number: each for number, each in filed if pair_name(each.ids or ()) == pair}
+
+
+def choose_task(sheet: Worksheet, answers: dict[int, Answer]) -> int:
     """The number of the exercise to show, from 1."""
     chosen, numbers = session.choices(), range(1, len(sheet.tasks) + 1)
     st.session_state.exercise = min(chosen["exercise"], len(sheet.tasks))
-    marks = {n: MARKS[each.is_right] for n in numbers if (each := _answer_to(sheet, n))}
+    marks = {number: MARKS[each.is_right] for number, each in answers.items()}
     st.pills(
         plain(sheet.title),
         numbers,
@@ -114,12 +116,12 @@ def choose_task(sheet: Worksheet) -> int:
     return int(st.session_state.exercise)
 
 
-def ask(sheet: Worksheet, number: int) -> None:
+def ask(sheet: Worksheet, number: int, answer: Answer | None) -> None:
     task, chosen = sheet.tasks[number - 1], session.choices()
     st.subheader(plain(f"{number}. {task.title}"), anchor=False)
     if task.note:
         st.text(task.note)
-    if (answer := _answer_to(sheet, number)) is None:
+    if answer is None:
         _ask_anew(sheet, number)
         return
     st.text(answer.prompt)
@@ -129,32 +131,49 @@ def ask(sheet: Worksheet, number: int) -> None:
             onwards = {"exercise": number + 1}
             st.button("Next exercise", type="primary", on_click=chosen.update, args=(onwards,))
         if isinstance(task.content, Exercise) and st.button("See for yourself"):
-            _show(task, answer)
+            detours.set_out(answer, partial(_question, task))
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
 def _identity(sheet: Worksheet, number: int) -> str:
-    """Settings are no part of it: an answer that has been revealed is not asked for again."""
+    """Of the exercise, word for word, on these photos."""
     task = sheet.tasks[number - 1]
-    asked = sheet.title, number, task.kind, task.content, sorted(session.ids())
-    return hashlib.sha256(repr(asked).encode()).hexdigest()[:16]
+    return _digest(sheet.title, number, task.kind, task.content, sorted(session.record().ids()))
 
 
-def _photos() -> str:
-    return " and ".join(each.name for each in session.photos())
+def _photos(order: int = 1) -> str:
+    return " and ".join(each.name for each in session.photos()[::order])
 
 
-def _answer_to(sheet: Worksheet, number: int) -> Answer | None:
-    task, identity, photos = sheet.tasks[number - 1], _identity(sheet, number), _photos()
+def _by_name_only(sheet: Worksheet) -> dict[int, int]:
+    """As `file_answers`, for an earlier release's answers on photos that are named as these are."""
+    answers, names = session.record().answers, (_photos(), _photos(-1))
+    filed = file_answers(answers, sheet).items()
+    return {at: n for at, n in filed if not answers[at].ids and answers[at].photos in names}
 
-    def is_from_a_file(each: Answer) -> bool:
-        is_alike = not isinstance(task.content, Question) or task.content.prompt == each.prompt
-        place = each.identity, each.worksheet, each.number, each.kind, each.photos
-        return is_alike and place == ("", sheet.title, number, task.kind, photos)
 
-    answers = session.answers()
-    return next(
-        (each for each in answers if each.identity == identity or is_from_a_file(each)), None
-    )
+def _recognise_photos(sheet: Worksheet) -> None:
+    """A name does not tell photos apart, but a question that comes out the same does."""
+    record, chosen, numbers = session.record(), session.choices(), _by_name_only(sheet)
+    is_sample = chosen["sample"] in SAMPLES and chosen["key"] != "warp"
+    alike, computed = {}, set()
+    for at, number in numbers.items():
+        answer, task = record.answers[at], sheet.tasks[number - 1]
+        if task.parameters is not None:
+            computed.add(at)
+            with suppress(InputError):
+                question = _question(task)
+                if (question.prompt, question.answer) == (answer.prompt, answer.answer):
+                    alike[at] = question.explanation
+    for at, number in numbers.items():
+        answer, task = record.answers[at], sheet.tasks[number - 1]
+        is_likely = at not in computed and not answer.identity and (alike or not computed)
+        if at in alike or is_likely or is_sample or answer.identity == _identity(sheet, number):
+            answer = replace(answer, explanation=answer.explanation or alike.get(at, ""))
+            record.answers[at] = replace(answer, ids=record.ids(), parameters=task.parameters)
 
 
 def _question(task: Task) -> Question:
@@ -169,25 +188,38 @@ def _pose(task: Task, lab: Lab) -> Question:
 
 
 def _ask_anew(sheet: Worksheet, number: int) -> None:
-    task, identity = sheet.tasks[number - 1], _identity(sheet, number)
+    record, task = session.record(), sheet.tasks[number - 1]
     question = _question(task)
     st.text(question.prompt)
-    if (given := _prediction(question, identity)) is None:
-        return
-    if len(session.answers()) >= MAX_ANSWERS:
-        raise InputError(f"A session holds up to {MAX_ANSWERS} answers.")
-    place = sheet.title, number, task.kind, _photos()
+    if number in _by_name_only(sheet).values():
+        st.caption(
+            "You have answered this for photos of the same names, but with other numbers. "
+            "That answer stays in your file."
+        )
+    # The browser keeps a draft under this name too, which outlasts a mended typo.
+    earlier = sum(each.number == number and each.ids == record.ids() for each in record.answers)
+    place = _digest(record.worksheet, number, task.kind, record.ids(), earlier)
+    with st.container(key=f"draft-{place}"):
+        if (given := _prediction(question, _identity(sheet, number))) is None:
+            return
+    _check_room(1)
+    asked = sheet.title, number, task.kind, _photos(), question.prompt
     marking = question.answer, question.margin, question.explanation
-    link = to_link(session.choices())
-    session.answers().append(Answer(*place, question.prompt, given, *marking, identity, link))
+    link = to_link(record.choices)
+    record.answers.append(Answer(*asked, given, *marking, record.ids(), task.parameters, link))
     st.rerun()
+
+
+def _check_room(more: int) -> None:
+    if len(session.record().answers) + more > MAX_ANSWERS:
+        raise InputError(f"A tab holds up to {MAX_ANSWERS} answers.")
 
 
 def _prediction(question: Question, identity: str) -> float | str | None:
     is_numeric, key = not (question.options or question.answer is None), f"draft-{identity}"
     with st.form(identity, border=False):
         if question.options:
-            given = st.radio("Your prediction", question.options, None, format_func=plain)
+            given = st.radio("Your prediction", question.options, None, format_func=plain, key=key)
         elif is_numeric:  # st.number_input would read 0,8 as 8
             given = st.text_input(
                 f"Your prediction, to within {question.margin:g}", max_chars=20, key=key
@@ -214,35 +246,18 @@ def _feedback(answer: Answer) -> None:
     st.text(answer.explanation)
 
 
-def _show(task: Task, answer: Answer) -> None:
-    """Open the lab on the question as it was asked."""
-    chosen = session.choices()
-    st.session_state["left-exercises"] = before = to_link(chosen)
-    then = dict(parse_qsl(answer.link if answer.identity else before))
-    kept = {name: text for name, text in then.items() if name.startswith(_ASKED_UNDER)}
-    kept |= {name: spell(chosen[name]) for name in ("exercise", "projector")}
-    chosen.adopt(from_link(kept)[0])
-    sight = _question(task).sight
-    assert sight
-    changes = dict(sight.choices)
-    if sight.warp:
-        changes |= warp_choices(sight.warp) | {"warped": "ab"[chosen["swap"]], "swap": False}
-    chosen.adopt(from_link(kept | {name: spell(value) for name, value in changes.items()})[0])
-    live.point_at(session.photos(), sight.pixel, sight.row)
-    st.switch_page(f"pages/{sight.page}.py")
-
-
 def _take_worksheet(files: list[UploadedFile]) -> None:
     name, content = files[0].name, files[0].getvalue()
     _read(content, name)
-    session.uploads().worksheet = session.uploads().keep(name, content)
-    session.choices()["exercise"] = 1
+    _use_worksheet(session.uploads().keep(name, content))
 
 
-def _take_answers(files: list[UploadedFile]) -> None:
-    student, loaded = read_answers(files[0].getvalue())
-    answers = session.answers()
-    asked = attrgetter("worksheet", "number", "photos", "prompt")
-    known = set(map(asked, answers))
-    answers += [each for each in loaded if asked(each) not in known]
-    st.session_state["loaded-name"] = student
+def _use_worksheet(file: File | None) -> None:
+    session.record().choose({"exercise": 1}, worksheet=file)
+
+
+def _take_answers(sheet: Worksheet, files: list[UploadedFile]) -> None:
+    record, (student, loaded) = session.record(), read_answers(files[0].getvalue())
+    _check_room(len(new := new_among(loaded, record.answers, sheet)))
+    record.answers += new
+    record.student = student[:MAX_NAME] or record.student

@@ -59,8 +59,9 @@ def run(pages_folder: Path) -> None:
     )
     st.logo(HERE / "logo.svg", icon_image=HERE / "icon.svg", size="large")
     st.html(HERE / "shell.css")
-    for notice in session.begin()[:5]:
-        st.toast(plain(f"Part of the link was ignored. {notice}"), duration="infinite")
+    session.begin()
+    for notice in st.session_state.pop("notices", ()):
+        st.toast(plain(notice), duration="infinite")
     live.show_link(page.title)
     with waiting.place_in_queue(), shown_as_warning():
         try:

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from featcore.lab.ui.state.catalogue import CONTROLS
 from featcore.lab.ui.state.choices import Choices
 from featcore.lab.ui.state.links import from_link, to_link
+from featcore.lab.ui.state.record import Record
 
 
 def test_a_link_restores_the_choices():
@@ -61,10 +62,10 @@ def test_a_plain_threshold_belongs_to_the_first_score_that_a_link_compares():
 
 
 def test_choosing_a_sample_changes_only_the_key_s_source():
-    chosen = Choices({"sample": "own", "key": "clicked", "method": "orb", "mutual": True})
+    chosen = Choices({"sample": "turned", "key": "clicked", "method": "orb", "mutual": True})
     chosen.move_threshold("ratio", 0.6)
-    chosen["sample"] = "barcelona"
+    (record := Record(chosen)).choose({"sample": "barcelona"})
     assert (chosen["key"], chosen["method"], chosen["mutual"]) == ("auto", "orb", True)
     assert chosen.thresholds == {"ratio": 0.6}
-    chosen["sample"] = "own"
+    record.choose({"sample": "turned"})
     assert chosen["key"] == "clicked"

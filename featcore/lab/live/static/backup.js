@@ -1,27 +1,62 @@
 // The visitor's work, kept for as long as the tab lives. `lab/ui/widgets/backup.py` is the other half.
 
 import { onReconnect, whileIdle } from "./connection.js";
-import { findFile, keepFile, tidyFiles } from "./files.js";
+import { fillDrafts, NAME } from "./drafts.js";
+import { eraseFiles, findFile, hasFile, keepFile, tidyFiles } from "./files.js";
+import { eraseTexts, isReloading, store, stored, warning } from "./storage.js";
 
-const DRAFTS = "[class*=st-key-draft-], .st-key-student";
 const RESEND = ".st-key-restoring input[type=file]";
 const RESEND_PAUSE = 5000;
+const ERASE = "Erase all photos, keys, answers and results that the lab keeps in this browser, in every tab?";
 
-const stored = (name) => sessionStorage.getItem(`featcore-${name}`) ?? "";
-const store = (name, text) => sessionStorage.setItem(`featcore-${name}`, text);
-const answers = () => JSON.stringify(JSON.parse(stored("work") || "{}").answers ?? []);
+function work() {
+  try {
+    return { ...JSON.parse(stored("work")) };
+  } catch {
+    return {};
+  }
+}
+const answers = () => JSON.stringify(work().answers ?? []);
 
-let latest, isInStep, isLeaving, dropped;
-let [lost, uploading, resentAt] = [[], 0, 0];
+let latest, isInStep, isBehind, dropped;
+let [revision, lost, uploading, resentAt] = [0, [], 0, 0];
 
 export function receiveBackup(part) {
   latest = part;
+  part.parentElement.append(warning);
   isInStep ||= part.isRestored || !stored("work");
   if (!isInStep) return report();
-  store("work", part.work);
-  tidyFiles((id) => part.work.includes(id));
+  receiveRecord(part.record);
   if (!part.wasRefused) resentAt = 0; // a full server is asked again only after a pause
   resend();
+}
+
+// From `news` in backup.py. The record's text, and each file that the server made, come only once.
+export async function receiveRecord(news) {
+  if (!isInStep || news.revision < revision) return;
+  if (news.work === undefined) {
+    isBehind ||= news.revision > revision;
+    return;
+  }
+  [revision, isBehind] = [news.revision, false];
+  const made = Object.entries(news.made);
+  // First the files, so that a reload finds no record that names one in vain.
+  for (const [id, content] of made) {
+    if (content) await keepFile(new Blob([Uint8Array.from(atob(content), (letter) => letter.charCodeAt(0))]));
+    else isBehind ||= !(await hasFile(id));
+  }
+  if (revision !== news.revision) return;
+  const { student } = work();
+  store("work", news.work);
+  if (student !== work().student) store(NAME, ""); // a file has brought another
+  document.documentElement.classList.toggle("has-work", Boolean(news.work));
+  tidyFiles(news.ids);
+}
+
+export async function erase() {
+  if (!confirm(ERASE)) return;
+  await eraseFiles();
+  eraseTexts();
 }
 
 export function report(more) {
@@ -30,13 +65,6 @@ export function report(more) {
 
 export function noteAnswersDownloaded() {
   store("downloaded", answers());
-}
-
-// The server has forgotten this visitor, and every control on the page is dead. Start it afresh.
-export function reloadAt(address) {
-  isLeaving = true;
-  history.replaceState(history.state, "", address);
-  location.reload();
 }
 
 async function resend() {
@@ -55,8 +83,18 @@ async function resend() {
   input.dispatchEvent(new Event("change", { bubbles: true }));
 }
 
-whileIdle(() => latest && (isInStep ? resend() : report()));
-onReconnect(() => report({ at: Date.now() })); // the answer shows whether the session is the same
+whileIdle(() => {
+  if (!isInStep) return report();
+  if (isBehind) return report({ lacksPart: Date.now() });
+  resend();
+  fillDrafts();
+});
+onReconnect(() => {
+  tidyFiles(); // a tab that wakes from a long sleep keeps its files
+  report({ at: Date.now() }); // the answer shows whether the session is the same
+});
+
+window.earlyFiles?.splice(0).forEach(keepFile); // see `_EARLY_FILES` in backup.py
 
 for (const kind of ["change", "drop"]) {
   const keep = ({ target, dataTransfer }) => {
@@ -94,25 +132,6 @@ function showRefusal() {
   setTimeout(() => notice.remove(), 15000);
 }
 
-const draftName = (field) => `draft-${/st-key-\S+/.exec(field.closest(DRAFTS).className)}`;
-addEventListener("input", ({ target }) => target.closest?.(DRAFTS) && store(draftName(target), target.value), true);
-
-const filled = new WeakSet();
-function fillDrafts() {
-  for (const field of document.querySelectorAll(`:is(${DRAFTS}) :is(input[type=text], textarea)`)) {
-    const draft = stored(draftName(field));
-    // A rerun may empty a field again. A visitor who empties it also empties the draft.
-    if (!isInStep || (field.value && (filled.has(field) || field === document.activeElement))) continue;
-    filled.add(field);
-    if (!draft || field.value === draft) continue;
-    // React hears only of values that are set past its own setter.
-    Object.getOwnPropertyDescriptor(Object.getPrototypeOf(field), "value").set.call(field, draft);
-    field.dispatchEvent(new Event("input", { bubbles: true }));
-    setTimeout(() => field.dispatchEvent(new FocusEvent("focusout", { bubbles: true })), 50);
-  }
-}
-whileIdle(fillDrafts);
-
 addEventListener("beforeunload", (event) => {
-  if (!isLeaving && !["[]", stored("downloaded")].includes(answers())) event.preventDefault();
+  if (!isReloading() && !["[]", stored("downloaded")].includes(answers())) event.preventDefault();
 });

@@ -11,8 +11,10 @@ function closeSidebar({ target, type }) {
 }
 
 // Check and Next replace the control that has the focus. It goes to the one that takes its place.
+// While Tab moves the focus, the body has it too, but the control that had it is still there.
+let focused;
 const changes = new MutationObserver(() => {
-  if (document.activeElement !== document.body) return;
+  if (document.activeElement !== document.body || (focused.isConnected && !focused.disabled)) return;
   const controls = document.querySelectorAll(`${QUESTION} :is(input, textarea, button)`);
   [...controls].find((each) => !each.closest("[data-stale=true]") && each.offsetParent)?.focus({ preventScroll: true });
 });
@@ -22,6 +24,7 @@ export function mendFrame() {
   for (const type of ["focusin", "pointerdown"]) {
     addEventListener(type, ({ target }) => {
       const question = target.closest?.(QUESTION);
+      if (type === "focusin") focused = target;
       if (question && type === "focusin") changes.observe(question, { childList: true, subtree: true, attributes: true });
       else if (!question) changes.disconnect();
     });

@@ -4,12 +4,13 @@
 // change at different rates through separate mounts: the photos, the views, the panel that
 // answers a tap, and a small state.
 
-import { receiveBackup, reloadAt, report as reportToPage } from "./backup.js";
+import { receiveBackup, receiveRecord, report as reportToPage } from "./backup.js";
 import { showBar } from "./bar.js";
 import { showDownload } from "./downloads.js";
 import { showExtra } from "./extra.js";
 import { mendFrame } from "./frame.js";
 import { setProjector } from "./look.js";
+import { reloadAt } from "./storage.js";
 import { View } from "./view.js";
 import { loadImage, parse } from "./wire.js";
 
@@ -39,6 +40,7 @@ let shown;
 export async function receive({ data, parentElement, setTriggerValue }) {
   const part = parse(new TextDecoder().decode(data));
   if (part.session && (session ??= part.session) !== part.session) {
+    // The server has forgotten this visitor, and every control on the page is dead. Start afresh.
     if (session) reloadAt(address());
     session = false;
   }
@@ -49,6 +51,7 @@ export async function receive({ data, parentElement, setTriggerValue }) {
   parts[part.slot] = Object.assign(part, known, { parentElement, send: setTriggerValue });
 
   if (part.slot === "backup") return receiveBackup(part);
+  if (part.record) receiveRecord(part.record);
   if (part.slot === "download") return showDownload(part, () => thresholds);
   if (part.slot === "link") {
     showLink(part.link);

@@ -1,186 +1,218 @@
 """The Benchmark page's runs: the progress bar, the results, and the way from a row to the lab."""
 
-import threading
-from copy import deepcopy
-from dataclasses import dataclass, field, replace
+import hashlib
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 import streamlit as st
 
 from featcore.base.errors import InputError
 from featcore.evaluation.analysis.advice import Goal
 from featcore.evaluation.benchmark import running
-from featcore.evaluation.benchmark.agreeing import with_cameras_checked
 from featcore.evaluation.benchmark.measuring import Plan
-from featcore.evaluation.benchmark.report import Report
-from featcore.evaluation.benchmark.sets import ANGLE, usual_aim
+from featcore.evaluation.benchmark.report import Outline
+from featcore.evaluation.benchmark.sets import usual_aim
 from featcore.evaluation.own_methods import OWN_METHODS
 from featcore.features.precomputed.arrays import MAX_NUMBERS
-from featcore.keys.checking.fit import MismatchError
 from featcore.lab.live.benchmark import benchmark_view
 from featcore.lab.live.view import View
 from featcore.lab.ui.benchmark import pairs
+from featcore.lab.ui.benchmark.results import Run
 from featcore.lab.ui.server.networks import networks
 from featcore.lab.ui.server.queue import in_turn
 from featcore.lab.ui.state import session, stages
-from featcore.lab.ui.state.catalogue import FROM_SET, KEY_SOURCES, PAIR_SOURCES, method_label
+from featcore.lab.ui.state.catalogue import method_label
 from featcore.lab.ui.state.choices import Choices
-from featcore.lab.ui.state.uploads import ForPair
-from featcore.lab.ui.widgets.mismatches import ask
-from featcore.matching.methods import choose_methods
-from featcore.samples.table import SAMPLES
+from featcore.lab.ui.state.links import to_link
+from featcore.lab.ui.state.uploads import NotYetError
+from featcore.lab.ui.widgets import backup
+from featcore.lab.ui.widgets.mismatches import ask, ask_about_key
+from featcore.lab.ui.widgets.text import plain, shown_as_warning
 
 MAX_EXTRACTIONS = 150
-_DECIDING = (
-    "set",
-    "samples",
-    "sample",
-    "change",
-    "methods",
-    "scores",
-    "key",
-    "swap",
-    "pairs",
-    "purpose",
+BACKUP_PAUSE = 3  # seconds between the copies of a run in progress that go to the browser
+CHANGED = (
+    "The photos, keys or regions of these results have changed since. Run the benchmark again."
 )
 
 
-@dataclass(eq=False)
-class Run:
-    """It lives in the session, so that a rerun of the page takes it up where it was."""
-
-    report: Report
-    chosen: Choices
-    """Those that it was started with."""
-    asked: object = None
-    description: str = ""
-    done: int = 0
-    views: dict[Goal, View] = field(default_factory=dict)
-    """The last one made."""
-    lock: threading.Lock = field(default_factory=threading.Lock)
-
-
-def question() -> object:
-    """All that a run depends on."""
+def question() -> str:
+    """A digest of all that a run depends on."""
     chosen = session.choices()
-    named = [chosen[name] for name in _DECIDING]
-    return named, chosen.settings, chosen.parameters, session.uploads().saved()
+    settings = replace(chosen.settings, score="ratio")  # a run has its own list of scores
+    named = _methods(), chosen["scores"], chosen["purpose"], sorted(chosen.parameters.items())
+    asked = pairs.source(), pairs.inputs(), named, settings
+    return hashlib.sha256(repr(asked).encode()).hexdigest()
 
 
 def describe() -> str:
-    """What a run would do: photos, reference, keys, methods and filters."""
-    chosen, photos = session.choices(), [each.name for each in pairs.photo_set()]
-    if chosen["set"] == "sweep":
-        first = session.photo_files()[0]
-        what = f"{first.name if first else 'A photo'} against warps of itself, with exact keys"
-    elif chosen["set"] == "samples":
-        labels = ", ".join(SAMPLES[name].title for name in chosen["samples"])
-        what = f"{labels or 'No samples'}, with the keys that they come with"
-    elif pairs.is_the_lab_s_pair():
-        a, b = photos[:: -1 if chosen["swap"] else 1]
-        source = KEY_SOURCES[chosen["key"]].lower()
-        what = f"{a} against {b}, with the key of the Photos page ({source})"
-    else:
-        others = " and ".join(each.name for each in session.uploads().set_files)
-        keys = f"with {others}" if others else "with estimated keys"
-        which = PAIR_SOURCES[chosen["pairs"]].lower()
-        names = f"{', '.join(photos)}: {which}"
-        if chosen["pairs"] == "first":
-            names = f"{photos[0] if photos else ''} against {', '.join(photos[1:])}"
-        what = f"{names}, {keys}" if photos[1:] else "No photos yet"
+    """What a run would do: photos, keys, methods and filters."""
+    chosen = session.choices()
     methods = ", ".join(map(method_label, _methods())) or "none"
     left_out = "Your features and matches belong to one pair, and are left out." * (
         len(_methods()) < len(chosen["methods"])
     )
     return (
-        f"{what}. Methods: {methods}. Filters: {chosen.settings.filters}. "
+        f"{pairs.describe()} Methods: {methods}. Filters: {chosen.settings.filters}. "
         f"Tolerance: {chosen['tolerance']:g} px. {left_out}"
     )
 
 
-def start(mismatch: str) -> None:
-    """Cameras that are in another convention start no run, and leave a question."""
-    chosen, methods = session.choices(), tuple(map(session.method_named, _methods()))
-    if not (methods and chosen["scores"]):
+def ask_to_start() -> None:
+    st.session_state.wants_run = True
+
+
+def ask_about_keys() -> None:
+    def settle(choice: str) -> None:
+        session.record().set_mismatch = choice
+        ask_to_start()
+
+    with suppress(InputError):  # the caption, or the run, says what is wrong
+        if pairs.source() == "pair":
+            ask_about_key()
+        elif pairs.source() == "uploads" and (doubt := session.own_set().doubt):
+            ask(doubt, settle)
+
+
+def start_if_asked() -> None:
+    """A click waits for any files that are on their way."""
+    if st.session_state.get("wants_run"):
+        with shown_as_warning():
+            try:
+                _start()
+            except NotYetError:
+                raise
+            except InputError:
+                del st.session_state.wants_run
+                raise
+            del st.session_state.wants_run
+
+
+def _start() -> None:
+    chosen, given = session.choices(), session.record().pair.given
+    if not (_methods() and chosen["scores"]):
         raise InputError("Choose at least one method and one score.")
-    sequences = pairs.chosen_sequences()
-    if running.count_pairs(sequences) * len(methods) > MAX_EXTRACTIONS:
+    sequences, plan = pairs.chosen_sequences(), _plan()
+    if running.count_pairs(sequences) * len(plan.methods) > MAX_EXTRACTIONS:
         raise InputError(
             f"The page runs up to {MAX_EXTRACTIONS} pairs × methods; the command has no limit."
         )
-    # Other keys than a set's cameras are the samples' own, or were checked on the Photos page.
+    if pairs.source() == "uploads" and (own := session.own_set()).doubt and own.has_cameras:
+        return  # the question is on the page. A matrix that is in doubt costs only its own pair
     aim = usual_aim(sequences) if chosen["purpose"] == "auto" else chosen["purpose"]
-    mismatch = mismatch if any(each.axis == ANGLE for each in sequences) else "ignore"
-    plan = Plan(methods, chosen["scores"], chosen.settings, None, MAX_NUMBERS, mismatch, aim)
-    plan = replace(plan, networks=networks())
-    try:
-        sequences = [in_turn(with_cameras_checked)(each, plan) for each in sequences]
-    except MismatchError as error:
-        st.session_state.doubted_set = error, question()
-    else:
-        st.session_state.pop("doubted_set", None)
-        st.session_state.run = Run(
-            Report(plan, sequences), deepcopy(chosen), question(), describe()
-        )
+    files = {name: given.get(kind.keyword) for name, kind in OWN_METHODS.items()}
+    methods = tuple((name, files.get(name)) for name in _methods())
+    _keep(Run(to_link(chosen), question(), describe(), methods, aim, Outline.of(sequences)))
 
 
-def ask_about_cameras() -> None:
-    if choice := st.session_state.pop("set_mismatch", None):
-        start(choice)
-    error, asked = st.session_state.get("doubted_set", (None, None))
-    if error and asked == question():
-        ask(error, lambda choice: st.session_state.update(set_mismatch=choice))
-
-
-@stages.cached
-def samples_run() -> Run:
-    """What the page shows until the visitor has a run of their own. It is shared, and finished."""
-    chosen = Choices()
-    sequences, methods = pairs.sample_sequences(chosen), choose_methods(chosen["methods"], {})
-    report = Report(Plan(methods, chosen["scores"], chosen.settings, mismatch="ignore"))
-    for outcome in in_turn(list)(running.run(sequences, report.plan, jobs=1)):
-        report.add(outcome)
-    return Run(report, chosen)
-
-
-def view(run: Run, goal: Goal) -> View:
-    """Of a finished run."""
-    made = run.views.get(goal) or in_turn(benchmark_view)(run.report, goal)
-    run.views = {goal: made}
-    return made
-
-
-def finish(run: Run) -> None:
-    """An interrupted run of the page leaves off after its last whole pair."""
-    bar, total = st.empty(), running.count_pairs(run.report.sequences)
-    with in_turn.changed_to("long"), run.lock:  # the page's last run may still hold the lock
-        outcomes = running.run(run.report.sequences, run.report.plan, jobs=1, start=run.done)
-        while run.done < total:
-            bar.progress(run.done / total, f"{run.done} of {total} pairs")
-            run.report.add(in_turn(next)(outcomes))
-            run.done += 1
-    bar.empty()
-
-
-def database(run: Run, goal: Goal) -> bytes:
-    with in_turn.changed_to("long"):
-        return in_turn(run.report.colmap_database)(goal.target, jobs=1)
-
-
-def open_row(run: Run, row: int) -> None:
-    summary, opened = run.report.pairs[row], deepcopy(run.chosen)
-    opened.update(pairs.opening(opened, summary))
-    opened.update({name: summary[name] for name in ("method", "score")})
-    opened["projector"] = session.choices()["projector"]
-    opened.thresholds.clear()  # a row is at its score's default
-    session.choices().adopt(opened)
-    if opened["sample"] == FROM_SET and "pose_error" in summary:
-        files = tuple(session.uploads().set_files)
-        mismatch = "mend" if run.report.plan.mismatch == "mend" else "ignore"
-        session.uploads().for_pair["set key"] = ForPair(session.ids(), files, mismatch)
-        session.choices()["key"] = "file"
-    st.switch_page("pages/matching.py")
+def _plan() -> Plan:
+    chosen, methods = session.choices(), tuple(map(session.method_named, _methods()))
+    # Other keys than a set's are the samples' own, or were checked on the Photos page.
+    mismatch = session.record().set_mismatch if pairs.source() == "uploads" else "ignore"
+    plan = Plan(methods, chosen["scores"], chosen.settings, None, MAX_NUMBERS, mismatch)
+    return replace(plan, networks=networks())
 
 
 def _methods() -> list[str]:
     names = session.choices()["methods"]
-    return [name for name in names if name not in OWN_METHODS or pairs.is_the_lab_s_pair()]
+    return [name for name in names if name not in OWN_METHODS or pairs.source() == "pair"]
+
+
+def _keep(run: Run) -> None:
+    session.record().results = session.uploads().keep("your results", run.write(), is_made=True)
+
+
+@contextmanager
+def _as_started(run: Run) -> Iterator[None]:
+    """Under its choices. Raises `InputError` unless the files are still those that it had."""
+    with session.under(run.choices):
+        if run.asked and run.asked != question():
+            raise InputError(CHANGED)
+        yield
+
+
+def shown() -> Run:
+    """The visitor's last run, taken to its end, or else the samples'. It writes the captions."""
+    if (file := session.record().results) and file.id in session.uploads().lost:
+        st.warning("Your last results are no longer in your browser.")
+    elif file:
+        run = Run.read(session.uploads().content(file))
+        st.caption(plain(run.description))
+        if len(run.outcomes) < run.total:
+            with shown_as_warning():
+                run = _finish(run)
+        if len(run.outcomes) < run.total:
+            st.warning(f"These results are of the first {len(run.outcomes)} of {run.total} pairs.")
+        elif run.asked != question():
+            st.info("The sidebar has changed since these results. Run it again to see the effect.")
+        return run
+    try:
+        st.caption(plain(describe()))
+    except InputError as error:
+        st.caption(plain(str(error)))
+    st.caption("Until you run it, here are the results of SIFT, RootSIFT and ORB on four samples.")
+    return samples_run()
+
+
+def _finish(run: Run) -> Run:
+    """A rerun of the page, or a new session, goes on after the last whole pair."""
+    with _as_started(run):
+        sequences, plan = pairs.chosen_sequences(), replace(_plan(), aim=run.aim)
+    bar, copy, copied = st.empty(), st.empty(), 0.0
+    with in_turn.changed_to("long"):
+        outcomes = running.run(sequences, plan, jobs=1, start=len(run.outcomes))
+        while (done := len(run.outcomes)) < run.total:
+            if time.monotonic() - copied > BACKUP_PAUSE:
+                backup.send(copy, str(done))
+                copied = time.monotonic()
+            bar.progress(done / run.total, f"{done} of {run.total} pairs")
+            _keep(run := run.after(in_turn(next)(outcomes)))
+    backup.send(copy, "done")
+    bar.empty()
+    return run
+
+
+@stages.cached
+def samples_run() -> Run:
+    chosen = Choices()
+    sequences, methods = pairs.sample_sequences(chosen), [(n, None) for n in chosen["methods"]]
+    run = Run("", "", "", tuple(methods), Plan.aim, Outline.of(sequences))
+    plan = replace(run.report().plan, mismatch="ignore")
+    for outcome in in_turn(list)(running.run(sequences, plan, jobs=1)):
+        run = run.after(outcome)
+    return run
+
+
+def view(run: Run, goal: Goal) -> View:
+    return _view(run.write(), goal)
+
+
+@stages.cached
+@in_turn
+def _view(content: bytes, goal: Goal) -> View:
+    return benchmark_view(Run.read(content).report(), goal)
+
+
+def database(run: Run, goal: Goal) -> bytes:
+    report = run.report()
+    with _as_started(run):
+        report.sequences, report.plan = pairs.chosen_sequences(), replace(_plan(), aim=run.aim)
+    with in_turn.changed_to("long"):
+        return in_turn(report.colmap_database)(goal.target, jobs=1)
+
+
+def open_row(run: Run, row: int) -> None:
+    record, summary, opened = session.record(), run.report().pairs[row], run.choices
+    compared = {name: opened[name] for name in ("set", "methods", "scores")}
+    with _as_started(run):
+        opened.update(pairs.opening(summary))
+        had_regions = pairs.source() == "pair"
+    opened.update({name: summary[name] for name in ("method", "score")} | compared)
+    opened.update({name: record.choices[name] for name in ("projector", "exercise")})
+    opened.thresholds.clear()  # a row is at its score's default
+    record.adopt(opened)
+    if any(session.regions()) and not had_regions:
+        session.notify("The benchmark did not use the region that you drew on these photos.")
+    st.switch_page("pages/matching.py")

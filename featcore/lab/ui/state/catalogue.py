@@ -65,7 +65,7 @@ CONTROLS: dict[str, Parameter] = {
     "key": Parameter(
         "auto",
         "Answer key",
-        "Automatic is a sample's own key, or else an estimated one.",
+        "Automatic is a sample's or a set's own key, or else an estimated one.",
         choices=tuple(KEY_SOURCES),
     ),
     "check": Parameter("outline", "Check", "", choices=tuple(CHECKS)),

@@ -35,8 +35,6 @@ class Choices:
     """Only those that differ from the default."""
     thresholds: dict[str, float] = field(default_factory=dict)
     """By slider name. A slider that was never moved has no entry."""
-    key_sources: dict[str, str] = field(default_factory=dict)
-    """By sample, for when the visitor comes back to it."""
     revision: str = field(default_factory=secrets.token_hex)
     """Changes when Python sets a threshold, which tells the browser to adopt it."""
 
@@ -56,9 +54,6 @@ class Choices:
         if name in _PARTS:  # they are the two halves of the method
             parts = {part: self[part] for part in _PARTS} | {name: str(value)}
             name, value = "method", pairing_name(**parts)
-        if name == "sample" and value != self["sample"]:  # a key's source belongs to its photos
-            self.key_sources[self["sample"]] = self["key"]
-            self._store("key", self.key_sources.get(str(value), CONTROLS["key"].default))
         if name == "method" and self["score"] not in scores_of(str(value)):
             self.values.pop("score", None)
         self.values[name] = value
@@ -88,7 +83,6 @@ class Choices:
 
     def adopt(self, other: Choices) -> None:
         """Show what another set of choices shows, thresholds included."""
-        self.key_sources[self["sample"]] = self["key"]
         self.values, self.thresholds = dict(other.values), dict(other.thresholds)
         self.revision = secrets.token_hex()
 

@@ -36,7 +36,7 @@ def reserve(session_id: str, uploads: Uploads) -> None:
     if len(others) >= CROWD:  # results that stay would pin the gaps between large levels
         reuse_freed_memory(up_to_megabytes=3)
     present = (other for other_id, other in others if runtime.is_connected(other_id))
-    if sum(other.size for other in present) > memory.share("kept"):
+    if max(sum(other.size for other in present), uploads.size) > memory.share("kept"):
         raise InputError(FULL)
 
 

@@ -30,7 +30,8 @@ def snippet(
         for name, value in arguments.items()
         if name not in CONTROLS or value != CONTROLS[name].default
     }
-    source = chosen["key"]
+    is_of_set = own and chosen["key"] == "auto" and key.source == "given"
+    source = "file" if is_of_set else chosen["key"]
     # The code could not find again a key that rests on other files, or on this server's network.
     is_borrowed = bool(own and key.rests_on and (key.rests_on != method.name or method.needs))
     if (source in SHAPES and not is_borrowed) or not key.exists:

@@ -8,20 +8,25 @@ from featcore.base.errors import InputError
 from featcore.base.runner import Runner
 from featcore.evaluation import pipeline
 from featcore.evaluation.analysis import advice
+from featcore.evaluation.request import Request, prepare
 from featcore.evaluation.results import Evaluation
 from featcore.evaluation.settings import Settings
 from featcore.features.precomputed.arrays import MAX_NUMBERS
-from featcore.images.photo import Photo
+from featcore.images.masks import MaskSource
+from featcore.images.photo import Photo, PhotoSource
 from featcore.keys import pairs
+from featcore.keys.checking.fit import MismatchError
 from featcore.keys.kinds.answer_key import AnswerKey, NoKey
 from featcore.keys.kinds.clicked import key_from_clicks
 from featcore.keys.pairs import Pair
+from featcore.keys.sources import KeySource
 from featcore.lab.live import answer_key, geometry, matching, roc
 from featcore.lab.live.view import View
 from featcore.lab.ui.server import memory
 from featcore.lab.ui.server.cache import Cache
 from featcore.lab.ui.server.queue import in_turn
 from featcore.lab.ui.state import quota
+from featcore.lab.ui.state.record import Points
 from featcore.matching.fitting import Fitter
 from featcore.matching.method import Method
 from featcore.samples.table import load_sample
@@ -34,10 +39,10 @@ within = cached(Photo.within)
 
 
 @cached
-def clicked_key(numbers: tuple[float, ...], b: Photo) -> AnswerKey:
-    clicks = np.reshape(numbers, (-1, 4))
+def clicked_key(clicks: tuple[Points, Points], b: Photo) -> AnswerKey:
+    xy_a, xy_b = np.reshape(clicks, (2, -1, 2))
     try:
-        return key_from_clicks(clicks[:, :2], clicks[:, 2:], b)
+        return key_from_clicks(xy_a, xy_b, b)
     except InputError as error:
         return NoKey(reason=f"The clicked pairs give no key yet. {error}")
 
@@ -46,6 +51,23 @@ def runner() -> Runner:
     return Runner(
         lambda key, compute: cached.get(key, in_turn(compute)), max_numbers=MAX_NUMBERS, pools=True
     )
+
+
+@cached
+def contradiction(
+    a: PhotoSource,
+    b: PhotoSource,
+    key: KeySource,
+    max_size: int,
+    masks: tuple[MaskSource, MaskSource] = (None, None),
+) -> MismatchError | None:
+    """Of the key and the photos. Raises `InputError` if there is no reading the key."""
+    settings = Settings(max_size=max_size, line_only=True)
+    try:
+        prepare(runner(), Request(a, b, key, masks=masks, settings=settings, witnesses=()))
+    except MismatchError as error:
+        return error.alone()
+    return None
 
 
 def evaluation(pair: Pair, method: Method, settings: Settings) -> Evaluation:

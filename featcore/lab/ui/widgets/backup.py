@@ -1,35 +1,47 @@
-"""Keeping a visitor's work in their own browser, and taking it back in a new session.
+"""Keeping a visitor's record and files in their own browser, and taking them back in a new session.
 
-`live/static/backup.js` is the other half. Settings need neither: they are in the address.
+`live/static/backup.js` is the other half.
 """
 
-import json
-import logging
+import base64
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from featcore.base.errors import InputError
-from featcore.lab.exercises.answers import MAX_ANSWERS, Answer
 from featcore.lab.ui.server.runtime import UploadedFile
-from featcore.lab.ui.state import session
-from featcore.lab.ui.state.uploads import File, Uploads, by_id
+from featcore.lab.ui.state import saved, session
+from featcore.lab.ui.state.uploads import File
 from featcore.lab.ui.widgets import mounts, uploaders
 
-MAX_LENGTH = 5_000_000
-_log = logging.getLogger(__name__)
+# Files can be added before the browser has loaded the scripts that keep them.
+_EARLY_FILES = """
+if (!window.earlyFiles) {
+  const filesOf = (holder) => [...(holder.files ?? [])];
+  window.earlyFiles = [...document.querySelectorAll("input")].flatMap(filesOf);
+  const hear = (event) => window.earlyFiles.push(...filesOf(event.dataTransfer ?? event.target));
+  for (const kind of ["change", "drop"]) addEventListener(kind, hear, true);
+  document.documentElement.classList.add("hears-files");
+}
+"""
 
 
 def exchange() -> None:
     """Call before the page."""
-    uploads, max_size = session.uploads(), session.choices()["max_size"]
-    uploads.forget_unused()
-    for file in uploads.wanted(max_size):
-        if file.id in uploads.inline:
-            _take(file, uploads.inline[file.id])
-    send("backup")
+    made = session.uploads().made
+    for file in (each for each in _wanted() if each.id in made):
+        _take(file, made[file.id])
+    content = mounts.part(
+        "backup",
+        record=news(),
+        isRestored="restored" in st.session_state,
+        wasRefused=uploaders.is_refused("resend"),
+        wanted=(wanted := _wanted()),
+    )
+    mounts.mount("backup", content, _adopt_report, _EARLY_FILES)
     with st.container(key="restoring"):
-        if uploads.wanted(max_size):
+        if wanted:
             uploaders.uploader(
                 "resend",
                 "Your files",
@@ -40,54 +52,64 @@ def exchange() -> None:
     uploaders.show_refusal("resend")
 
 
-def send(key: str) -> None:
-    uploads, student = session.uploads(), st.session_state.get("student", "")
-    answers = [vars(each) for each in session.answers()]
-    work = {"uploads": uploads.saved(), "answers": answers, "student": student}
-    is_blank = work == {"uploads": Uploads().saved(), "answers": [], "student": ""}
-    content = mounts.part(
-        "backup",
-        work="" if is_blank else json.dumps(work),
-        isRestored="restored" in st.session_state,
-        wasRefused=uploaders.is_refused("resend"),
-        wanted=uploads.wanted(session.choices()["max_size"]),
-    )
-    mounts.mount(key, content, _adopt_report)
+def send(place: DeltaGenerator, step: str) -> None:
+    """For a change in the middle of a run of the page."""
+    with place:
+        mounts.mount(f"record-{step}", mounts.part("record", record=news()))
+
+
+def news() -> dict[str, Any]:
+    """The record's revision, and what the browser has not been sent. It says if it lacks any."""
+    record, uploads, sent = session.record(), session.uploads(), mounts.sent()
+    text, ids = saved.to_text(record), record.file_ids
+    uploads.keep_only(ids, {each.id for each in record.needed_files})
+    made = {
+        each: None if each in sent.get("made", "").split() else base64.b64encode(content).decode()
+        for each, content in uploads.made.items()
+    }
+    is_new = sent.get("record") != text or any(made.values())
+    revision = st.session_state.revision = st.session_state.get("revision", 0) + is_new
+    sent |= {"record": text, "made": " ".join(made)}
+    return {"revision": revision, "made": made} | ({"work": text, "ids": [*ids]} if is_new else {})
+
+
+def _wanted() -> list[File]:
+    """The files that are not here, or not at this working size."""
+    record, uploads, max_size = session.record(), session.uploads(), session.choices()["max_size"]
+    files = [each for each in record.photo_files if not uploads.is_decoded(each, max_size)]
+    files += [each for each in record.needed_files if each.id not in uploads.contents]
+    return [each for each in dict.fromkeys(files) if each.id not in uploads.lost]
 
 
 def _adopt_report(sent: dict[str, Any]) -> None:
+    record, uploads = session.record(), session.uploads()
     if "work" in sent and "restored" not in st.session_state:
         st.session_state.restored = True
-        try:
-            _restore(json.loads(sent["work"][:MAX_LENGTH]))
-        except ValueError, TypeError, LookupError, AttributeError:
-            _log.exception("A visitor's saved work could not be read.")
+        mounts.sent().pop("record", None)
+        if unread := saved.restore(record, uploads, str(sent["work"])):
+            session.notify(
+                f"Of the work that your browser kept, the lab could not read {'; '.join(unread)}."
+            )
+        if record.detour:
+            record.choices.adopt(record.choices)  # so that the browser shows its match again
     if "dropped" in sent:
         st.session_state.dropped = list(map(str, sent["dropped"]))
     if sent.get("lacksPart"):
         mounts.sent().clear()
-    uploads = session.uploads()
-    uploads.lost = uploads.ids_in_use & set(sent.get("lost", ()))
-
-
-def _restore(work: dict[str, Any]) -> None:
-    session.uploads().restore(work["uploads"])
-    session.answers()[:] = [Answer(**each) for each in work["answers"][:MAX_ANSWERS]]
-    st.session_state.student = str(work["student"])[:80]
+    uploads.lost = record.file_ids & set(sent.get("lost", ()))
 
 
 def _take_resent(files: list[UploadedFile]) -> None:
-    arrived = by_id(each.getvalue() for each in files)
-    for file in session.uploads().wanted(session.choices()["max_size"]):
-        if file.id in arrived:
-            _take(file, arrived[file.id])
+    arrived = {File.of("", content).id: content for content in (each.getvalue() for each in files)}
+    for file in (each for each in _wanted() if each.id in arrived):
+        _take(file, arrived[file.id])
 
 
 def _take(file: File, content: bytes) -> None:
-    uploads, max_size = session.uploads(), session.choices()["max_size"]
-    if file in uploads.other_files:
+    record, uploads, max_size = session.record(), session.uploads(), session.choices()["max_size"]
+    if file in record.needed_files:
         uploads.contents[file.id] = content
-    if file in uploads.photo_files:
+    if file in record.photo_files:
         try:
             uploads.decoded[file.id] = uploaders.decode([(file.name, content)], max_size)[0][1]
         except InputError:

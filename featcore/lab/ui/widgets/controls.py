@@ -14,7 +14,7 @@ from featcore.lab.ui.state.catalogue import (
     ready_methods,
     scores_of,
 )
-from featcore.lab.ui.state.session import choices, uploads
+from featcore.lab.ui.state.session import choices, record
 from featcore.matching.methods import METHODS
 from featcore.matching.scores import SCORES
 
@@ -44,7 +44,7 @@ def control(
         st.session_state[key] = value
 
     def adopt() -> None:
-        chosen[name] = st.session_state[key]
+        record().choose({name: st.session_state[key]})
 
     common: dict[str, Any] = {"key": key, "help": parameter.help or None, "on_change": adopt}
     if parameter.choices:
@@ -68,7 +68,7 @@ def control(
 
 
 def method() -> None:
-    control("method", method_label, (*ready_methods(), *uploads().method_names))
+    control("method", method_label, (*ready_methods(), *record().own_methods))
 
 
 def score() -> None:
@@ -90,7 +90,7 @@ def filters(with_ratio_cut: bool = False) -> None:
 
 def methods_and_scores() -> None:
     pairings = (name for name in ALL_METHODS if name not in METHODS)
-    control("methods", method_label, (*ready_methods(), *uploads().method_names, *pairings))
+    control("methods", method_label, (*ready_methods(), *record().own_methods, *pairings))
     control("scores", score_label)
 
 

@@ -10,15 +10,16 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from featcore.base.errors import InputError
 from featcore.images.photo import Photo
 from featcore.lab.live.view import Panel, Pick, View, jpeg_url, to_json
 from featcore.lab.ui.server import runtime
-from featcore.lab.ui.state.links import to_link
-from featcore.lab.ui.state.session import choices, set_clicks, set_region
+from featcore.lab.ui.state.links import address
+from featcore.lab.ui.state.session import choices, key_doubt, record, set_clicks, set_region
 from featcore.lab.ui.state.stages import cached
 from featcore.lab.ui.widgets import backup, waiting
 from featcore.lab.ui.widgets.mounts import mount, mount_once, part
-from featcore.lab.ui.widgets.text import shown_as_warning
+from featcore.lab.ui.widgets.text import plain, shown_as_warning
 from featcore.plots.overlays import dimmed
 
 type PanelMaker = Callable[[Pick | None], Panel]
@@ -30,21 +31,23 @@ def show(
     panel: PanelMaker | None = None,
     rerun_on_release: bool = False,
     on_action: Callable[[int], None] | None = None,
+    is_doubted: bool = False,
 ) -> None:
-    """The page's main view. `panel` answers each tap and release without rerunning the page."""
+    """The page's main view. `panel` answers each tap and release without rerunning the page.
+
+    Where a region is drawn, `is_doubted` is whether the page says that the key contradicts it.
+    """
     if photos:
         mount_once("photos", _identity(photos), _photos_part(photos))
     identity, content = _view_part(view, photos)
     mount_once("view", identity, content)
     live_slider = view.slider.name if view.slider and not rerun_on_release else None
-    _state(identity, _identity(photos), panel, live_slider, on_action)
+    _state(identity, _identity(photos), panel, live_slider, on_action, is_doubted)
 
 
-def point_at(photos: tuple[Photo, ...], pixel: tuple[int, int] | None, row: int | None) -> None:
-    """Open the next page on this pixel of A, or on the match of this keypoint."""
-    st.session_state.row = row
-    if pixel:
-        st.session_state.pick = _identity(photos), Pick(0, *pixel)
+def point_at(photos: tuple[Photo, ...], pixel: tuple[int, int]) -> None:
+    """Open the next page on this pixel of A."""
+    record().tap = _identity(photos), Pick(0, *pixel)
 
 
 def show_extra(make: Callable[[], View], depends_on: object) -> None:
@@ -69,7 +72,7 @@ def show_link(page: str) -> None:
     """The header's buttons, and an address bar in step with the choices. It comes first."""
     chosen, session_id = choices(), runtime.session_id()
     content = part(
-        "link", link=to_link(chosen), page=page, projector=chosen["projector"], session=session_id
+        "link", link=address(record()), page=page, projector=chosen["projector"], session=session_id
     )
     mount("link", content, lambda sent: chosen.update({"projector": sent.get("projector", False)}))
 
@@ -98,28 +101,33 @@ def _state(
     panel: PanelMaker | None,
     live_slider: str | None,
     on_action: Callable[[int], None] | None,
+    is_doubted: bool,
 ) -> None:
     """All that reruns on a tap or a release."""
-    chosen, report = choices(), st.session_state.pop("report", {})
+    work, chosen, report = record(), choices(), st.session_state.pop("report", {})
     # Another slider's release can arrive here, after a page change.
     if report.get("choices") or report.get("moved", set()) - {live_slider}:
         st.rerun()
     if on_action and "action" in report:
-        on_action(report["action"])
+        try:
+            on_action(report["action"])
+        except InputError as error:  # the visitor may have scrolled far from any warning's place
+            st.toast(plain(str(error)), duration="long")
     if "pick" in report:
-        st.session_state.pick = photos, report["pick"]
+        work.tap = photos, report["pick"]
+    if report.get("drew") and is_doubted != bool(key_doubt()):  # a key may fit a region only
+        st.rerun()
     state = part(
         "state",
         thresholds=chosen.sliders,
         revision=chosen.revision,
-        row=st.session_state.get("row"),
-        link=to_link(chosen),
+        row=work.detour and work.detour.row,
+        link=address(work),
+        record=backup.news(),
     )
     mount("state", state, _adopt_report)
-    if chosen["key"] == "clicked" or chosen["check"] == "region":
-        backup.send("backup-clicks")
     if panel:
-        picked_on, pick = st.session_state.get("pick", (None, None))
+        picked_on, pick = work.tap or (None, None)
         mount("panel", part("panel", view=view, panel=panel(pick if picked_on == photos else None)))
 
 
@@ -133,7 +141,7 @@ def _adopt_report(sent: dict[str, Any]) -> None:
     chosen = choices()
     before, report = chosen.sliders, {"choices": sent.get("choices")}
     _adopt_thresholds(sent)
-    chosen.update(report["choices"] or {})
+    record().choose(sent.get("choices") or {})
     if "points" in sent:
         set_clicks(np.nan_to_num(np.array(sent["points"], float).reshape(-1, 2)))
     if "corners" in sent:
@@ -143,7 +151,7 @@ def _adopt_report(sent: dict[str, Any]) -> None:
     if pick := sent.get("pick"):
         report["pick"] = Pick(int(bool(pick["side"])), float(pick["x"]), float(pick["y"]))
     moved = {name for name, value in chosen.sliders.items() if before.get(name) != value}
-    st.session_state.report = report | {"moved": moved}
+    st.session_state.report = report | {"moved": moved, "drew": "corners" in sent}
 
 
 @cached

@@ -20,14 +20,20 @@ def part(slot: str, **content: Any) -> bytes:
 
 
 def mount(
-    key: str, content: bytes, on_report: Callable[[dict[str, Any]], None] | None = None
+    key: str,
+    content: bytes,
+    on_report: Callable[[dict[str, Any]], None] | None = None,
+    script: str = "",
 ) -> None:
+    """`script` runs before any file of the live view has been loaded."""
+
     def report() -> None:
         if on_report:
             on_report(st.session_state[f"live-{key}"].get("report") or {})
 
     # Plotly styles the whole document, so the view cannot live in a shadow root.
-    component = st.components.v2.component("featcore_live", js=_LOADER, isolate_styles=False)
+    name = f"featcore_{key if script else 'live'}"
+    component = st.components.v2.component(name, js=script + _LOADER, isolate_styles=False)
     component(key=f"live-{key}", data=content, on_report_change=report)
 
 

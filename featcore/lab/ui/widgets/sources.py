@@ -16,6 +16,7 @@ from featcore.lab.ui.state.catalogue import FROM_SET, KEY_SOURCES, OWN, WARP_CON
 from featcore.lab.ui.widgets import uploaders
 from featcore.lab.ui.widgets.controls import control
 from featcore.lab.ui.widgets.live import download
+from featcore.lab.ui.widgets.mismatches import ask_about_key
 from featcore.lab.ui.widgets.text import plain
 from featcore.matching.given.frames import spelled
 from featcore.samples import downloads
@@ -80,14 +81,14 @@ def own_features() -> None:
 def _own_method(label: str, kind: type[OwnMethod], formats: str) -> None:
     role, take = kind.keyword, partial(uploaders.take_own, kind)
     uploaders.uploader(role, label, take, accept_multiple_files=True, help=formats)
-    for_pair = session.uploads().for_pair
-    if role not in for_pair:
+    record = session.record()
+    if not (given := record.pair.given.get(role)):
         return
     with suppress(InputError):  # the page itself says what is wrong
         method = session.method_named(kind.name)
         st.caption(plain(f"{method.note} {method.warning}"))
     key = f"matched-size-{role}"
-    st.session_state[key] = for_pair[role].matched_size
+    st.session_state[key] = given.matched_size
     st.text_input(
         "Matched at this size",
         key=key,
@@ -97,15 +98,14 @@ def _own_method(label: str, kind: type[OwnMethod], formats: str) -> None:
         args=(key, partial(_take_size, role, key)),
     )
     uploaders.show_refusal(key)
-    if st.button(f"Swap A’s {role} and B’s"):
-        own = for_pair[role]
-        for_pair[role] = replace(own, is_reversed=not own.is_reversed, mismatch="refuse")
-        st.rerun()
+    swapped = replace(given, is_reversed=not given.is_reversed, mismatch="refuse")
+    st.button(f"Swap A’s {role} and B’s", on_click=record.give, args=(role, swapped))
+    uploaders.remover(role, given.files, record.take_away, role)
 
 
 def _take_size(role: str, key: str) -> None:
-    for_pair, size = session.uploads().for_pair, spelled(st.session_state[key])
-    for_pair[role] = replace(for_pair[role], matched_size=size, mismatch="refuse")
+    record, size = session.record(), spelled(st.session_state[key])
+    record.give(role, replace(record.pair.given[role], matched_size=size, mismatch="refuse"))
 
 
 def single_photos() -> None:
@@ -145,9 +145,9 @@ def line_test(pair: Pair) -> None:
 
 
 def offer_key(pair: Pair) -> None:
-    """Without a key, say what to do next."""
+    """Without a key, or with one in doubt, say what to do next."""
     chosen = session.choices()
-    if pair.key.exists:
+    if ask_about_key() or pair.key.exists:
         return
     ways = {"clicked": "Click pairs", "file": "Give a key file"}
     advice = "Retake the photos with more overlap, or make a key yourself."

@@ -2,7 +2,7 @@
 
 import io
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import streamlit as st
 from featcore.base.allocator import release_freed_memory
 from featcore.base.errors import InputError
 from featcore.base.threads import parallel_map
-from featcore.evaluation.own_methods import OWN_METHODS, OwnMethod
+from featcore.evaluation.own_methods import OwnMethod
 from featcore.images.decoding import decoding_bytes
 from featcore.images.photo import Photo, read_photo
 from featcore.keys.cameras import colmap
@@ -20,7 +20,8 @@ from featcore.lab.ui.server.queue import in_turn, ticket
 from featcore.lab.ui.server.runtime import UploadedFile
 from featcore.lab.ui.state import quota, session
 from featcore.lab.ui.state.catalogue import CONTROLS, OWN
-from featcore.lab.ui.state.uploads import MAX_FILES, File, ForPair, by_id
+from featcore.lab.ui.state.record import Given
+from featcore.lab.ui.state.uploads import MAX_FILES, File
 from featcore.lab.ui.widgets.mismatches import give_key
 from featcore.lab.ui.widgets.text import plain
 
@@ -42,7 +43,7 @@ def uploader(
         # Not in a callback: here the visitor can be shown their place in the queue.
         ticket().lane = "uploads"
         if widget is not st.file_uploader:  # a camera's picture is no file in the browser
-            session.uploads().inline |= by_id(each.getvalue() for each in files)
+            session.uploads().keep("", files[0].getvalue(), is_made=True)
         attempt(name, lambda: _reserve_and(take, files))
         for file in files:
             runtime.release(file)
@@ -50,6 +51,24 @@ def uploader(
         st.rerun()
     if shows_refusal:
         show_refusal(name)
+
+
+def remover(role: str, files: Sequence[File], remove: Callable[..., None], *arguments: Any) -> None:
+    """Names the files, if there are any, on a button that takes them away."""
+    if files:
+        names = " and ".join(each.name[:40] for each in files)
+        label = plain(
+            f"Remove {names}" if len(files) <= 2 else f"Remove the {role} ({len(files)} files)"
+        )
+        st.button(
+            label,
+            f"remove-{role}",
+            None,
+            remove,
+            arguments,
+            type="tertiary",
+            icon=":material/close:",
+        )
 
 
 def _reserve_and(take: Taker, files: list[UploadedFile]) -> None:
@@ -104,24 +123,19 @@ def take_photos(files: list[UploadedFile], side: int) -> None:
     """Two replace both photos. One replaces that on `side`, as the visitor sees it: 0 for A."""
     if len(files) > 2:
         raise InputError(f"Choose one or two photos, not {len(files)}.")
-    chosen, uploads = session.choices(), session.uploads()
+    record, chosen = session.record(), session.choices()
     taken = decode([(file.name, file.getvalue()) for file in files], chosen["max_size"])
-    uploads.decoded |= {file.id: photo for file, photo in taken}
+    session.uploads().decoded |= {file.id: photo for file, photo in taken}
     photos: list[File | None] = [file for file, _ in taken]
     if len(taken) == 1:
         # The other photo is the visitor's own if they have one, and else the one on screen.
-        returns_to_own = any(uploads.photos) and chosen["sample"] != OWN
+        returns_to_own = any(record.photos) and chosen["sample"] != OWN
         shown = session.photo_files()[:: -1 if chosen["swap"] else 1]
-        photos = [*uploads.photos] if returns_to_own else shown
+        photos = [*record.photos] if returns_to_own else shown
         photos[side] = taken[0][0]
-    uploads.photos = photos
-    keeps_warp = chosen["key"] == "warp" and len(taken) == 1 and side == 0
-    if chosen["method"] in OWN_METHODS:  # it was for other photos
-        chosen["method"] = CONTROLS["method"].default
-    chosen["methods"] = [each for each in chosen["methods"] if each not in OWN_METHODS]
-    chosen.update(
-        {"sample": OWN, "swap": False, "warped": "a", "key": "warp" if keeps_warp else "auto"}
-    )
+    keeps_warp = chosen["key"] == "warp" and len(taken) == 1 and side == 0 and not record.detour
+    warp = {"key": "warp", "warped": "a"} if keeps_warp else {}
+    record.choose({"sample": OWN, "swap": False} | warp, photos=tuple(photos))
 
 
 def take_key(files: list[UploadedFile]) -> None:
@@ -137,10 +151,7 @@ def keep_all(files: list[UploadedFile]) -> list[File]:
 
 
 def take_pasted_key(text: str) -> None:
-    uploads = session.uploads()
-    file = uploads.keep("the pasted text", text.encode())
-    uploads.inline[file.id] = text.encode()
-    give_key(file)
+    give_key(session.uploads().keep("the pasted text", text.encode(), is_made=True))
 
 
 def take_own(kind: type[OwnMethod], files: list[UploadedFile]) -> None:
@@ -157,7 +168,7 @@ def take_own(kind: type[OwnMethod], files: list[UploadedFile]) -> None:
     kept = tuple(uploads.keep(file.name, file.getvalue()) for file in sorted(files, key=place))
     unchecked = kind(source=uploads.opened(kept), metric="euclidean")
     method, _ = in_turn(unchecked.read)([each.path for each in photos])  # faulty ones replace none
-    uploads.for_pair[kind.keyword] = ForPair(session.ids(), kept)
+    session.record().give(kind.keyword, Given(kept))
     methods = tuple(dict.fromkeys((kind.name, *chosen["methods"])))[: CONTROLS["methods"].limit]
     chosen.update({"method": kind.name, "methods": methods})
     if "ratio" not in method.scores:  # a confidence or a distance, as the file says
