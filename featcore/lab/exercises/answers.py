@@ -41,8 +41,9 @@ class Answer:
     photos: str
     prompt: str
     given: float | str
-    answer: float | str | None
-    margin: float = 0.0
+    answer: int | float | str | None
+    margin: int | float = 0.0
+    """A count stays an `int` when it is read back."""
     explanation: str = ""
     ids: Ids | None = None
     """None in an earlier release's answer, until its photos have been recognised."""

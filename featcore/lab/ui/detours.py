@@ -51,7 +51,8 @@ def come_back() -> None:
     before, after, now = map(as_query, (detour.before, detour.after, to_link(record.choices)))
     untouched = {name for name in before | after if now.get(name) == after.get(name)}
     if record.origin != detour.origin:
-        untouched -= {name for name in untouched if name.startswith((*_PHOTOS, "key"))}
+        theirs = {"key", "swap", *of_the_pair(record.choices)}
+        untouched -= theirs | {"sample", "view", "reference", "member"}
         record.pair_choices[detour.origin] = of_the_pair(from_link(before)[0])
     merged = {name: text for name, text in now.items() if name not in untouched}
     record.adopt(from_link(merged | {name: before[name] for name in untouched & before.keys()})[0])

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from benchmarks.lab import serve
 from featcore import InputError
+from featcore.lab.exercises.answers import read_answers
 from featcore.lab.ui import exercises
 
 
@@ -68,3 +69,42 @@ def test_a_faulty_hosted_worksheet_stops_the_start(tmp_path, monkeypatch):
     monkeypatch.setattr(exercises, "_last_good", [])
     with pytest.raises(InputError, match="kind must be"):
         exercises.hosts_worksheet()
+
+
+@pytest.mark.slow
+def test_the_keyboard_alone_does_the_whole_worksheet(visit):
+    lab = visit("/exercises?sample=turned&max_size=400")
+    keyboard, focused = lab.page.keyboard, lab.page.locator(":focus")
+    question = lab.page.locator(".st-key-question")
+
+    def tab_to(target):
+        for _ in range(80):
+            if focused.and_(target).count():
+                return
+            keyboard.press("Tab")
+        pytest.fail("Tab does not reach it")
+
+    count = len(exercises.hosts_worksheet().tasks)
+    for number in range(1, count + 1):
+        expect(question).to_contain_text(re.compile(rf"^{number}\..*(Check|Hand in)", re.DOTALL))
+        if number == 1:
+            lab.wait_until_idle()
+            tab_to(question.locator("input"))
+        expect(question.locator(":is(input, textarea):focus")).to_be_attached()
+        is_choice = lab["stRadio"].count()
+        keyboard.press("ArrowDown" if is_choice else "1")
+        if is_choice and number == 1:  # an option that is chosen outlasts a reload
+            chosen = question.locator(":checked").get_attribute("value")
+            lab.page.reload()
+            expect(question.locator(":checked")).to_have_attribute("value", chosen)
+            tab_to(question.locator("input"))
+        keyboard.press("Tab")
+        keyboard.press("Enter")
+        expect(question).to_contain_text("You said")
+        if number < count:
+            expect(focused).to_contain_text("Next exercise")
+            keyboard.press("Enter")
+    tab_to(lab.page.get_by_role("button", name="Download my answers"))
+    with lab.page.expect_download() as download:
+        keyboard.press("Enter")
+    assert len(read_answers(download.value.path().read_bytes())[1]) == count
