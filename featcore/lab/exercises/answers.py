@@ -58,6 +58,9 @@ class Answer:
         if isinstance(self.answer, float | int) and isinstance(self.given, str):
             raise InputError("The answer to this question is a number.")
 
+    def is_to(self, question: Question) -> bool:
+        return (self.prompt, self.answer) == (question.prompt, question.answer)
+
     @property
     def is_right(self) -> bool | None:
         return Question(self.prompt, self.answer, margin=self.margin).is_right(self.given)

@@ -11,6 +11,7 @@ from featcore.lab.exercises.worksheets import Task, Worksheet
 
 ALIKE = 0.75  # the share of two texts that is the same, from which they differ by typos only
 COMPARED = 300  # characters, since comparing takes their square
+PRECISE = 3  # significant digits
 
 _COUNTER = re.compile(r"\d+|\b(?:[A-Z]|[IVX]+)\b")  # "Week 4" is no misspelling of "Week 3"
 
@@ -58,6 +59,20 @@ def new_among(loaded: list[Answer], known: list[Answer], sheet: Worksheet) -> li
         for each in as_of(loaded, sheet)
         if not (by_ids(each) in exact if each.ids else by_names(each) in loose)
     ]
+
+
+def are_same_photos(asked_again: Sequence[tuple[Answer, bool]]) -> bool:
+    """Given each answer, and whether its question has come out the same on the present photos.
+
+    Another key changes many questions, but other photos would hardly repeat a precise number.
+    """
+
+    def is_precise(answer: Answer) -> bool:
+        numbers = re.findall(r"[\d.]+", f"{answer.prompt} {answer.answer}")
+        return any(len(each.replace(".", "").strip("0")) >= PRECISE for each in numbers)
+
+    precise = [is_same for answer, is_same in asked_again if is_precise(answer)]
+    return any(precise) or all(is_same for _, is_same in asked_again)
 
 
 def _nearest_first(sheet: Worksheet, number: int, may_move: bool) -> Iterable[tuple[int, Task]]:

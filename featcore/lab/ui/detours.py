@@ -27,9 +27,9 @@ def set_out(answer: Answer, pose: Callable[[], Question]) -> None:
     asked["swap"] = spell(record.choices["swap"] != (answer.ids != record.ids()))
     with session.under(then := from_link(asked)[0]):
         question = pose()
-    if (question.prompt, question.answer) != (answer.prompt, answer.answer):
+    if not answer.is_to(question):
         session.notify(
-            "The key or the region has changed since you answered, so the numbers differ."
+            "The key, region or settings were others when you answered, so the numbers differ."
         )
     sight = question.sight
     assert sight

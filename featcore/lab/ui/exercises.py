@@ -21,7 +21,7 @@ from featcore.lab.exercises.answers import (
     read_answers,
     read_number,
 )
-from featcore.lab.exercises.filing import as_of, file_answers, new_among
+from featcore.lab.exercises.filing import are_same_photos, as_of, file_answers, new_among
 from featcore.lab.exercises.questions import Exercise, Lab, Question
 from featcore.lab.exercises.worksheets import STANDARD, Task, Worksheet, read_worksheet
 from featcore.lab.ui import detours
@@ -156,24 +156,25 @@ def _by_name_only(sheet: Worksheet) -> dict[int, int]:
 
 
 def _recognise_photos(sheet: Worksheet) -> None:
-    """A name does not tell photos apart, but a question that comes out the same does."""
+    """Gives those answers the ids of these photos, if these are theirs."""
     record, chosen, numbers = session.record(), session.choices(), _by_name_only(sheet)
+    tasks = {at: sheet.tasks[number - 1] for at, number in numbers.items()}
+    explanations = {}
+    for at in (computed := [at for at, task in tasks.items() if task.parameters is not None]):
+        with suppress(InputError):
+            if record.answers[at].is_to(question := _question(tasks[at])):
+                explanations[at] = question.explanation
     is_sample = chosen["sample"] in SAMPLES and chosen["key"] != "warp"
-    alike, computed = {}, set()
+    are_theirs = is_sample or are_same_photos(
+        [(record.answers[at], at in explanations) for at in computed]
+    )
     for at, number in numbers.items():
-        answer, task = record.answers[at], sheet.tasks[number - 1]
-        if task.parameters is not None:
-            computed.add(at)
-            with suppress(InputError):
-                question = _question(task)
-                if (question.prompt, question.answer) == (answer.prompt, answer.answer):
-                    alike[at] = question.explanation
-    for at, number in numbers.items():
-        answer, task = record.answers[at], sheet.tasks[number - 1]
-        is_likely = at not in computed and not answer.identity and (alike or not computed)
-        if at in alike or is_likely or is_sample or answer.identity == _identity(sheet, number):
-            answer = replace(answer, explanation=answer.explanation or alike.get(at, ""))
-            record.answers[at] = replace(answer, ids=record.ids(), parameters=task.parameters)
+        answer = record.answers[at]
+        if answer.identity == _identity(sheet, number) or (
+            are_theirs and (computed or not answer.identity)
+        ):
+            answer = replace(answer, explanation=answer.explanation or explanations.get(at, ""))
+            record.answers[at] = replace(answer, ids=record.ids(), parameters=tasks[at].parameters)
 
 
 def _question(task: Task) -> Question:

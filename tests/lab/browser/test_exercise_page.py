@@ -100,7 +100,7 @@ def test_the_keyboard_alone_does_the_whole_worksheet(visit):
             tab_to(question.locator("input"))
         keyboard.press("Tab")
         keyboard.press("Enter")
-        expect(question).to_contain_text("You said")
+        expect(question).to_contain_text(re.compile("You said|Your answer:"))
         if number < count:
             expect(focused).to_contain_text("Next exercise")
             keyboard.press("Enter")

@@ -132,14 +132,14 @@ def test_a_sequence_of_actions_outlasts_reloads(visit, planar, third, tmp_path, 
 
     def draw_region():
         on_photos()
-        lab.page.get_by_text("Region", exact=True).click()
+        lab.page.get_by_role("radio", name="Region").check()
         lab.wait_until_idle("[data-testid=region]")
         sizes = Image.open(a).size
         for xy in ((60, 60), (380, 70), (300, 280)):
             lab.page.mouse.click(*lab.on_photo(0, xy, sizes))
         expect(lab.page).to_have_url(drawn := re.compile(r"region_a=((?:\d+,){5}\d+)"))
         regions[pair] = drawn.search(lab.page.url)[1]
-        lab.page.get_by_text("Overlap", exact=True).click()
+        lab.page.get_by_role("radio", name="Overlap").check()
 
     def run_the_benchmark():
         lab.go_to("Benchmark")

@@ -15,7 +15,7 @@ function closeSidebar({ target, type }) {
 let focused;
 const changes = new MutationObserver(() => {
   if (document.activeElement !== document.body || (focused.isConnected && !focused.disabled)) return;
-  const controls = document.querySelectorAll(`${QUESTION} :is(input, textarea, button)`);
+  const controls = document.querySelectorAll(`${QUESTION} :is(input, textarea, button:not([data-testid=stForm] *))`);
   [...controls].find((each) => !each.closest("[data-stale=true]") && each.offsetParent)?.focus({ preventScroll: true });
 });
 

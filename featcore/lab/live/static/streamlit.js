@@ -17,6 +17,10 @@ import { loadImage, parse } from "./wire.js";
 const KEY_PRESS_PAUSE = 120;
 const RETRIES = 5;
 
+// The host has upgraded under an open tab, where the earlier scripts still run.
+const isUpgraded = Boolean(document.querySelector("link[href*='/featcore-live/']"));
+if (isUpgraded) reloadAt(location.href);
+
 const plotly = new Promise((resolve) => {
   const src = new URL("plotly.min.js", import.meta.url);
   const onload = () => resolve(window.Plotly);
@@ -44,7 +48,7 @@ export async function receive({ data, parentElement, setTriggerValue }) {
     if (session) reloadAt(address());
     session = false;
   }
-  if (session === false) return;
+  if (session === false || isUpgraded) return;
   const known = part.id && parts[part.slot]?.id === part.id ? parts[part.slot] : undefined;
   if (known?.parentElement === parentElement) return;
   if (part.isSame && !known) return reportToPage({ lacksPart: Date.now() });
