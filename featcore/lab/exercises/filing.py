@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from difflib import SequenceMatcher, get_close_matches
+
+from rapidfuzz import fuzz, process
 
 from featcore.lab.exercises.answers import Answer, pair_name
 from featcore.lab.exercises.questions import Question
 from featcore.lab.exercises.worksheets import Task, Worksheet
 
-ALIKE = 0.75  # the share of two texts that is the same, from which they differ by typos only
-COMPARED = 300  # characters, since comparing takes their square
+ALIKE = 75  # per cent of two texts that is the same, from which they differ by typos only
 PRECISE = 3  # significant digits
 
 _COUNTER = re.compile(r"\d+|\b(?:[A-Z]|[IVX]+)\b")  # "Week 4" is no misspelling of "Week 3"
@@ -85,7 +85,7 @@ def _is_title_of(title: str, sheet: Worksheet) -> bool:
 
 
 def _alike(one: str, other: str) -> bool:
-    return SequenceMatcher(None, one[:COMPARED], other[:COMPARED], autojunk=False).ratio() >= ALIKE
+    return bool(fuzz.ratio(one, other, score_cutoff=ALIKE))
 
 
 def _is_to(answer: Answer, task: Task, may_differ: bool) -> bool:
@@ -103,10 +103,8 @@ def _is_to(answer: Answer, task: Task, may_differ: bool) -> bool:
 
 def _option(text: float | str | None, question: Question) -> str | None:
     """As the question now spells it."""
-    if text in question.options:
-        return str(text)
-    options = {each[:COMPARED]: each for each in question.options}
-    return next(map(options.get, get_close_matches(str(text)[:COMPARED], options, 1)), None)
+    found = process.extractOne(str(text), question.options, scorer=fuzz.ratio, score_cutoff=ALIKE)
+    return found[0] if found else None
 
 
 def _as_now(answer: Answer, sheet: Worksheet, number: int) -> Answer:

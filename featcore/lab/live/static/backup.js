@@ -98,6 +98,7 @@ window.earlyFiles?.splice(0).forEach(keepFile); // see `_EARLY_FILES` in backup.
 
 for (const kind of ["change", "drop"]) {
   const keep = ({ target, dataTransfer }) => {
+    window.earlyFiles?.splice(0);
     const files = [...((dataTransfer ?? target).files ?? [])];
     if (!files.length || !target.closest("[data-testid=stFileUploader]") || target.matches(RESEND)) return;
     files.forEach(keepFile);

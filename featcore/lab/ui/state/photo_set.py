@@ -60,9 +60,9 @@ def photo_set(
         found = _with_matrices(photos, choice, matrices)
         pairs = ((photos[a - 1], photos[b - 1]) for a, b in map(found.places, found.sequence.cases))
         doubts = (
-            stages.contradiction(a, b, case.key, max_size)
+            stages.contradiction(a, b, case.key, mismatch, max_size)
             for (a, b), case in zip(pairs, found.sequence.cases, strict=True)
-            if case.a.label == 1 and mismatch == "refuse"
+            if case.a.label == 1
         )
         return replace(found, doubt=next(filter(None, doubts), None))
     found = _with_rig(photos, choice, list(files.values()))

@@ -23,6 +23,7 @@ from featcore.lab.ui.state.uploads import MAX_SET, File
 KEY, DOUBTED_KEY = "key", "doubted key"
 """A doubted key has contradicted the photos, and so has not replaced the key."""
 MAX_COORDINATE = 1e6
+_NEW_PAIR = {"key": "auto", "warped": "a"}
 
 type Coordinate = Annotated[float, Meta(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 type Points = Annotated[tuple[tuple[Coordinate, Coordinate], ...], Meta(max_length=MAX_PAIRS)]
@@ -172,7 +173,7 @@ class Record:
         chosen.update(values)
         if self.origin == origin:
             return
-        for name, text in ({"key": "auto"} | self.pair_choices.get(self.origin, {})).items():
+        for name, text in (_NEW_PAIR | self.pair_choices.get(self.origin, {})).items():
             with suppress(InputError, KeyError):  # it has been in the browser's hands
                 chosen[name] = values.get(name, text)
         self._drop_lacking_methods()

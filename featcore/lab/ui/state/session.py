@@ -231,10 +231,8 @@ def key_doubt() -> MismatchError | None:
 
 
 def contradiction(given: Given) -> MismatchError | None:
-    """Inside any region, unless the visitor has had their say. Raises `InputError` for no key."""
-    if given.mismatch != "refuse":
-        return None
-    return stages.contradiction(*photos(), _files_of(given), choices()["max_size"], regions())
+    key, max_size = _files_of(given), choices()["max_size"]
+    return stages.contradiction(*photos(), key, given.mismatch, max_size, regions())
 
 
 def _files_of(given: Given) -> KeySource:
@@ -278,7 +276,7 @@ def _with_key_of_set(request: Request) -> Request:
             if own.doubt
             else replace(request, key=key, slip=case.slip)
         )
-    if mismatch == "refuse" and stages.contradiction(*photos(), key, chosen["max_size"]):
+    if stages.contradiction(*photos(), key, mismatch, chosen["max_size"]):
         return replace(request, key=_DOUBTED_SET)
     return replace(request, key=key, mismatch="mend" if mismatch == "mend" else "ignore")
 

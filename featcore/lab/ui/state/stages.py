@@ -58,13 +58,16 @@ def contradiction(
     a: PhotoSource,
     b: PhotoSource,
     key: KeySource,
+    mismatch: str,
     max_size: int,
     masks: tuple[MaskSource, MaskSource] = (None, None),
 ) -> MismatchError | None:
-    """Of the key and the photos. Raises `InputError` if there is no reading the key."""
+    """Of the key and the photos, if `mismatch` leaves one. Raises `InputError` for no key."""
+    if mismatch == "ignore":
+        return None
     settings = Settings(max_size=max_size, line_only=True)
     try:
-        prepare(runner(), Request(a, b, key, masks=masks, settings=settings, witnesses=()))
+        prepare(runner(), Request(a, b, key, mismatch, masks, settings=settings, witnesses=()))
     except MismatchError as error:
         return error.alone()
     return None

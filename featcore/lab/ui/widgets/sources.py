@@ -13,6 +13,7 @@ from featcore.evaluation.own_methods import OwnFeatures, OwnMatches, OwnMethod
 from featcore.keys.pairs import Pair
 from featcore.lab.ui.state import session
 from featcore.lab.ui.state.catalogue import FROM_SET, KEY_SOURCES, OWN, WARP_CONTROLS
+from featcore.lab.ui.state.record import KEY
 from featcore.lab.ui.widgets import uploaders
 from featcore.lab.ui.widgets.controls import control
 from featcore.lab.ui.widgets.live import download
@@ -130,7 +131,13 @@ def answer_key() -> None:
         uploaders.uploader(
             "key", "Key file", uploaders.take_key, accept_multiple_files=True, help=formats
         )
-        st.text_area("Or paste a matrix", key="pasted", on_change=_take_pasted, max_chars=20_000)
+        record = session.record()
+        if given := record.pair.given.get(KEY):
+            uploaders.remover("key", given.files, record.take_away, KEY)
+        key = f"pasted {record.origin}"  # another pair's text must not stay in it
+        st.text_area(
+            "Or paste a matrix", key=key, max_chars=20_000, on_change=partial(_take_pasted, key)
+        )
         uploaders.show_refusal("pasted")
     elif source == "warp":
         for name in WARP_CONTROLS:
@@ -179,8 +186,8 @@ def may_download() -> bool:
     return st.get_option("server.address") in LOOPBACK and visited in LOOPBACK and not is_proxied
 
 
-def _take_pasted() -> None:
-    if text := st.session_state.pasted.strip():
+def _take_pasted(key: str) -> None:
+    if text := st.session_state[key].strip():
         uploaders.attempt("pasted", lambda: uploaders.take_pasted_key(text))
 
 

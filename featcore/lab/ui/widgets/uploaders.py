@@ -134,7 +134,7 @@ def take_photos(files: list[UploadedFile], side: int) -> None:
         photos = [*record.photos] if returns_to_own else shown
         photos[side] = taken[0][0]
     keeps_warp = chosen["key"] == "warp" and len(taken) == 1 and side == 0 and not record.detour
-    warp = {"key": "warp", "warped": "a"} if keeps_warp else {}
+    warp = {"key": "warp"} if keeps_warp else {}
     record.choose({"sample": OWN, "swap": False} | warp, photos=tuple(photos))
 
 
