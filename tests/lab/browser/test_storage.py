@@ -95,7 +95,8 @@ def test_without_storage_the_lab_works_and_says_so(visit, planar, server, fault)
 def test_an_early_file_is_kept_and_a_damaged_one_is_named(visit, planar, server):
     lab, held = visit("about:blank", url=" ", ready="html"), []
     lab.page.route("**/backup.js", lambda route: held.append(route))
-    lab.page.goto(server.url)
+    with lab.page.expect_request("**/backup.js"):
+        lab.page.goto(server.url)
     lab.upload("drop in both", *planar[:2])
     expect(lab.page.get_by_text("B: b.png")).to_be_visible()
     held[0].continue_()

@@ -100,11 +100,13 @@ def test_cameras_and_a_list_stand_side_by_side(hills, tmp_path, new_tab):
     (tmp_path / "pairs.txt").write_text("b.png a.png\n")
     tab = new_tab(LINK)
     uploading.take_set(tab.add(*sorted(tmp_path.glob("*.png")), *sorted(tmp_path.glob("model/*"))))
-    assert pairs.describe() == "a.png against b.png, with cameras.txt, images.txt. Not used: c.png."
+    assert (
+        pairs.describe() == "a.png against b.png, with cameras.txt and images.txt. Not used: c.png."
+    )
     uploading.take_set(tab.add(tmp_path / "pairs.txt"))
-    assert "with pairs.txt, cameras.txt, images.txt. Not used: c.png." in pairs.describe()
+    assert "with pairs.txt, cameras.txt and images.txt. Not used: c.png." in pairs.describe()
     uploading._put("cameras", ())
-    assert "with pairs.txt, estimated keys." in pairs.describe()
+    assert "with pairs.txt and estimated keys." in pairs.describe()
     session.choices()["pairs"] = "first"
     assert pairs.describe().endswith("b.png, c.png, with estimated keys. Not used: pairs.txt.")
 

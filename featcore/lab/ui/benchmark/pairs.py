@@ -83,8 +83,12 @@ def _describe_set() -> str:
     keys = {0: [], len(cases): ["estimated keys"]}.get(estimated, [f"{estimated} estimated keys"])
     unused = [name for place, name in enumerate(names, 1) if place not in places]
     unused += (f.name for each in record.set_files.values() for f in each if f.name not in used)
-    left_out = f" Not used: {', '.join(unused)}." if unused else ""
-    return f"{photos}, with {', '.join(used + keys)}.{left_out}"
+    left_out = f" Not used: {_listed(unused)}." if unused else ""
+    return f"{photos}, with {_listed(used + keys)}.{left_out}"
+
+
+def _listed(names: list[str]) -> str:
+    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
 
 
 def opening(row: Summary) -> dict[str, object]:

@@ -22,7 +22,7 @@ from featcore.lab.ui.state.uploads import MAX_SET, File
 
 KEY, DOUBTED_KEY = "key", "doubted key"
 """A doubted key has contradicted the photos, and so has not replaced the key."""
-MAX_COORDINATE = 1e6
+MAX_COORDINATE = 999_999
 _NEW_PAIR = {"key": "auto", "warped": "a"}
 
 type Coordinate = Annotated[float, Meta(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]

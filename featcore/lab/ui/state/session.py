@@ -209,7 +209,9 @@ def _original(photo: Photo, xy: Floats, decimals: int) -> Points:
 def regions() -> tuple[str | None, str | None]:
     """As `masked` takes them."""
     a, b = (
-        ",".join(f"{x:g},{y:g}" for x, y in corners) if len(corners) >= 3 else None
+        ",".join(f"{round(x, 2):g},{round(y, 2):g}" for x, y in corners)
+        if len(corners) >= 3
+        else None
         for corners in record().pair.regions
     )
     return a, b
