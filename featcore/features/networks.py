@@ -30,6 +30,10 @@ def megapixels(bytes_each: int) -> float:
     return parameter(1.7, "Network input (megapixels)", explanation, between=(0.05, 20), step=0.05)
 
 
+def _in_xfeat(name: str) -> str:
+    return f"net.{name}"
+
+
 class Network(Extractor):
     usual_ratio = 0.9  # trained descriptors lie closer together than SIFT's
     bytes_a_pixel: ClassVar[int]
@@ -68,7 +72,7 @@ class Network(Extractor):
 class Aliked(Network):
     """With the weights that were trained on turned photos too."""
 
-    name, bytes_a_pixel = "aliked", 2400
+    name, bytes_a_pixel = "aliked", 300
     model: ClassVar[str] = "aliked-n16rot"
     needs = (Weights("aliked", f"{_ALIKED}/{model}.pth", _SHA256[model]),)
 
@@ -78,10 +82,11 @@ class Aliked(Network):
     megapixels: float = megapixels(bytes_a_pixel)
 
     def infer(self, image: Any, limit: int) -> tuple[Any, Any, Any]:
-        from kornia.feature import ALIKED
+        from featcore.features import lean_aliked
 
-        (found,) = self.needs[0].load_into(ALIKED(self.model, limit, self.threshold))(image)
-        return found.keypoints, found.keypoint_scores, found.descriptors
+        return lean_aliked.infer(
+            self.needs[0].network(lean_aliked.build), image, limit, self.threshold
+        )
 
 
 class UprightAliked(Aliked):
@@ -104,6 +109,6 @@ class Xfeat(Network):
     def infer(self, image: Any, limit: int) -> tuple[Any, Any, Any]:
         from kornia.feature import XFeat
 
-        network = self.needs[0].load_into(XFeat(limit, self.threshold), "net.{}".format)
-        (found,) = network.detectAndCompute(image)
+        network = self.needs[0].network(XFeat, _in_xfeat)
+        (found,) = network.detectAndCompute(image, limit, self.threshold)
         return found["keypoints"], found["scores"], found["descriptors"]

@@ -1,11 +1,12 @@
 """Trained weights: where they lie, and fetching them when asked to."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -42,14 +43,34 @@ class Weights:
             )
         return ""
 
-    def load_into(self, network: Any, renamed: Any = str) -> Any:
-        """The network, ready to run. `renamed` gives the network's name for each of the file's."""
-        with refusing(f"{self.path.name} is damaged, or holds another network."):
-            saved = {renamed(name): tensor for name, tensor in read(self.path).items()}
-            missing, _ = network.load_state_dict(saved, strict=False)
-        if set(missing) & dict(network.named_parameters()).keys():
-            raise InputError(f"{self.path.name} holds another network's weights.")
-        return network.eval().to(device())
+    def network(self, build: Callable[[], Any], renamed: Callable[[str], str] = str) -> Any:
+        """Ready to run, and shared. `renamed` gives the network's name for each of the file's."""
+        return _network(self.path, self.path.stat().st_mtime_ns, build, renamed)
+
+
+@lru_cache(8)
+def _network(path: Path, _: int, build: Callable[[], Any], renamed: Callable[[str], str]) -> Any:
+    import torch
+
+    network = build()
+    with refusing(f"{path.name} is damaged, or holds another network."):
+        saved = {renamed(name): tensor for name, tensor in read(path).items()}
+        missing = network.load_state_dict(saved, strict=False).missing_keys
+    if set(missing) & dict(network.named_parameters()).keys():
+        raise InputError(f"{path.name} holds another network's weights.")
+    for module in list(network.eval().modules()):
+        _fold_norms(module)
+    return network.to(device(), memory_format=torch.channels_last)
+
+
+def _fold_norms(module: Any) -> None:
+    """A batch norm after a convolution is only a change of its weights."""
+    from torch import nn
+
+    for (name, layer), (next_name, norm) in pairwise(list(module.named_children())):
+        if isinstance(layer, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
+            setattr(module, name, nn.utils.fuse_conv_bn_eval(layer, norm))
+            setattr(module, next_name, nn.Identity())
 
 
 def read(path: Path) -> Any:

@@ -14,7 +14,7 @@ from featcore.matching.matcher import Matcher
 from featcore.matching.matches import Matches
 from featcore.matching.neighbours import NONE
 
-BYTES_A_PAIR = 45
+BYTES_A_PAIR = 25
 """Of memory, for each keypoint of A with each of B."""
 
 
@@ -53,20 +53,24 @@ class LightGlue(Matcher):
         if len(a) and len(b):
             rows_a, rows_b = (each.keypoints.strongest_rows(self.keypoints) for each in (a, b))
             with running(*self.needs):
-                found = self._network()({"image0": _input(a, rows_a), "image1": _input(b, rows_b)})
+                found = self.needs[0].network(_build, _renamed)(
+                    {"image0": _input(a, rows_a), "image1": _input(b, rows_b)}
+                )
             partners[rows_a] = np.append(rows_b, NONE)[found["matches0"][0].cpu().numpy()]
             confidence[rows_a] = found["matching_scores0"][0].cpu().numpy()
+        partners[confidence <= np.float32(self.floor)] = NONE
         return Matches.chosen(a, b, partners, confidence)
 
-    def _network(self) -> Any:
-        from kornia.feature import LightGlue
 
-        def renamed(name: str) -> str:
-            """The published file names its layers as the authors' first release did."""
-            return re.sub(r"^((?:self|cross)_attn)\.(\d+)", r"transformers.\2.\1", name)
+def _build() -> Any:
+    from kornia.feature import LightGlue
 
-        network = LightGlue(None, input_dim=128, filter_threshold=self.floor)
-        return self.needs[0].load_into(network, renamed)
+    return LightGlue(None, input_dim=128, filter_threshold=0)
+
+
+def _renamed(name: str) -> str:
+    """The published file names its layers as the authors' first release did."""
+    return re.sub(r"^((?:self|cross)_attn)\.(\d+)", r"transformers.\2.\1", name)
 
 
 def _input(features: Features, rows: Any) -> dict[str, Any]:

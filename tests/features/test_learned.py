@@ -8,11 +8,12 @@ import sys
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from scipy.spatial import KDTree
 
-from featcore import InputError, match_pair
+from featcore import InputError, load_photo, match_pair
 from featcore.evaluation.benchmark.code import plain_code
 from featcore.features import weights
+from featcore.features.extractor import Budget
 from featcore.lab.ui.server.networks import fitted
 from featcore.matching.methods import METHODS, choose_method
 from tests.scenes import assert_same_matches
@@ -37,10 +38,6 @@ def home(torch, tmp_path, monkeypatch):
     return tmp_path
 
 
-def tensor(torch, path):
-    return (torch.tensor(np.asarray(Image.open(path))).permute(2, 0, 1)[None] / 255).contiguous()
-
-
 def test_without_the_extra_the_message_says_how_to_get_it(planar, monkeypatch):
     monkeypatch.setattr(weights, "is_installed", lambda: False)
     with pytest.raises(InputError, match=r"pip install .*\[learned\]"):
@@ -61,43 +58,55 @@ def test_classic_methods_do_without_torch():
 
 def test_the_memory_plan_limits_the_networks(monkeypatch):
     method = choose_method("aliked-lightglue")
-    lowered = fitted(method)
-    assert (lowered.extractor.megapixels, lowered.matcher.keypoints) == (0.29, 3944)
-    monkeypatch.setenv("FEATCORE_MEMORY_MB", "64000")
     assert fitted(method) is method
+    monkeypatch.setenv("FEATCORE_MEMORY_MB", "1000")
+    lowered = fitted(method)
+    assert (lowered.extractor.megapixels, lowered.matcher.keypoints) == (1.17, 3741)
 
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("home")
-def test_aliked_equals_kornias_own(planar, torch):
-    from kornia.feature import ALIKED
+@pytest.mark.parametrize(
+    ("method", "size", "budget"),
+    [
+        ("aliked", (440, 320), 4000),
+        ("aliked", (301, 75), 60),  # padded unevenly, and over its budget
+        ("aliked", (32, 33), 4000),  # its last level has one column
+        ("xfeat", (440, 320), 4000),
+    ],
+)
+def test_a_network_equals_kornias_own(scene, torch, method, size, budget):
+    from kornia.feature import ALIKED, XFeat
 
+    pixels = scene[-size[1] :, -size[0] :]
+    image = (torch.tensor(pixels).permute(2, 0, 1)[None] / 255).contiguous()
     with torch.inference_mode():
-        (theirs,) = ALIKED.from_pretrained("aliked-n16rot", 4000)(tensor(torch, planar[0]))
-    result = match_pair(*planar[:2], key=planar[2], method="aliked", threshold=0.75)
-    ours = result.evaluation.matches.a
-    assert np.array_equal(ours.keypoints.xy, theirs.keypoints)
-    assert np.array_equal(ours.descriptors, theirs.descriptors)
-    assert result.kept_correct > 200
-    assert result.precision > 0.95
+        if method == "aliked":
+            theirs = vars(ALIKED.from_pretrained("aliked-n16rot", budget)(image)[0])
+        else:
+            theirs = XFeat.from_pretrained(budget, 0.05).detectAndCompute(image)[0]
+    ours = METHODS[method].extractor.extract(load_photo(pixels), Budget(budget))
+    distances, rows = KDTree(ours.keypoints.xy).query(theirs["keypoints"])
+    assert len(ours) == len(rows) > 0
+    assert distances.max() < 1e-3
+    assert np.allclose(ours.descriptors[rows], theirs["descriptors"], atol=1e-4)
+    scores = theirs.get("scores", theirs.get("keypoint_scores"))
+    assert np.allclose(ours.keypoints.response[rows], scores, atol=1e-4)
 
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("home")
-def test_xfeat_equals_kornias_own(planar, torch):
-    from kornia.feature import XFeat
-
-    with torch.inference_mode():
-        (theirs,) = XFeat.from_pretrained(4000, 0.05).detectAndCompute(tensor(torch, planar[0]))
-    ours = match_pair(*planar[:2], key="none", method="xfeat")
-    assert ours.keypoints_a > 500
-    assert np.array_equal(ours.evaluation.matches.a.keypoints.xy, theirs["keypoints"])
-    assert np.array_equal(ours.evaluation.matches.a.descriptors, theirs["descriptors"])
+def test_weights_are_read_once(planar, monkeypatch):
+    paths, read = [], weights.read
+    monkeypatch.setattr(weights, "read", lambda path: paths.append(path) or read(path))
+    for budget in (100, 200):
+        match_pair(*planar[:2], key="none", method="aliked-lightglue", max_keypoints=budget)
+    assert len(paths) == 2
 
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("home")
-@pytest.mark.parametrize("method", ["xfeat", "aliked-lightglue"])
+@pytest.mark.parametrize("method", ["xfeat", "aliked", "aliked-lightglue"])
 def test_trained_weights_give_right_matches(planar, method):
     """Against the homography that made the pair, without featcore's own verdicts."""
     xy_a, xy_b = match_pair(*planar[:2], key="none", method=method).kept_points

@@ -112,10 +112,9 @@ def test_a_network_is_offered_once_the_host_has_its_weights(visit, data, monkeyp
     with serve() as server:
         lab = visit(url=server.url)
         lab.choose("Method", "ALIKED")
-        expect(lab["recipe"]).to_contain_text("aliked.megapixels")
-        ran = {}
-        exec(lab["recipe"].inner_text(), ran)
-        lab.expect_counts(ran["result"])
+        lab.expect_counts(
+            match_pair(motorcycle.a, motorcycle.b, key=motorcycle.key, method="aliked")
+        )
         lab.go_to("Detection")
         lab.page.locator(".extra").scroll_into_view_if_needed()
         expect(lab.page.get_by_role("rowheader", name="ALIKED")).to_be_visible()
