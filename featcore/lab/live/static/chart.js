@@ -66,7 +66,8 @@ export class Chart {
 
   draw(Plotly) {
     const { clientWidth: width, clientHeight: height } = this.plot;
-    if (!width || !height) return;
+    if (!width || !height || this.drawn === `${width} ${height}`) return;
+    this.drawn = `${width} ${height}`;
     this.purge = () => Plotly.purge(this.plot);
     const font = { ...this.figure.layout.font, family: getComputedStyle(this.plot).fontFamily };
     const layout = { ...this.figure.layout, width, height, font };

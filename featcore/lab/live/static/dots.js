@@ -15,6 +15,8 @@ const SHAPES = [
 ];
 const REACH = 4;
 
+let stamps = {}; // the last ones made
+
 // A mark's visible pixels, as offsets into a sheet of the given width.
 function stamp(mark, reach, sheetWidth) {
   const side = 2 * reach + 1;
@@ -40,7 +42,9 @@ export class Dots {
     this.sheet = new ImageData(width, height);
     this.pixels = new Uint32Array(this.sheet.data.buffer);
     this.reach = Math.ceil(REACH * this.ratio * look.size);
-    this.stamps = SHAPES.map((_, mark) => stamp(mark, this.reach, width));
+    const scale = String([this.ratio * look.size, width]);
+    if (stamps.scale !== scale) stamps = { scale, all: SHAPES.map((_, mark) => stamp(mark, this.reach, width)) };
+    this.stamps = stamps.all;
   }
 
   add([x, y], mark) {

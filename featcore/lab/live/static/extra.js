@@ -19,7 +19,7 @@ export function showExtra({ asked, view, parentElement, send }, plotly, projecto
   root.classList.toggle("stale", !isCurrent);
   if (isCurrent && !(shown?.root === root && shown.view === held.view && shown.projector === projector)) {
     shown?.destroy();
-    shown = Object.assign(new View(root, held.view, { plotly, memory: {} }), { projector });
+    shown = Object.assign(new View(root, held.view, { plotly }).show({ memory: {} }), { projector });
   }
   lookout?.disconnect();
   ask = null;

@@ -4,7 +4,7 @@ const TAP_SLOP = 6;
 const ARROWS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [1, -1], ArrowDown: [1, 1] }; // axis, sign;
 const ZOOM_KEYS = { "+": 2, "=": 2, "-": 0.5, 0: 0 };
 
-export function listen(stage) {
+export function listen(stage, signal) {
   const { element } = stage;
   const pointers = new Map();
   let pane, travelled;
@@ -49,7 +49,7 @@ export function listen(stage) {
     target.zoom(Math.exp(-event.deltaY / (event.ctrlKey ? 100 : 400)), locate(event));
     stage.moved();
   };
-  element.addEventListener("wheel", onWheel, { passive: false });
+  element.addEventListener("wheel", onWheel, { passive: false, signal });
 
   element.onkeydown = (event) => {
     const { key } = event;

@@ -5,12 +5,13 @@ import { View } from "./view.js";
 import { loadImage, parse } from "./wire.js";
 
 const content = parse(document.querySelector("#content").textContent);
-const options = { images: await Promise.all(content.urls.map(loadImage)), plotly: window.Plotly, memory: {} };
+const options = { images: await Promise.all(content.urls.map(loadImage)), memory: {} };
 let view;
 
 function show(threshold) {
   view?.destroy();
-  view = new View(document.querySelector("main"), content.view, { ...options, threshold, onRelease() {} });
+  view = new View(document.querySelector("main"), content.view, { plotly: window.Plotly, onRelease() {} });
+  view.show({ ...options, threshold });
   if (content.panel) view.showPanel(content.panel);
 }
 

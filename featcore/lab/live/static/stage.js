@@ -21,7 +21,8 @@ export class Stage {
     for (const button of root.querySelectorAll("[data-zoom]")) {
       button.onclick = () => this.zoom(Number(button.dataset.zoom));
     }
-    listen(this);
+    this.listening = new AbortController();
+    listen(this, this.listening.signal);
     this.element.onfocus = this.element.onblur = requestPaint;
     this.arrange();
     this.resizes = new ResizeObserver(() => this.arrange());
@@ -31,6 +32,8 @@ export class Stage {
   // Side by side or stacked, whichever shows the photos larger.
   arrange() {
     const [width, height] = [this.element.clientWidth || 99, this.element.clientHeight || 99];
+    if (String([width, height, devicePixelRatio]) === this.arranged) return;
+    this.arranged = String([width, height, devicePixelRatio]);
     const count = this.panes.length;
     const cells = [
       { width: (width - GAP * (count - 1)) / count, height, across: 1 },
@@ -107,5 +110,7 @@ export class Stage {
 
   destroy() {
     this.resizes.disconnect();
+    this.listening.abort();
+    for (const { canvas } of [this.back, this.front]) canvas.remove();
   }
 }

@@ -6,16 +6,19 @@
 
 import { receiveBackup, receiveRecord, report as reportToPage } from "./backup.js";
 import { showBar } from "./bar.js";
+import { whileIdle } from "./connection.js";
 import { showDownload } from "./downloads.js";
 import { showExtra } from "./extra.js";
 import { mendFrame } from "./frame.js";
 import { setProjector } from "./look.js";
+import { noteOutcome, onKnownChoice, shelf, shelve } from "./shelf.js";
 import { reloadAt } from "./storage.js";
 import { View } from "./view.js";
 import { loadImage, parse } from "./wire.js";
 
 const KEY_PRESS_PAUSE = 120;
 const RETRIES = 5;
+const PATIENCE = 1500;
 
 // The host has upgraded under an open tab, where the earlier scripts still run.
 const isUpgraded = Boolean(document.querySelector("link[href*='/featcore-live/']"));
@@ -31,6 +34,9 @@ const styled = new Promise((onload) => {
   document.head.append(Object.assign(document.createElement("link"), { rel: "stylesheet", href, onload }));
 });
 
+let isStyled;
+styled.then(() => (isStyled = true));
+
 mendFrame();
 
 const parts = {};
@@ -39,20 +45,21 @@ let thresholds = {};
 let released = {}; // those that this hand has set, which the address shows at once
 let link = "";
 let session, revision, timer, retries, rowToShow;
-let shown;
+let shown, expected;
 
 export async function receive({ data, parentElement, setTriggerValue }) {
-  const part = parse(new TextDecoder().decode(data));
+  let part = parse(new TextDecoder().decode(data));
   if (part.session && (session ??= part.session) !== part.session) {
     // The server has forgotten this visitor, and every control on the page is dead. Start afresh.
     if (session) reloadAt(address());
     session = false;
   }
   if (session === false || isUpgraded) return;
-  const known = part.id && parts[part.slot]?.id === part.id ? parts[part.slot] : undefined;
-  if (known?.parentElement === parentElement) return;
+  const known = part.id && parts[part.slot]?.id === part.id ? parts[part.slot] : shelf.get(part.id);
+  if (known && known === parts[part.slot] && known.parentElement === parentElement) return;
   if (part.isSame && !known) return reportToPage({ lacksPart: Date.now() });
-  parts[part.slot] = Object.assign(part, known, { parentElement, send: setTriggerValue });
+  parts[part.slot] = part = Object.assign(known ?? part, { parentElement, send: setTriggerValue });
+  if (part.slot === "view") shelve(part);
 
   if (part.slot === "backup") return receiveBackup(part);
   if (part.record) receiveRecord(part.record);
@@ -65,7 +72,7 @@ export async function receive({ data, parentElement, setTriggerValue }) {
   }
   if (part.slot === "photos") {
     part.memory = {};
-    part.images = await Promise.all(part.urls.map(loadImage));
+    part.images ??= await Promise.all(part.urls.map(loadImage));
   }
   if (part.slot === "state") {
     if (part.revision !== revision) {
@@ -74,6 +81,7 @@ export async function receive({ data, parentElement, setTriggerValue }) {
       slider?.move(thresholds[slider.scale.name] ?? slider.scale.default);
     }
     showLink(part.link);
+    if (part.link !== expected?.after) expected = null;
     // A report sent during a page change never reaches Python.
     const isBehind = Object.keys(thresholds).some((name) => thresholds[name] !== part.thresholds[name]);
     if (isBehind && retries-- > 0) reportSoon();
@@ -81,6 +89,7 @@ export async function receive({ data, parentElement, setTriggerValue }) {
   await styled;
   if (part.slot === "extra") return showExtra(part, plotly, parts.link?.projector);
   showView();
+  if (part.slot === "state" && shown?.part === parts.view) noteOutcome(part, parts.view.id);
   const { view, part: owner } = shown ?? {};
   if (parts.panel && parts.panel.view === owner?.id) view.showPanel(parts.panel.panel);
   if (rowToShow != null && view?.root.isConnected && view.stage?.layer.inspector) {
@@ -89,23 +98,41 @@ export async function receive({ data, parentElement, setTriggerValue }) {
   }
 }
 
+onKnownChoice(() => parts.state, (part) => {
+  expected = { part, after: parts.state.link, since: Date.now() };
+  showView();
+});
+whileIdle(() => {
+  if (!expected || Date.now() - expected.since < PATIENCE) return;
+  expected = null; // the choice has not reached Python, which has the last word
+  showView();
+});
+
 function showView() {
-  const { view: part, photos, state } = parts;
-  const projector = parts.link?.projector;
-  if (!part || !state || (shown?.part === part && shown.projector === projector)) return;
+  const { photos, state } = parts;
+  const [part, parent, projector] = [expected?.part ?? parts.view, parts.view?.parentElement, parts.link?.projector];
+  if (!part || !state || !isStyled) return;
+  if (shown?.part === part && shown.parent === parent && shown.projector === projector) return;
   if (part.photos && !(part.photos === photos?.id && photos.images)) return;
 
-  shown?.view.destroy();
-  const focused = part.parentElement.querySelector("[data-control]:focus");
-  const name = part.view.slider?.name;
-  const root = Object.assign(document.createElement("div"), { className: "featcore" });
-  part.parentElement.querySelector(".featcore")?.remove();
-  part.parentElement.append(root);
-  const view = new View(root, part.view, {
-    images: photos?.images,
-    memory: part.photos ? photos.memory : {},
+  const focused = parent.querySelector("[data-control]:focus");
+  shown?.view.hide();
+  if (!part.built || part.built.projector !== projector) {
+    part.built?.destroy();
+    part.built = Object.assign(build(part.view), { projector });
+  }
+  const { root } = part.built;
+  parent.querySelector(".featcore")?.remove();
+  parent.append(root);
+  const [memory, threshold] = [part.photos ? photos.memory : {}, thresholds[part.view.slider?.name]];
+  shown = { part, parent, projector, view: part.built.show({ images: photos?.images, memory, threshold }) };
+  if (focused) root.querySelector(`[name=${focused.name}]:is(select, :checked)`)?.focus();
+}
+
+function build(view) {
+  const name = view.slider?.name;
+  return new View(Object.assign(document.createElement("div"), { className: "featcore" }), view, {
     plotly,
-    threshold: thresholds[name],
     onPick: (pick) => report({ pick }),
     onPoints: (points) => report({ points }),
     onCorners: (corners) => report({ corners }),
@@ -118,8 +145,6 @@ function showView() {
       reportSoon();
     },
   });
-  shown = { part, view, projector };
-  if (focused) root.querySelector(`[name=${focused.name}]:is(select, :checked)`)?.focus();
 }
 
 function reportSoon() {

@@ -13,18 +13,16 @@ import { Stage } from "./stage.js";
 const LAYERS = { matches: MatchesLayer, outline: OutlineLayer, pairs: PairsLayer, points: PointsLayer };
 
 export class View {
-  // `memory` is whatever should outlive this view while the photos stay the same.
-  constructor(root, view, { images, plotly, threshold, memory, onRelease, onChoice, onAction, ...onTaps }) {
-    Object.assign(this, { root, view, cuts: view.cuts });
+  constructor(root, view, { plotly, onRelease, onChoice, onAction, ...onTaps }) {
+    Object.assign(this, { root, view, onTaps, cuts: view.cuts });
     root.innerHTML = view.html; // from our own templates, which escape users' text
-    const requestPaint = () => (this.frame ??= requestAnimationFrame(() => this.paint()));
+    this.requestPaint = () => (this.frame ??= requestAnimationFrame(() => this.paint()));
 
     if (view.slider) {
       this.slider = new Slider(root, view.slider, {
-        onMove: requestPaint,
+        onMove: this.requestPaint,
         onRelease: () => onRelease(this.slider.value),
       });
-      this.slider.show(threshold ?? view.slider.default);
     }
     this.charts = this.all("[data-chart]").map(
       (element) => new Chart(element, view.charts[element.dataset.chart], this.slider, plotly),
@@ -38,15 +36,28 @@ export class View {
       this.paint(); // a threshold typed a moment ago belongs in the code
       takeAway(event);
     };
-    this.bindOwnChoices((memory.choices ??= {}));
+  }
 
+  // Once its root is in the page. `memory` is whatever should outlive it while the photos stay the same.
+  show({ images, threshold, memory }) {
+    const { root, view, slider } = this;
+    slider?.show(threshold ?? view.slider.default);
+    for (const input of this.all("input[type=radio]")) input.checked = input.defaultChecked;
+    this.bindOwnChoices((memory.choices ??= {}));
     if (view.layer) {
-      const stage = (this.stage = new Stage(root, images, memory, requestPaint));
-      const { slider } = this;
-      stage.layer = new LAYERS[view.layer.kind]({ root, stage, data: view.layer, memory, slider, ...onTaps });
-      stage.marks = view.marks;
+      const stage = (this.stage = new Stage(root, images, memory, this.requestPaint));
+      stage.layer = new LAYERS[view.layer.kind]({ root, stage, data: view.layer, memory, slider, ...this.onTaps });
+      stage.marks = this.panel?.marks ?? view.marks;
     }
     this.paint();
+    return this;
+  }
+
+  // It keeps its markup and charts, to be shown again, but not its canvases.
+  hide() {
+    cancelAnimationFrame(this.frame);
+    this.stage?.destroy();
+    this.stage = this.frame = null;
   }
 
   all(selector) {
@@ -106,7 +117,7 @@ export class View {
   }
 
   destroy() {
-    cancelAnimationFrame(this.frame);
-    for (const part of [...this.charts, this.stage]) part?.destroy();
+    this.hide();
+    for (const chart of this.charts) chart.destroy();
   }
 }

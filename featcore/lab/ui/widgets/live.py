@@ -22,6 +22,8 @@ from featcore.lab.ui.widgets.mounts import mount, mount_once, part
 from featcore.lab.ui.widgets.text import plain, shown_as_warning
 from featcore.plots.overlays import dimmed
 
+KEPT_VIEWS = 14
+
 type PanelMaker = Callable[[Pick | None], Panel]
 
 
@@ -40,7 +42,7 @@ def show(
     if photos:
         mount_once("photos", _identity(photos), _photos_part(photos))
     identity, content = _view_part(view, photos)
-    mount_once("view", identity, content)
+    mount_once("view", identity, content, KEPT_VIEWS)
     live_slider = view.slider.name if view.slider and not rerun_on_release else None
     _state(identity, _identity(photos), panel, live_slider, on_action, is_doubted)
 

@@ -37,14 +37,14 @@ def mount(
     component(key=f"live-{key}", data=content, on_report_change=report)
 
 
-def mount_once(slot: str, identity: str, content: bytes) -> None:
-    """For a large part: the browser keeps the last of each slot, and says if it lacks one.
+def mount_once(slot: str, identity: str, content: bytes, kept: int = 1) -> None:
+    """For a large part: the browser has `kept` the last few, and says if it lacks one.
 
     Streamlit's own cache of messages is off, since quick input can leave a tab stuck on a miss.
     """
-    is_there = sent().get(slot) == identity
-    mount(slot, part(slot, id=identity, isSame=True) if is_there else content)
-    sent()[slot] = identity
+    there = sent().get(slot, "").split()
+    mount(slot, part(slot, id=identity, isSame=True) if identity in there else content)
+    sent()[slot] = " ".join([*dict.fromkeys([identity, *there])][:kept])
 
 
 def sent() -> dict[str, str]:
