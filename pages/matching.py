@@ -31,7 +31,7 @@ sources.offer_key(pair)
 evaluation = session.evaluation()
 advice, later = stages.advise(evaluation, choices.goal), Deferred.of(evaluation)
 code = session.code(pair.key)
-live.show(stages.matching_view(evaluation, advice, code), (pair.a, pair.b), later.auc_panel)
+live.show(stages.matching_view(evaluation, advice, code), (pair.a, pair.b))
 with downloads:
     live.download("Offline lab (HTML)", later.html, "lab.html")
     live.download("Matches as CSV", later.csv, "matches.csv")

@@ -1,6 +1,6 @@
 """Sharing work between the processor's cores, safely in someone else's process."""
 
-# joblib and scikit-learn need these two, which cannot be imported once the main thread has ended.
+# joblib needs these two, which cannot be imported once the main thread has ended.
 import concurrent.futures.process
 import concurrent.futures.thread
 import contextvars

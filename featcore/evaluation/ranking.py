@@ -126,25 +126,24 @@ class Ranking(ReadOnly):
     @cached_property
     def roc_auc(self) -> float | None:
         """The area under the ROC curve."""
-        from sklearn.metrics import roc_auc_score  # slow to import
-
-        is_defined = self.is_fair and self.correct and self.incorrect
-        return float(roc_auc_score(*self._judged())) if is_defined else None
+        if not (self.is_fair and self.correct and self.incorrect):
+            return None
+        correct, incorrect = self._curve()
+        return float(np.trapezoid(correct, incorrect) / (self.correct * self.incorrect))
 
     @cached_property
     def average_precision(self) -> float | None:
         """Precision, averaged over the correct matches as each is reached."""
-        from sklearn.metrics import average_precision_score
+        if not (self.is_fair and self.correct):
+            return None
+        correct, incorrect = self._curve()
+        precision = correct / (correct + incorrect).clip(1)
+        return float(np.sum(np.diff(correct) * precision[1:]) / self.correct)
 
-        is_defined = self.is_fair and self.correct
-        return float(average_precision_score(*self._judged())) if is_defined else None
-
-    def _judged(self) -> tuple[Mask, Floats]:
-        """Truth and confidence. Matches that a filter rejects rank last, tied."""
-        judged = self.verdicts != Verdict.UNJUDGED
-        scores = self.scale.sign * self.scores
-        scores = np.where(self.passes, scores, 2 * abs(scores.max()) + 1)
-        return self.verdicts[judged] == Verdict.CORRECT, -scores[judged]
+    def _curve(self) -> tuple[Integers, Integers]:
+        """The correct and the incorrect at each cut. What a filter rejects comes last, tied."""
+        correct, incorrect = self.kept_correct[self.cuts], self.kept_incorrect[self.cuts]
+        return np.append(correct, self.correct), np.append(incorrect, self.incorrect)
 
 
 def rank(

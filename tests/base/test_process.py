@@ -29,18 +29,6 @@ print(not {"featcore.base.allocator", "sklearn", "streamlit"} & set(sys.modules)
     assert run(script, tmp_path / "a.heic") == ["True"] * 3
 
 
-def test_help_and_the_first_view_do_without_scikit_learn():
-    script = """
-import sys, featcore, featcore.cli
-from featcore.lab.live.matching import matching_view
-pair = featcore.load_sample("turned")
-result = featcore.match_pair(pair.a, pair.b, key=pair.key)
-matching_view(result.evaluation, featcore.advise(result))
-print("sklearn" in sys.modules, result.roc_auc > 0.9, "sklearn" in sys.modules)
-"""
-    assert run(script) == ["False", "True", "True"]
-
-
 @pytest.mark.skipif(sys.platform != "linux", reason="forks")
 def test_children_forked_while_another_thread_matches_can_match(planar):
     script = """

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.metrics import roc_curve
+from sklearn.metrics import average_precision_score, roc_auc_score, roc_curve
 
 from featcore.evaluation.ranking import rank
 from featcore.keys.kinds.verdicts import Verdict
@@ -31,6 +31,9 @@ def test_areas_equal_their_definitions(seed, rejected):
     true, false = ((each[:, None] <= correct).sum(axis=0) for each in (correct, incorrect))
     assert curves.roc_auc == pytest.approx(wins.mean())
     assert curves.average_precision == pytest.approx(np.mean(true / (true + false)))
+    truth, merit = (each[verdicts != Verdict.UNJUDGED] for each in (verdicts == 0, -scores))
+    assert curves.roc_auc == pytest.approx(roc_auc_score(truth, merit))
+    assert curves.average_precision == pytest.approx(average_precision_score(truth, merit))
 
 
 def test_the_roc_curve_has_a_point_for_every_threshold():

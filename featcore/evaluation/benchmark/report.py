@@ -230,8 +230,6 @@ def _means(rows: list[Row]) -> Summary:
 
 def _advice(rows: list[Row], goal: Goal) -> Summary:
     """The advice for the whole set, and for each sequence what the others' advice does on it."""
-    from sklearn.model_selection import LeaveOneOut  # slow to import
-
     by_sequence = defaultdict(list)
     for row in (row for row in rows if row.is_rated):
         by_sequence[row.summary["sequence"]].append(row.counts)
@@ -240,8 +238,9 @@ def _advice(rows: list[Row], goal: Goal) -> Summary:
     names, counts = list(by_sequence), [reduce(add, each) for each in by_sequence.values()]
 
     held_out = []
-    for others, (left_out,) in LeaveOneOut().split(names) if len(names) > 1 else ():
-        threshold = advise_on(reduce(add, (counts[each] for each in others)), goal).threshold
+    for left_out in range(len(names)) if len(names) > 1 else ():
+        others = counts[:left_out] + counts[left_out + 1 :]
+        threshold = advise_on(reduce(add, others), goal).threshold
         rates = (np.nan, np.nan) if threshold is None else counts[left_out].rates(threshold)
         found = dict(zip(("precision", "recall"), map(defined, rates), strict=True))
         held_out.append({"sequence": names[left_out], "threshold": threshold} | found)

@@ -68,11 +68,11 @@ def _best_shifts(a: Photo, b: Photo, plane: Homography, where: Floats) -> list[H
 
 def _peaks(a: Array, b: Array, shared: Array | int = 1) -> Floats:
     """The shifts (x, y) from A to B at which their detail correlates, the best first."""
-    small = (
-        cv2.resize(each, None, fx=1 / SHRINK, fy=1 / SHRINK, interpolation=cv2.INTER_AREA)
-        for each in (_detail(a) * shared, _detail(b) * shared)
-    )
-    surface = _correlations(*small)
+    small = [
+        cv2.resize(_detail(each) * shared, None, None, 1 / SHRINK, 1 / SHRINK, cv2.INTER_AREA)
+        for each in ((a,) if a is b else (a, b))
+    ]
+    surface = _correlations(small[0], small[-1])
     is_peak = surface == cv2.dilate(surface, np.ones((2 * APART // SHRINK + 1,) * 2, np.uint8))
     peaks = np.argwhere(is_peak & (surface > PEAK))
     peaks = peaks[np.argsort(-surface[*peaks.T], kind="stable")[:TRIED]]
@@ -85,9 +85,11 @@ def _correlations(a: Array, b: Array) -> Array:
 
     height, width = a.shape
     shape = [fft.next_fast_len(2 * side, real=True) for side in a.shape]
-    product = fft.irfft2(fft.rfft2(b, shape) * fft.rfft2(a, shape).conj(), shape)
+    of_a = fft.rfft2(a, shape)
+    product = fft.irfft2((of_a if a is b else fft.rfft2(b, shape)) * of_a.conj(), shape)
     down, across = np.arange(1 - height, height), np.arange(1 - width, width)
-    in_a, in_b = _sums_in_overlap(a**2)[::-1, ::-1], _sums_in_overlap(b**2)
+    in_b = _sums_in_overlap(b**2)
+    in_a = (in_b if a is b else _sums_in_overlap(a**2))[::-1, ::-1]
     overlap = np.outer(1 - np.abs(down) / height, 1 - np.abs(across) / width)
     has_detail = np.minimum(in_a / (in_a.max() + 1), in_b / (in_b.max() + 1)) >= MIN_OVERLAP
     correlation = product[down][:, across] / np.sqrt((in_a * in_b).clip(1))

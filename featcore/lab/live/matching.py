@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from featcore.base.arrays import Floats, Integers, Mask
-from featcore.base.formats import decimal
 from featcore.evaluation.analysis.advice import Advice
 from featcore.evaluation.analysis.diagnosis import CAUSES, REMEDIES, Cause, diagnose
 from featcore.evaluation.analysis.filters import median_score, rival_filters, threshold_steps
@@ -14,7 +13,7 @@ from featcore.evaluation.results import Evaluation
 from featcore.keys.geometry.findings import SENTENCES
 from featcore.keys.kinds.verdicts import Verdict
 from featcore.lab.live.points import keypoint_columns
-from featcore.lab.live.view import Chart, Cut, Panel, Point, View, render, score_slider, series_of
+from featcore.lab.live.view import Chart, Cut, Point, View, render, score_slider, series_of
 from featcore.lab.snippets import Snippet
 from featcore.matching.scores import SCORES, ratio
 from featcore.plots.curves import roc_figure
@@ -76,13 +75,6 @@ def _instructive(causes: Integers, passes: Mask) -> int:
     telling = (Cause.OUTRANKED, Cause.NOT_DETECTED, Cause.OUTSIDE, Cause.UNKNOWN, Cause.NEAR_MISS)
     rows = (np.flatnonzero(passes & (causes == cause)) for cause in telling)
     return next((int(each[0]) for each in rows if len(each)), 0 if len(causes) else -1)
-
-
-def auc_panel(evaluation: Evaluation) -> Panel:
-    """Follows the view, so that the first page does not wait for scikit-learn's import."""
-    ranking = evaluation.ranking
-    text = f"AUC {decimal(ranking.roc_auc)}, {ranking.correct} correct in all"
-    return Panel(text if ranking.correct or ranking.incorrect else "")
 
 
 def matches_layer(evaluation: Evaluation) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from featcore.evaluation.benchmark.report import Report
 from featcore.evaluation.results import Result
 from featcore.lab.live import files
 from featcore.lab.live.benchmark import benchmark_view
-from featcore.lab.live.matching import auc_panel, matching_view
+from featcore.lab.live.matching import matching_view
 from featcore.lab.live.view import jpeg_url, render, to_json
 from featcore.plots.overlays import dimmed
 
@@ -23,7 +23,6 @@ def offline_lab(result: Result, advice: Advice, credit: str = "") -> str:
     evaluation = result.evaluation
     content = {
         "view": matching_view(evaluation, advice),
-        "panel": auc_panel(evaluation),
         "urls": [jpeg_url(dimmed(photo)) for photo in (evaluation.pair.a, evaluation.pair.b)],
         "threshold": result.threshold,
     }

@@ -1,7 +1,6 @@
 """What surrounds every page: navigation, style, and the handling of bad input."""
 
 import gc
-import importlib
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -100,7 +99,6 @@ def _warm() -> None:
             code = snippet(chosen, evaluation.method, pair.key, [], False)
             stages.matching_view(evaluation, stages.advise(evaluation, chosen.goal), code)
             assets.compressed(PLOTLY)
-    importlib.import_module("sklearn.metrics")
     with queue.in_turn.holding(queue.Ticket("long")):
         runs.samples_run()
     gc.freeze()  # the libraries stay for good; going through them would stall every collection

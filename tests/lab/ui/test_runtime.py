@@ -74,7 +74,7 @@ def test_a_released_upload_no_longer_counts(serve):
 def test_only_those_who_left_lose_their_photos(serve, monkeypatch):
     monkeypatch.setattr(quota.memory, "share", lambda _: 15_000)
     monkeypatch.setattr(quota, "GRACE", 0)
-    monkeypatch.setattr(quota, "CROWD", 99)  # or the allocator would stay changed for later tests
+    monkeypatch.setattr(quota, "resident_bytes", int)  # or the allocator would stay changed
     visitors = {name: Uploads() for name in ("stays", "left long ago", "just left", "arrives")}
 
     def page():

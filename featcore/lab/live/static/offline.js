@@ -12,7 +12,6 @@ function show(threshold) {
   view?.destroy();
   view = new View(document.querySelector("main"), content.view, { plotly: window.Plotly, onRelease() {} });
   view.show({ ...options, threshold });
-  if (content.panel) view.showPanel(content.panel);
 }
 
 document.querySelector("#projector")?.addEventListener("change", ({ target }) => {

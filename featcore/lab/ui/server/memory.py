@@ -5,6 +5,7 @@ import os
 from featcore.base.threads import CORES
 
 SHARES = {"cache": 1 / 8, "kept": 1 / 4, "departed": 1 / 20, "raw": 1 / 4, "work": 0.35}
+SHARES["roomy"] = 0.75  # of all together, below which speed matters more than memory
 TURN_BYTES = 330 * 10**6
 """SIFT's pyramid at the usual working size, and what goes with it."""
 LIGHT_SIZE = 1280

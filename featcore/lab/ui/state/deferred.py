@@ -12,7 +12,6 @@ from featcore.evaluation.results import Evaluation, Result
 from featcore.evaluation.settings import Settings
 from featcore.keys.pairs import Pair
 from featcore.lab.live.descriptors import descriptor_panel
-from featcore.lab.live.matching import auc_panel
 from featcore.lab.live.offline import offline_lab
 from featcore.lab.live.view import Panel, Pick
 from featcore.lab.ui.server.queue import in_turn
@@ -45,9 +44,6 @@ class Deferred:
 
     def descriptor_panel(self, first: Pick, pick: Pick | None) -> Panel:
         return descriptor_panel(self._result().evaluation, pick or first)
-
-    def auc_panel(self, _: Pick | None) -> Panel:
-        return auc_panel(self._result().evaluation)
 
     def fit_panel(self, _: Pick | None) -> Panel:
         result = self._result()

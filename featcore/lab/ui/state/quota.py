@@ -8,14 +8,13 @@ from weakref import WeakValueDictionary
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from featcore.base.allocator import reuse_freed_memory
+from featcore.base.allocator import release_freed_memory, resident_bytes, reuse_freed_memory
 from featcore.base.errors import InputError
 from featcore.lab.ui.server import memory, runtime
 from featcore.lab.ui.server.cache import buffers_in
 from featcore.lab.ui.state.uploads import Uploads
 
 GRACE = 30  # seconds in which someone who has dropped out is likely to be back
-CROWD = 3  # other visitors with uploads, from which memory matters more than speed
 
 FULL = "This server holds as many uploads as it can. Try again in a few minutes."
 
@@ -33,8 +32,9 @@ def reserve(session_id: str, uploads: Uploads) -> None:
         _visitors.pop(session_id, None)
         others = list(_visitors.items())
         _visitors[session_id] = uploads
-    if len(others) >= CROWD:  # results that stay would pin the gaps between large levels
+    if resident_bytes() > memory.share("roomy"):  # results that stay pin the gaps between levels
         reuse_freed_memory(up_to_megabytes=3)
+        release_freed_memory()
     present = (other for other_id, other in others if runtime.is_connected(other_id))
     if max(sum(other.size for other in present), uploads.size) > memory.share("kept"):
         raise InputError(FULL)
