@@ -145,7 +145,7 @@ def match_pair(
     request = Request(a, b, key, mismatch, (mask_a, mask_b), own, settings, depth, invert_key)
     request = replace(request, witnesses=(*own_code([chosen]), *request.witnesses))
     run = Runner(Memo(), parallel=True, pools=is_estimated(key))
-    prepared = prepare(run, request, None if own else chosen)
+    prepared = prepare(run, request, own[0] if own else chosen)
     for mask in (mask_a, mask_b):
         check_folder(mask, (prepared.pair.a.path, prepared.pair.b.path))
     chosen = prepared.ready(own[0] if own else chosen)

@@ -11,6 +11,7 @@ from featcore.base.threads import parallel_map
 from featcore.evaluation.own_methods import OwnMethod
 from featcore.evaluation.settings import Settings
 from featcore.evaluation.witnesses import networks, with_witnesses
+from featcore.features.extractor import Budget
 from featcore.images.masks import MaskSource, masked
 from featcore.images.photo import Photo, PhotoSource, load_photo
 from featcore.keys.checking.audit import audited
@@ -20,8 +21,11 @@ from featcore.keys.kinds.answer_key import AnswerKey
 from featcore.keys.kinds.slips import Slip
 from featcore.keys.pairs import Pair
 from featcore.keys.sources import KeySource, given_key, is_estimated
+from featcore.matching.matches import Matches
 from featcore.matching.method import Method
 from featcore.matching.methods import choose_method
+
+GLANCE_SIZE, GLANCE_KEYPOINTS = 640, 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +80,8 @@ def prepare(run: Runner, request: Request, wanted: Method | None = None) -> Prep
     # Under a mask there may be few matches, and the answer must not depend on the method.
     method = wanted if wanted and (in_a, in_b) == (a, b) else choose_method("sift")
     at_hand = partial(method.match, run, in_a, in_b, settings.budget(run))
+    if isinstance(method, OwnMethod):  # which cannot vouch for the key that is to check it
+        at_hand = partial(_glance, run, a, b)
     asked = partial(with_witnesses, run, (*request.own, *request.witnesses), a, b)
     if is_estimated(request.key):
         shape = str(request.key or "") or None
@@ -96,6 +102,12 @@ def working_copies(
     """Whole, as the key sees it, and under the mask."""
     photo = run(load_photo, source, settings.max_size)
     return photo, photo if mask is None else run(masked, photo, mask)
+
+
+def _glance(run: Runner, a: Photo, b: Photo) -> Matches:
+    """Enough to clear a sound key, in the same time whatever the photos' size."""
+    small = a.within(GLANCE_SIZE), b.within(GLANCE_SIZE)
+    return choose_method("sift").match(run, *small, Budget(GLANCE_KEYPOINTS))
 
 
 def _ready(key: AnswerKey, a: Photo, b: Photo, line_only: bool, run: Runner) -> AnswerKey:
