@@ -4,6 +4,7 @@ python -m benchmarks.learned PHOTO_A PHOTO_B    (after `featcore fetch` for the 
 """
 
 import sys
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -38,12 +39,12 @@ def main() -> None:
     }
     for method, network in rivals.items():
 
-        @torch.inference_mode()
         def kornia(network: Any = network) -> list[Any]:
-            return list(map(network, images))
+            with torch.inference_mode():
+                return list(map(network, images))
 
         ours = partial(match_pair, *photos, method=method)
-        times = {
+        times: dict[str, Callable[[], object]] = {
             "kornia's network alone": kornia,
             "match_pair without a key": partial(ours, key="none"),
             "match_pair with an estimated key": ours,

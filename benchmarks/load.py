@@ -5,6 +5,7 @@ python -m benchmarks.load student [VISITORS]            one of those who open it
 python -m benchmarks.load uploads [VISITORS]            upload large pairs, then open Detection
 python -m benchmarks.load busy [VISITORS]               one small upload while all change parameters
 python -m benchmarks.load benchmark                     new parameters beside the largest benchmark
+python -m benchmarks.load network [VISITORS]            new parameters beside uploads for ALIKED
 python -m benchmarks.load leaving                       the work done for a visitor who has left
 python -m benchmarks.load churn [VISITORS]              come, upload and leave, four at a time
 """
@@ -167,6 +168,25 @@ async def beside_benchmark(server: Server) -> None:
     print(f"New parameters alone: {spread(alone)}\nBeside a benchmark: {spread(beside)}")
 
 
+async def beside_network(server: Server, count: int = 4) -> None:
+    async def uploader(photos: list[bytes]) -> float:
+        async with visitor(server.url) as each:
+            await each.rerun(query="method=aliked")
+            return await each.upload(photos)
+
+    pairs = [phone_pair(seed) for seed in range(count)]
+    changes, pages = list[float](), list[float]()
+    async with visitor(server.url) as other:
+        await other.rerun()
+        running = asyncio.gather(*map(uploader, pairs))
+        while not running.done():
+            changes.append(await other.choose(**{"sift.edge": 5 + len(pages) / 10}))
+            pages.append(await other.rerun())
+            await asyncio.sleep(0.5)
+        print(f"Uploads for ALIKED: {spread(await running)}")
+    print(f"Beside them, new parameters: {spread(changes)}\nWhole-page reruns: {spread(pages)}")
+
+
 async def leaving(server: Server) -> None:
     async with visitor(server.url) as each:
         running = await start_benchmark(each)
@@ -199,6 +219,7 @@ def main() -> None:
         "uploads": uploads,
         "busy": busy,
         "benchmark": beside_benchmark,
+        "network": beside_network,
         "leaving": leaving,
         "churn": churn,
     }

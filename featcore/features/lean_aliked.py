@@ -129,7 +129,8 @@ def _deformable(layer: Any, level: Tensor) -> Tensor:
 
 def _peaks(scores: Tensor, limit: int, threshold: float) -> tuple[Tensor, Tensor]:
     """In pixels. kornia would copy the 5 × 5 surroundings of every pixel to refine these few."""
-    detector = DKD(scores_th=threshold, n_limit=limit).to(scores.device)
+    with scores.device:
+        detector = DKD(scores_th=threshold, n_limit=limit)
     ((found,), *_), last = (
         detector(scores, sub_pixel=False),
         scores.new_tensor(scores.shape[:1:-1]) - 1,

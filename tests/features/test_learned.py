@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 
 import cv2
 import numpy as np
@@ -92,6 +93,16 @@ def test_a_network_equals_kornias_own(scene, torch, method, size, budget):
     assert np.allclose(ours.descriptors[rows], theirs["descriptors"], atol=1e-4)
     scores = theirs.get("scores", theirs.get("keypoint_scores"))
     assert np.allclose(ours.keypoints.response[rows], scores, atol=1e-4)
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("home")
+def test_aliked_makes_its_tensors_on_the_photo_s_device(scene, torch):
+    """One that is made on the default device, as on a GPU it must not be, cannot be read here."""
+    extract = partial(METHODS["aliked"].extractor.extract, load_photo(scene[:99, :120]), Budget(99))
+    expected = extract()
+    with torch.device("meta"):
+        assert np.array_equal(extract().descriptors, expected.descriptors)
 
 
 @pytest.mark.slow

@@ -169,3 +169,25 @@ def test_a_photo_without_keypoints_gets_a_message(visit):
         ready=".intro",
     )
     expect(lab.page.get_by_text("finds no usable keypoints")).to_be_visible()
+
+
+def test_a_view_that_was_shown_before_needs_no_server(visit, python):
+    lab, frames = visit(), []
+    lab.wait_until_idle()
+    lab.choose("Method", "ORB")
+    lab.expect_counts(python(method="orb"))
+    lab.type_threshold(0.6)
+    lab.wait_until_idle()
+    session = lab.page.context.new_cdp_session(lab.page)
+    session.send("Network.enable")
+    session.on(
+        "Network.webSocketFrameReceived", lambda e: frames.append(e["response"]["payloadData"])
+    )
+    lab.choose("Method", "SIFT")
+    lab.expect_counts(python(threshold=0.6))
+    lab.wait_until_idle()
+    assert 0 < sum(map(len, frames)) < 50_000
+
+    lab.page.evaluate("() => { WebSocket.prototype.send = () => {}; }")
+    lab.choose("Method", "ORB")
+    assert lab["kept"].inner_text() == str(python(method="orb", threshold=0.6).kept)
