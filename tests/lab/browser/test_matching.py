@@ -171,6 +171,7 @@ def test_a_photo_without_keypoints_gets_a_message(visit):
     expect(lab.page.get_by_text("finds no usable keypoints")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_view_that_was_shown_before_needs_no_server(visit, python):
     lab, frames = visit(), []
     lab.wait_until_idle()

@@ -131,6 +131,7 @@ def test_a_sample_downloads_on_request_but_not_behind_a_proxy(visit, mirror, pla
         expect(lab.page.get_by_role("switch", name="Distinct positions")).to_be_checked()
 
 
+@pytest.mark.slow
 def test_without_a_key_pages_say_unknown_and_offer_one(visit):
     lab = visit("/detection?key=none&max_size=400")
     expect(lab["kept-correct"]).to_have_text("–")
