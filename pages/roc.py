@@ -35,9 +35,6 @@ names = sorted(choices["methods"], key=lambda name: name != choices["method"])
 scores = sorted(choices["scores"], key=lambda name: name != choices["score"])
 if names and scores:
     methods = tuple(session.method_named(name) for name in names)
-    live.show(
-        stages.roc_view(pair, methods, tuple(scores), choices.settings),
-        panel=lambda _: stages.roc_times(pair, methods, choices.settings),
-    )
+    live.show(stages.roc_view(pair, methods, tuple(scores), choices.settings))
 else:
     st.info("Choose at least one method and one score in the sidebar.")

@@ -65,8 +65,9 @@ def test_a_function_is_heard_too_and_the_saved_key_gives_the_same_verdicts(hard)
 
 def test_a_comparison_names_the_method_that_supplied_the_evidence(hard):
     sift = match_pair(*hard.photos, key=hard.result.key).evaluation
-    assert "so it can confirm most" in roc_view([sift, hard.result.evaluation]).html
-    assert "so it can confirm most" not in roc_view([sift]).html
+    seconds = {"sift": 1, "matches": 1}
+    assert "so it can confirm most" in roc_view([sift, hard.result.evaluation], seconds).html
+    assert "so it can confirm most" not in roc_view([sift], seconds).html
 
 
 @pytest.mark.parametrize("slid", ["scattered", "a patch"])

@@ -1,12 +1,12 @@
 """The ROC page's live view: several methods and scores under one threshold."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from featcore.evaluation.ranking import Ranking
 from featcore.evaluation.results import Evaluation
 from featcore.evaluation.witnesses import favour
-from featcore.lab.live.view import Chart, Cut, Panel, Point, View, render, score_slider, series_of
+from featcore.lab.live.view import Chart, Cut, Point, View, render, score_slider, series_of
 from featcore.plots.curves import precision_recall_figure, roc_figure
 from featcore.plots.lines import Pen, pen_for
 
@@ -24,8 +24,8 @@ class _Row:
     """Whether the slider cuts another evaluation, and this one keeps as many matches."""
 
 
-def roc_view(evaluations: Sequence[Evaluation]) -> View:
-    """The slider holds the first evaluation's threshold."""
+def roc_view(evaluations: Sequence[Evaluation], seconds: Mapping[str, float]) -> View:
+    """The slider holds the first evaluation's threshold. `seconds` is by method name."""
     lead = evaluations[0]
     slider = score_slider(lead)
     sliding = {
@@ -50,14 +50,5 @@ def roc_view(evaluations: Sequence[Evaluation]) -> View:
     }
     methods = (each.method for each in evaluations)
     witness = next((favour(each) for each in methods if each.name == lead.key.rests_on), None)
-    names = list(dict.fromkeys(each.method.name for each in evaluations))
-    html = render("roc.html", rows=rows, lead=lead, names=names, code=RATES, witness=witness)
+    html = render("roc.html", rows=rows, lead=lead, seconds=seconds, code=RATES, witness=witness)
     return View(html, slider, cuts, charts)
-
-
-def times_panel(seconds: Sequence[float]) -> Panel:
-    """Of each method in turn. It follows the view, which need not wait for it."""
-    cells = (
-        f'<template data-for="time{n}">{1000 * x:.0f} ms</template>' for n, x in enumerate(seconds)
-    )
-    return Panel("".join(cells))

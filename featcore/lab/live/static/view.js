@@ -82,11 +82,11 @@ export class View {
     this.panel = panel;
     this.root.querySelector("[data-panel]").innerHTML = panel.html;
     for (const part of this.all("template[data-for]")) {
-      for (const slot of this.all(`[data-slot=${part.dataset.for}]`)) slot.replaceChildren(part.content.cloneNode(true));
+      this.root.querySelector(`[data-slot=${part.dataset.for}]`).replaceChildren(part.content);
     }
     this.cuts = [...this.view.cuts, ...panel.cuts];
-    if (this.stage) this.stage.marks = panel.marks;
-    Object.assign(this.view.layer ?? {}, panel.layer);
+    this.stage.marks = panel.marks;
+    Object.assign(this.view.layer, panel.layer);
     this.paint();
   }
 

@@ -21,7 +21,7 @@ from featcore.keys.kinds.clicked import key_from_clicks
 from featcore.keys.pairs import Pair
 from featcore.keys.sources import KeySource
 from featcore.lab.live import answer_key, geometry, matching, roc
-from featcore.lab.live.view import Panel, View
+from featcore.lab.live.view import View
 from featcore.lab.ui.server import memory
 from featcore.lab.ui.server.cache import Cache
 from featcore.lab.ui.server.queue import in_turn
@@ -100,19 +100,11 @@ def roc_view(
     pair: Pair, methods: tuple[Method, ...], scores: tuple[str, ...], settings: Settings
 ) -> View:
     """The first method and the first score lead: the slider holds their threshold."""
-    return roc.roc_view(
-        [
-            evaluation(pair, method, replace(settings, score=score))
-            for method in methods
-            for score in dict.fromkeys(map(method.offered, scores))
-        ]
-    )
-
-
-@cached
-def roc_times(pair: Pair, methods: tuple[Method, ...], settings: Settings) -> Panel:
-    """A shared pass does more than the method would, so SIFT runs once more to be timed."""
-    runs = [replace(runner(), pools=False) for _ in methods]
-    for method, run in zip(methods, runs, strict=True):
+    evaluations, seconds = [], {}
+    for method in methods:
+        for score in dict.fromkeys(map(method.offered, scores)):
+            evaluations.append(evaluation(pair, method, replace(settings, score=score)))
+        run = replace(runner(), pools=False)  # a shared pass does more than the method would
         method.match(run, pair.a, pair.b, settings.budget(run))
-    return roc.times_panel([run.seconds for run in runs])
+        seconds[method.name] = run.seconds
+    return roc.roc_view(evaluations, seconds)
