@@ -39,7 +39,7 @@ def file_answers(answers: Sequence[Answer], sheet: Worksheet) -> dict[int, int]:
 def as_of(answers: Sequence[Answer], sheet: Worksheet) -> list[Answer]:
     """With the worksheet's present title, numbers, wording and marking."""
     numbers = file_answers(answers, sheet)
-    return [_as_now(a, sheet, numbers[at]) if at in numbers else a for at, a in enumerate(answers)]
+    return [as_now(a, sheet, numbers[at]) if at in numbers else a for at, a in enumerate(answers)]
 
 
 def new_among(loaded: list[Answer], known: list[Answer], sheet: Worksheet) -> list[Answer]:
@@ -107,7 +107,7 @@ def _option(text: float | str | None, question: Question) -> str | None:
     return found[0] if found else None
 
 
-def _as_now(answer: Answer, sheet: Worksheet, number: int) -> Answer:
+def as_now(answer: Answer, sheet: Worksheet, number: int) -> Answer:
     answer = replace(answer, worksheet=sheet.title, number=number)
     if not isinstance(question := sheet.tasks[number - 1].content, Question):
         return answer

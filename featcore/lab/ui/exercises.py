@@ -21,7 +21,7 @@ from featcore.lab.exercises.answers import (
     read_answers,
     read_number,
 )
-from featcore.lab.exercises.filing import are_same_photos, as_of, file_answers, new_among
+from featcore.lab.exercises.filing import are_same_photos, as_now, as_of, file_answers, new_among
 from featcore.lab.exercises.questions import Exercise, Lab, Question
 from featcore.lab.exercises.worksheets import STANDARD, Task, Worksheet, read_worksheet
 from featcore.lab.ui import detours
@@ -94,9 +94,12 @@ def answers_here(sheet: Worksheet) -> dict[int, Answer]:
     """Those for the photos that are shown, by the exercise's number."""
     record = session.record()
     _recognise_photos(sheet)
-    now, pair = as_of(record.answers, sheet), pair_name(record.ids())
-    filed = ((number, now[at]) for at, number in file_answers(record.answers, sheet).items())
-    return {number: each for number, each in filed if pair_name(each.ids or ()) == pair}
+    answers, pair = record.answers, pair_name(record.ids())
+    return {
+        number: as_now(answers[at], sheet, number)
+        for at, number in file_answers(answers, sheet).items()
+        if pair_name(answers[at].ids or ()) == pair
+    }
 
 
 def choose_task(sheet: Worksheet, answers: dict[int, Answer]) -> int:

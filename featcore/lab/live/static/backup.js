@@ -4,6 +4,7 @@ import { onReconnect, whileIdle } from "./connection.js";
 import { fillDrafts, NAME } from "./drafts.js";
 import { eraseFiles, findFile, hasFile, keepFile, tidyFiles } from "./files.js";
 import { eraseTexts, isReloading, store, stored, warning } from "./storage.js";
+import { fromBase64 } from "./wire.js";
 
 const RESEND = ".st-key-restoring input[type=file]";
 const RESEND_PAUSE = 5000;
@@ -42,7 +43,7 @@ export async function receiveRecord(news) {
   const made = Object.entries(news.made);
   // First the files, so that a reload finds no record that names one in vain.
   for (const [id, content] of made) {
-    if (content) await keepFile(new Blob([Uint8Array.from(atob(content), (letter) => letter.charCodeAt(0))]));
+    if (content) await keepFile(new Blob([fromBase64(content)]));
     else isBehind ||= !(await hasFile(id));
   }
   if (revision !== news.revision) return;

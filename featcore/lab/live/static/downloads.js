@@ -3,6 +3,7 @@
 import { noteAnswersDownloaded } from "./backup.js";
 import { whileIdle } from "./connection.js";
 import { save } from "./saving.js";
+import { fromBase64 } from "./wire.js";
 
 const buttons = {};
 
@@ -19,7 +20,7 @@ export function showDownload({ key, label, file, parentElement, send }, threshol
   };
   if (!file || file.click !== button.click) return;
   button.click = element.ariaBusy = null;
-  save(Uint8Array.from(atob(file.content), (letter) => letter.charCodeAt(0)), file.name);
+  save(fromBase64(file.content), file.name);
   if (file.name === "answers.csv") noteAnswersDownloaded();
 }
 

@@ -13,7 +13,7 @@ from featcore.evaluation.analysis.advice import Goal
 from featcore.evaluation.benchmark import running
 from featcore.evaluation.benchmark.measuring import Plan
 from featcore.evaluation.benchmark.report import Outline
-from featcore.evaluation.benchmark.sets import usual_aim
+from featcore.evaluation.benchmark.sets import Sequence, usual_aim
 from featcore.evaluation.own_methods import OWN_METHODS
 from featcore.features.precomputed.arrays import MAX_NUMBERS
 from featcore.lab.live.benchmark import benchmark_view
@@ -133,6 +133,11 @@ def _as_started(run: Run) -> Iterator[None]:
         yield
 
 
+def _work_of(run: Run) -> tuple[list[Sequence], Plan]:
+    with _as_started(run):
+        return pairs.chosen_sequences(), replace(_plan(), aim=run.aim)
+
+
 def shown() -> Run:
     """The visitor's last run, taken to its end, or else the samples'. It writes the captions."""
     if (file := session.record().results) and file.id in session.uploads().lost:
@@ -158,8 +163,7 @@ def shown() -> Run:
 
 def _finish(run: Run) -> Run:
     """A rerun of the page, or a new session, goes on after the last whole pair."""
-    with _as_started(run):
-        sequences, plan = pairs.chosen_sequences(), replace(_plan(), aim=run.aim)
+    sequences, plan = _work_of(run)
     bar, copy, copied = st.empty(), st.empty(), 0.0
     with in_turn.changed_to("long"):
         outcomes = running.run(sequences, plan, jobs=1, start=len(run.outcomes))
@@ -197,8 +201,7 @@ def _view(content: bytes, goal: Goal) -> View:
 
 def database(run: Run, goal: Goal) -> bytes:
     report = run.report()
-    with _as_started(run):
-        report.sequences, report.plan = pairs.chosen_sequences(), replace(_plan(), aim=run.aim)
+    report.sequences, report.plan = _work_of(run)
     with in_turn.changed_to("long"):
         return in_turn(report.colmap_database)(goal.target, jobs=1)
 
