@@ -40,6 +40,14 @@ def press(lab, name):
     lab.page.get_by_role("button", name=name, exact=True).click()
 
 
+def start_the_benchmark(lab):
+    """A page that is still drawing its charts can miss the whole of the progress bar."""
+    expect(lab.page.locator(".js-plotly-plot").first).to_be_visible()
+    lab.wait_until_idle()
+    press(lab, "Run the benchmark")
+    lab.page.wait_for_function(r"/\d+ of \d+ pairs/.test(document.body.innerText)")
+
+
 def rows(path):
     with Path(path).open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
@@ -218,9 +226,8 @@ def test_a_benchmark_uses_the_visitor_s_key_and_leaves_their_pair_alone(visit, p
 
 
 def test_a_running_benchmark_outlasts_a_moved_control(visit):
-    lab = visit("/benchmark?set=sweep&scores=ratio", ready=".intro")
-    press(lab, "Run the benchmark")
-    expect(lab.page.get_by_text(re.compile(r"\d+ of \d+ pairs"))).to_be_visible()
+    lab = visit("/benchmark?set=sweep&scores=ratio")
+    start_the_benchmark(lab)
     lab.choose("Change", "Blur")
     expect(lab["overall"].locator("tbody tr")).to_have_count(3, timeout=60_000)
     expect(lab.page.get_by_text("The sidebar has changed")).to_be_visible()

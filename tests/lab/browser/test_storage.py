@@ -21,6 +21,12 @@ FILES = """(act) => new Promise((done) => (indexedDB.open("featcore").onsuccess 
     done(target.result);
   };
 }))"""
+SLOW_STORAGE = """() => {
+  const read = Blob.prototype.arrayBuffer;
+  Blob.prototype.arrayBuffer = function () {
+    return new Promise((done) => setTimeout(done, 1000)).then(() => read.call(this));
+  };
+}"""
 REFUSE = 'function () { throw new DOMException("No", "QuotaExceededError"); }'
 BROKEN = {
     "full": f"Storage.prototype.setItem = IDBObjectStore.prototype.put = {REFUSE};",
@@ -107,6 +113,16 @@ def test_an_early_file_is_kept_and_a_damaged_one_is_named(visit, planar, server)
     lab.page.evaluate(FILES, "damage")
     lab.page.reload()
     expect(lab.page.get_by_text("a.png is no longer in your browser")).to_be_visible()
+
+
+def test_results_are_kept_by_the_time_they_show(visit):
+    lab = visit("/benchmark?set=pair&methods=orb&scores=ratio")
+    lab.page.evaluate(SLOW_STORAGE)
+    lab.page.get_by_role("button", name="Run the benchmark").click()
+    expect(lab["overall"].locator("tbody tr")).to_have_count(1)
+    table = lab["overall"].text_content()
+    lab.page.reload()
+    expect(lab["overall"]).to_have_text(table)
 
 
 @pytest.mark.parametrize("seed", [1, 2])

@@ -32,8 +32,15 @@ export function receiveBackup(part) {
   resend();
 }
 
+// Settled once a reload would find all the work that has arrived so far.
+export let kept = Promise.resolve();
+
+export function receiveRecord(news) {
+  kept = Promise.all([kept, keepRecord(news)]).catch(reportError);
+}
+
 // From `news` in backup.py. The record's text, and each file that the server made, come only once.
-export async function receiveRecord(news) {
+async function keepRecord(news) {
   if (!isInStep || news.revision < revision) return;
   if (news.work === undefined) {
     isBehind ||= news.revision > revision;

@@ -4,7 +4,7 @@
 // change at different rates through separate mounts: the photos, the views, the panel that
 // answers a tap, and a small state.
 
-import { receiveBackup, receiveRecord, report as reportToPage } from "./backup.js";
+import { kept, receiveBackup, receiveRecord, report as reportToPage } from "./backup.js";
 import { showBar } from "./bar.js";
 import { whileIdle } from "./connection.js";
 import { showDownload } from "./downloads.js";
@@ -88,6 +88,7 @@ export async function receive({ data, parentElement, setTriggerValue }) {
   }
   await styled;
   if (part.slot === "extra") return showExtra(part, plotly, parts.link?.projector);
+  await kept; // so that a reload loses nothing that has been on the screen
   showView();
   if (part.slot === "state" && shown?.part === parts.view) noteOutcome(part, parts.view.id);
   const { view, part: owner } = shown ?? {};
