@@ -9,7 +9,7 @@ from featcore.base.files import FilePath
 from featcore.base.names import Folder
 from featcore.base.threads import CORES
 from featcore.evaluation.benchmark import running
-from featcore.evaluation.benchmark.agreeing import with_cameras_checked, with_scores_agreed
+from featcore.evaluation.benchmark.agreeing import with_keys_checked, with_scores_agreed
 from featcore.evaluation.benchmark.layouts import find_sequences
 from featcore.evaluation.benchmark.measuring import Plan
 from featcore.evaluation.benchmark.report import Report
@@ -152,11 +152,11 @@ def benchmark(
 
 
 def _checked(sequences: list[Sequence], plan: Plan) -> list[Sequence]:
-    """A sequence whose cameras are refused costs no other."""
+    """A sequence whose keys are refused costs no other."""
     checked, refusals = [], []
     for each in sequences:
         try:
-            checked.append(with_cameras_checked(each, plan))
+            checked.append(with_keys_checked(each, plan))
         except MismatchError as error:
             checked.append(replace(each, cases=(), problem=error.finding))
             refusals.append(error)

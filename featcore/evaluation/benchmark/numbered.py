@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from functools import partial
+from dataclasses import dataclass
 from pathlib import PurePath
 
 import numpy as np
@@ -13,10 +13,11 @@ from featcore.base.files import File, read_bytes
 from featcore.base.names import PHOTO_SUFFIXES
 from featcore.evaluation.benchmark.sets import Sequence, View, numbered_sequence
 from featcore.images.photo import Photo
+from featcore.keys.files import load_key
 from featcore.keys.kinds.answer_key import AnswerKey
 from featcore.keys.kinds.homography import HomographyKey, as_homography
+from featcore.keys.kinds.slips import Slip
 from featcore.keys.reading.formats import decode_key
-from featcore.keys.sources import KeySource
 
 _USUAL_PREFIXES = ("", "img")
 _MATRIX_NAME = re.compile(r"H_?1(?:to|_)(\d+)p?(\.\w+)?", re.IGNORECASE)  # H1to2p, H_1_2
@@ -72,15 +73,31 @@ def series[Kind: PurePath | Photo](photos: list[Kind], matrices: Iterable[int]) 
 def matrix_sequence(
     name: str, views: dict[int, View], files: Mapping[int, File], choice: str
 ) -> Sequence:
-    def key(a: int, b: int) -> KeySource:
-        return (files[b],) if a == 1 else partial(_through_first, files[a], files[b])
+    def key(a: int, b: int) -> Matrices:
+        return Matrices(files[a] if a > 1 else None, files[b])
 
     return numbered_sequence(name, views, choice, key)
 
 
-def _through_first(to_a: File, to_b: File, a: Photo, b: Photo) -> AnswerKey:
-    first_to_a, first_to_b = (
-        as_homography(decode_key(read_bytes(each), a, b).table[1]) for each in (to_a, to_b)
-    )
-    matrix = as_homography(first_to_b @ np.linalg.inv(first_to_a))
-    return HomographyKey(matrix, reason=f"Composed of {to_a.name} and {to_b.name}.")
+@dataclass(frozen=True)
+class Matrices:
+    """A pair's key, from the matrices that lead from photo 1 to each of its photos."""
+
+    to_a: File | None
+    """None where A is photo 1."""
+    to_b: File
+    slip: Slip[None] | None = None
+    """In each file, so it is mended before they are composed."""
+
+    def __call__(self, a: Photo, b: Photo) -> AnswerKey:
+        def mended[Key: AnswerKey](key: Key) -> Key:
+            return self.slip.again(key, a, b) if self.slip and self.slip.again else key
+
+        if not self.to_a:
+            return mended(load_key((self.to_b,), a, b))
+        first_to_a, first_to_b = (
+            mended(HomographyKey(as_homography(decode_key(read_bytes(each), a, b).table[1]))).a_to_b
+            for each in (self.to_a, self.to_b)
+        )
+        matrix = as_homography(first_to_b @ np.linalg.inv(first_to_a))
+        return HomographyKey(matrix, reason=f"Composed of {self.to_a.name} and {self.to_b.name}.")

@@ -1,8 +1,9 @@
 """The key for a flat scene, or for a camera that only turned."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import permutations
 from typing import Any, Self
 
@@ -15,7 +16,7 @@ from featcore.images.coordinates import normalise_homography
 from featcore.images.photo import Photo
 from featcore.keys.geometry.anchors import NO_ANCHORS, Anchors
 from featcore.keys.kinds.answer_key import AnswerKey
-from featcore.keys.kinds.slips import Slip, matrix_slips
+from featcore.keys.kinds.slips import Frames, Slip, matrix_slips
 from featcore.keys.reading.formats import KeyInput
 from featcore.keys.reading.saved import DAMAGED, saved_anchors, saved_origin, write_saved
 from featcore.matching.fitting import SAMPLE_SIZES
@@ -79,15 +80,23 @@ class HomographyKey(AnswerKey):
         return replace(self, a_to_b=matrix, exceptions=exceptions, clicked=clicked)
 
     def slips(self, seen: Anchors, a: Photo, b: Photo) -> Iterator[Slip[AnswerKey]]:
-        yield (inversion := self.inversion)
-        transposed = self.with_matrix(normalise_homography(self.a_to_b.T))
-        yield Slip("it is transposed", "Transpose the key", transposed)
-        yield Slip("it is transposed and inverted", "Transpose and invert", transposed.swapped())
+        def made(named: Slip[Any], change: Callable[[Any], AnswerKey]) -> Slip[AnswerKey]:
+            return replace(named.giving(change(self)), again=lambda key, *_: change(key))
+
+        def transposed(key: HomographyKey) -> HomographyKey:
+            return key.with_matrix(normalise_homography(key.a_to_b.T))
+
+        def in_frames(frames: Frames, is_inverted: bool, key: HomographyKey) -> HomographyKey:
+            model = key.geometry.swapped() if is_inverted else key.geometry
+            return key.with_matrix(model.in_frames(*frames).matrix)
+
+        yield (inversion := made(self.inversion, HomographyKey.swapped))
+        yield made(Slip("it is transposed", "Transpose the key", None), transposed)
+        both = Slip("it is transposed and inverted", "Transpose and invert", None)
+        yield made(both, lambda key: transposed(key).swapped())
         for first, model in ((None, self.geometry), (inversion, self.geometry.swapped())):
             for slip in matrix_slips(model, seen, a, b):
-                yield slip.giving(self.with_matrix(model.in_frames(*slip.mended).matrix)).after(
-                    first
-                )
+                yield made(slip.after(first), partial(in_frames, slip.mended, bool(first)))
 
     def with_matrix(self, a_to_b: Floats) -> HomographyKey:
         return replace(self, a_to_b=a_to_b, clicked=NO_ANCHORS)

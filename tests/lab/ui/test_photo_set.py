@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from featcore import InputError, benchmark
+from featcore import InputError, benchmark, load_photo
 from featcore.evaluation.analysis.advice import Goal
 from featcore.lab.ui.benchmark import pairs, runs, uploading
 from featcore.lab.ui.benchmark.results import Run
@@ -61,10 +61,36 @@ def test_inverted_matrices_are_mended_for_the_set_and_for_a_row(scene, tmp_path,
     expected = counts(benchmark(tmp_path / "true", method="orb").pairs)
     uploading.take_set(new_tab(LINK).add(*write_set(tmp_path / "inverted", scene, sign=1)))
     assert "inverted" in session.own_set().doubt.finding
-    assert len(run().report().failures) == 2
+    runs.ask_to_start()
+    runs.start_if_asked()
+    assert session.record().results is None
     session.record().set_mismatch = "mend"
     assert counts((results := run()).report().pairs) == expected
     assert counts([opened(results, 1)]) == expected[1:]
+    session.record().choose({"swap": True})
+    assert np.allclose(session.pair().key.locate(np.array([[9.0, 9]])), [59, 9])
+
+
+def for_half_size(matrix):
+    half = np.array([[0.5, 0, -0.25], [0, 0.5, -0.25], [0, 0, 1]])
+    return half @ matrix @ np.linalg.inv(half)
+
+
+@pytest.mark.parametrize("choice", ["first", "all"])
+@pytest.mark.parametrize("slip", [np.linalg.inv, np.transpose, for_half_size])
+def test_a_pair_too_hard_to_check_follows_its_set(scene, tmp_path, slip, choice):
+    write_set(tmp_path, scene)
+    Image.new("RGB", (300, 200), "grey").save(tmp_path / "img4.ppm")
+    np.savetxt(tmp_path / "H1to4p", truth := np.array([[1.1, 0.1, 5], [0, 0.9, -7], [1e-4, 0, 1]]))
+    expected = benchmark(tmp_path, pairs=choice, method="orb")
+    for path in tmp_path.glob("H*"):
+        np.savetxt(path, slip(np.loadtxt(path)))
+    with pytest.raises(InputError, match="contradicts the photos"):
+        benchmark(tmp_path, pairs=choice, method="orb")
+    report = benchmark(tmp_path, pairs=choice, method="orb", mismatch="mend")
+    assert counts(report.pairs) == counts(expected.pairs)
+    hard, grey = report.sequences[0].cases[2], load_photo(tmp_path / "img4.ppm")
+    assert np.allclose(hard.key(grey, grey).a_to_b, truth, atol=0.01)
 
 
 def test_old_results_open_only_their_own_photos(scene, tmp_path, new_tab):

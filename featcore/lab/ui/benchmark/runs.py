@@ -99,7 +99,7 @@ def _start() -> None:
         raise InputError(
             f"The page runs up to {MAX_EXTRACTIONS} pairs × methods; the command has no limit."
         )
-    if pairs.source() == "uploads" and (own := session.own_set()).doubt and own.has_cameras:
+    if pairs.source() == "uploads" and session.own_set().is_refused:
         return  # the question is on the page. A matrix that is in doubt costs only its own pair
     aim = usual_aim(sequences) if chosen["purpose"] == "auto" else chosen["purpose"]
     files = {name: given.get(kind.keyword) for name, kind in OWN_METHODS.items()}

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from featcore.base.errors import InputError
 from featcore.base.files import Upload
 from featcore.base.names import Names
-from featcore.evaluation.benchmark.agreeing import with_cameras_checked
+from featcore.evaluation.benchmark.agreeing import with_keys_checked
 from featcore.evaluation.benchmark.measuring import Plan
-from featcore.evaluation.benchmark.numbered import matrices_among, matrix_sequence, series
+from featcore.evaluation.benchmark.numbered import Matrices, matrices_among, matrix_sequence, series
 from featcore.evaluation.benchmark.sets import (
     Case,
     Sequence,
@@ -37,10 +37,8 @@ class PhotoSet:
     """The files that had a say in the pairs or their keys."""
     doubt: MismatchError | None = None
     """Where the keys contradict the photos."""
-
-    @property
-    def has_cameras(self) -> bool:
-        return any(case.cameras for case in self.sequence.cases)
+    is_refused: bool = False
+    """Whether that doubt is about the whole set, and not one pair's matrix."""
 
     def places(self, case: Case) -> tuple[int, int]:
         """Of its photos in the set, from 1."""
@@ -58,19 +56,20 @@ def photo_set(
     """`files` are by their role. As in a folder, matrices come before cameras."""
     if (matrices := files.pop("matrices", ())) and choice != "listed":
         found = _with_matrices(photos, choice, matrices)
-        pairs = ((photos[a - 1], photos[b - 1]) for a, b in map(found.places, found.sequence.cases))
-        doubts = (
-            stages.contradiction(a, b, case.key, mismatch, max_size)
-            for (a, b), case in zip(pairs, found.sequence.cases, strict=True)
-            if case.a.label == 1
-        )
-        return replace(found, doubt=next(filter(None, doubts), None))
-    found = _with_rig(photos, choice, list(files.values()))
+    else:
+        found = _with_rig(photos, choice, list(files.values()))
     plan = Plan((), (), Settings(max_size=max_size), mismatch=mismatch, networks=())
     try:
-        return replace(found, sequence=in_turn(with_cameras_checked)(found.sequence, plan))
+        found = replace(found, sequence=in_turn(with_keys_checked)(found.sequence, plan))
     except MismatchError as error:
-        return replace(found, doubt=error.alone())
+        return replace(found, doubt=error.alone(), is_refused=True)
+    doubts = (
+        stages.contradiction(photos[a - 1], photos[b - 1], case.key, mismatch, max_size)
+        for case in found.sequence.cases
+        if isinstance(case.key, Matrices) and not case.key.to_a
+        for a, b in [found.places(case)]
+    )
+    return replace(found, doubt=next(filter(None, doubts), None))
 
 
 def _with_matrices(photos: tuple[Photo, ...], choice: str, files: tuple[Upload, ...]) -> PhotoSet:

@@ -272,12 +272,10 @@ def _with_key_of_set(request: Request) -> Request:
     if not (own and case and case.key):
         return request
     key = case.key if own.places(case) == shown else ForSwapped(case.key)
-    if case.cameras:
-        return (
-            replace(request, key=_DOUBTED_SET)
-            if own.doubt
-            else replace(request, key=key, slip=case.slip)
-        )
+    if own.is_refused:
+        return replace(request, key=_DOUBTED_SET)
+    if case.cameras or case.slip:
+        return replace(request, key=key, slip=case.slip)
     if stages.contradiction(*photos(), key, mismatch, chosen["max_size"]):
         return replace(request, key=_DOUBTED_SET)
     return replace(request, key=key, mismatch="mend" if mismatch == "mend" else "ignore")
