@@ -5,12 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from rapidfuzz import fuzz, process
+from rapidfuzz.distance import OSA
 
 from featcore.lab.exercises.answers import Answer, pair_name
 from featcore.lab.exercises.questions import Question
 from featcore.lab.exercises.worksheets import Task, Worksheet
 
 ALIKE = 75  # per cent of two texts that is the same, from which they differ by typos only
+RESPELT = 0.6  # likewise for the words that were replaced: "teh" is "the", "one" is not "two"
 PRECISE = 3  # significant digits
 
 _COUNTER = re.compile(r"\d+|\b(?:[A-Z]|[IVX]+)\b")  # "Week 4" is no misspelling of "Week 3"
@@ -81,7 +83,11 @@ def _nearest_first(sheet: Worksheet, number: int, may_move: bool) -> Iterable[tu
 
 
 def _is_title_of(title: str, sheet: Worksheet) -> bool:
-    return _COUNTER.findall(title) == _COUNTER.findall(sheet.title) and _alike(title, sheet.title)
+    if _COUNTER.findall(title) != _COUNTER.findall(sheet.title) or not _alike(title, sheet.title):
+        return False
+    old, new = (re.findall(r"\w+", each.casefold()) for each in (title, sheet.title))
+    gone, come = ("".join(w for w in a if w not in b) for a, b in ((old, new), (new, old)))
+    return not (gone and come) or OSA.normalized_similarity(gone, come) >= RESPELT
 
 
 def _alike(one: str, other: str) -> bool:

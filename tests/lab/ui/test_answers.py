@@ -44,6 +44,8 @@ def answers():
     ("old", "new", "numbers"),
     [
         ("teh", "the", [1, 2]),
+        ("teh ratio test", "The ratio-test!", [1, 2]),
+        ("3: teh", "3:", [1, 2]),
         ("nevr", "never", [1, 2]),
         ("secnod", "second", [1, 2]),
         ("defnition", "definition", [1, 2]),
@@ -63,6 +65,7 @@ def test_an_edit_keeps_the_answers_and_their_rows(old, new, numbers):
     ("old", "new", "numbers"),
     [
         ("Week 3", "Week 4", []),
+        ("ratio test", "ratio plot", []),
         ("Which is nevr the smaller?", "Which do you like?", [1]),
         ('"harris-threshold"', '"harris-threshold"\nthreshold = 0.002', [2]),
     ],
