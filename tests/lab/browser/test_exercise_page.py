@@ -56,7 +56,16 @@ def test_see_for_yourself_shows_the_question_s_numbers(visit, tmp_path):
         go_on()
         see("turned by")
         expect(lab.page).to_have_url(re.compile("key=warp"))
+        lab.wait_until_idle()
+        lab.page.reload()
+        lab.wait_until_idle()
         lab.go_to("Exercises")
+        expect(lab.page.get_by_text("You said")).to_be_visible()
+        expect(lab.page).not_to_have_url(re.compile("key=warp"))
+
+        sheet.write_text(f'{sheet.read_text()}note = "A later note"\n')
+        lab.page.reload()
+        expect(lab.page.get_by_text("A later note")).to_be_visible()
         expect(lab.page.get_by_text("You said")).to_be_visible()
 
         sheet.write_text('title = "Edited"\n[[exercise]]\nkind = "loosen"\n')

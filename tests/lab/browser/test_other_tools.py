@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from featcore import benchmark
+from featcore import match_pair
 from featcore.images.coordinates import project
 from tests.scenes import DENSE, dense_matches, write_model
 
@@ -34,6 +35,10 @@ def test_matches_from_stretched_copies(visit, planar, tmp_path):
     lab.wait_until_idle()
     lab.page.get_by_role("button", name="Run the benchmark").click()
     expect(lab["rivals"]).to_contain_text("matches with the confidence above", timeout=60_000)
+    lab.go_to("Matching")
+    lab.page.get_by_text("Your own features or matches").click()
+    lab.page.get_by_role("button", name="Remove day and night").click()
+    lab.expect_counts(match_pair(*planar[:2]))
 
 
 def test_a_set_in_opengls_axes(visit, hills, tmp_path):

@@ -103,6 +103,10 @@ def test_a_student_works_through_an_instructor_s_worksheet(visit, tmp_path, moto
         ("Week 3", "right"),
         ("Week 3", "wrong"),
     ]
+    lab.page.get_by_text("For instructors").click()
+    lab.page.get_by_role("button", name="Remove sheet").click()
+    expect(lab["stMain"]).not_to_contain_text("Week 3")
+    expect(lab.page.get_by_role("button", name="my answers (2)")).to_be_visible()
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
