@@ -58,8 +58,8 @@ def test_numbers_sort_by_their_values():
 def test_a_stray_copy_replaces_no_matrix(tmp_path):
     for name in ("1.png", "2.png", "H_1_2.bak", "H_1_2.txt"):
         (tmp_path / name).touch()
-    assert find_sequences(tmp_path)[0].cases[0].key[0].name == "H_1_2.txt"
+    assert find_sequences(tmp_path)[0].cases[0].key.to_b.name == "H_1_2.txt"
     (tmp_path / "H_1_2.csv").touch()
     assert "could both be the key" in find_sequences(tmp_path)[0].problem
     (tmp_path / "H_1_2").touch()
-    assert find_sequences(tmp_path)[0].cases[0].key[0].name == "H_1_2"
+    assert find_sequences(tmp_path)[0].cases[0].key.to_b.name == "H_1_2"

@@ -80,8 +80,11 @@ class HomographyKey(AnswerKey):
         return replace(self, a_to_b=matrix, exceptions=exceptions, clicked=clicked)
 
     def slips(self, seen: Anchors, a: Photo, b: Photo) -> Iterator[Slip[AnswerKey]]:
-        def made(named: Slip[Any], change: Callable[[Any], AnswerKey]) -> Slip[AnswerKey]:
-            return replace(named.giving(change(self)), again=lambda key, *_: change(key))
+        def made(named: Slip[Any], change: Callable[[HomographyKey], AnswerKey]) -> Slip[AnswerKey]:
+            def again(key: AnswerKey, *_: Photo) -> AnswerKey:
+                return change(key) if isinstance(key, HomographyKey) else key
+
+            return Slip(named.cause, named.action, change(self), again)
 
         def transposed(key: HomographyKey) -> HomographyKey:
             return key.with_matrix(normalise_homography(key.a_to_b.T))

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from featcore import benchmark
-from featcore import match_pair
+from featcore import benchmark, match_pair
 from featcore.images.coordinates import project
 from tests.scenes import DENSE, dense_matches, write_model
 
