@@ -19,7 +19,7 @@ function work() {
 }
 const answers = () => JSON.stringify(work().answers ?? []);
 
-let latest, isInStep, isBehind, dropped;
+let latest, isInStep, isBehind, dropped, keeping;
 let [revision, lost, uploading, resentAt] = [0, [], 0, 0];
 
 export function receiveBackup(part) {
@@ -32,11 +32,13 @@ export function receiveBackup(part) {
   resend();
 }
 
-// Settled once a reload would find all the work that has arrived so far.
-export let kept = Promise.resolve();
-
 export function receiveRecord(news) {
-  kept = Promise.all([kept, keepRecord(news)]).catch(reportError);
+  keeping = Promise.all([keeping, keepRecord(news)]).catch(reportError);
+}
+
+// Until a reload would find all the work that has arrived, also what arrives meanwhile.
+export async function untilKept() {
+  for (let awaited; awaited !== keeping; ) await (awaited = keeping);
 }
 
 // From `news` in backup.py. The record's text, and each file that the server made, come only once.

@@ -4,7 +4,7 @@
 // change at different rates through separate mounts: the photos, the views, the panel that
 // answers a tap, and a small state.
 
-import { kept, receiveBackup, receiveRecord, report as reportToPage } from "./backup.js";
+import { receiveBackup, receiveRecord, report as reportToPage, untilKept } from "./backup.js";
 import { showBar } from "./bar.js";
 import { whileIdle } from "./connection.js";
 import { showDownload } from "./downloads.js";
@@ -88,9 +88,9 @@ export async function receive({ data, parentElement, setTriggerValue }) {
   }
   await styled;
   if (part.slot === "extra") return showExtra(part, plotly, parts.link?.projector);
-  await kept; // so that a reload loses nothing that has been on the screen
+  await untilKept(); // so that a reload loses nothing that has been on the screen
   showView();
-  if (part.slot === "state" && shown?.part === parts.view) noteOutcome(part, parts.view.id);
+  if (part.slot === "state" && shown?.part.id === part.view) noteOutcome(part, part.view);
   const { view, part: owner } = shown ?? {};
   if (parts.panel && parts.panel.view === owner?.id) view.showPanel(parts.panel.panel);
   if (rowToShow != null && view?.root.isConnected && view.stage?.layer.inspector) {
@@ -113,6 +113,7 @@ function showView() {
   const { photos, state } = parts;
   const [part, parent, projector] = [expected?.part ?? parts.view, parts.view?.parentElement, parts.link?.projector];
   if (!part || !state || !isStyled) return;
+  if (!expected && part.id !== state.view) return; // its state brings the work behind it
   if (shown?.part === part && shown.parent === parent && shown.projector === projector) return;
   if (part.photos && !(part.photos === photos?.id && photos.images)) return;
 

@@ -173,7 +173,6 @@ def _finish(run: Run) -> Run:
                 copied = time.monotonic()
             bar.progress(done / run.total, f"{done} of {run.total} pairs")
             _keep(run := run.after(in_turn(next)(outcomes)))
-    backup.send(copy, "done")
     bar.empty()
     return run
 

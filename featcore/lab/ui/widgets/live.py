@@ -121,6 +121,7 @@ def _state(
         st.rerun()
     state = part(
         "state",
+        view=view,
         thresholds=chosen.sliders,
         revision=chosen.revision,
         row=work.detour and work.detour.row,
